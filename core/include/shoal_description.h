@@ -1,0 +1,54 @@
+/* An operator's description: all that the coordinator knows of it. It holds no solver and touches no device. */
+#ifndef SHOAL_DESCRIPTION_H
+#define SHOAL_DESCRIPTION_H
+
+#include "shoal_error.h"
+
+#include <stdint.h>
+
+enum {
+    SHOAL_PLUGIN_ABI = 1,
+    SHOAL_KEY_SIZE = 384,     /* bytes of a key, with its operator's prefix and its terminator */
+    SHOAL_PROBLEM_SIZE = 512, /* bytes that an operator may use to hold one problem */
+    SHOAL_MAX_DIMENSIONS = 32,
+};
+
+enum shoal_type {
+    SHOAL_NO_TYPE,
+    SHOAL_FP32,
+    SHOAL_FP16,
+    SHOAL_BF16,
+    SHOAL_INT8,
+    SHOAL_INT32,
+    SHOAL_INT64,
+    SHOAL_FP64,
+    SHOAL_FP8,
+    SHOAL_BF8,
+};
+
+/* Every function is pure, and may be called from any thread. */
+struct shoal_description {
+    /* Lower-case letters, digits and '_'. Lists write this operator's problems as NAME:KEY. */
+    const char *name;
+    /* Ends with NULL. */
+    const char *const *dimension_names;
+    /* `problem` is SHOAL_PROBLEM_SIZE zeroed bytes. */
+    bool (*read_key)(const char *key, void *problem, struct shoal_error *error);
+    /* Equal problems give equal keys: printable ASCII with no blank. */
+    void (*write_key)(const void *problem, char *key, size_t size);
+    /* One value for each of `dimension_names`. */
+    void (*dimensions)(const void *problem, int64_t *values);
+    /* Arithmetic operations in one run. */
+    double (*cost)(const void *problem);
+    /* Makes it the same problem at another size. Fails for a dimension that cannot vary. */
+    bool (*resize)(void *problem, const char *dimension, int64_t value, struct shoal_error *error);
+};
+
+/* A plug-in that adds operators defines `shoal_descriptions`. It is all that `shoal --plugin` reads. */
+struct shoal_descriptions {
+    int abi;                                      /* SHOAL_PLUGIN_ABI */
+    const struct shoal_description *const *items; /* ends with NULL */
+};
+extern __attribute__((visibility("default"))) const struct shoal_descriptions shoal_descriptions;
+
+#endif

@@ -1,0 +1,65 @@
+#include "core/json.h"
+
+void json_start(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = g_malloc, .free_fn = g_free});
+}
+
+cJSON *json_parse(const char *text, size_t size, struct shoal_error *error)
+{
+    if (!g_utf8_validate_len(text, size, NULL)) {
+        shoal_error_set(error, "it is not UTF-8 text");
+        return NULL;
+    }
+    g_autofree char *ended = g_strndup(text, size);
+    cJSON *value = cJSON_ParseWithOpts(ended, NULL, true);
+    if (!value)
+        shoal_error_set(error, "it is not JSON");
+    return value;
+}
+
+cJSON *json_get(const cJSON *object, const char *name)
+{
+    cJSON *member = cJSON_GetObjectItemCaseSensitive(object, name);
+    return cJSON_IsNull(member) ? NULL : member;
+}
+
+const char *json_text(const cJSON *object, const char *name)
+{
+    const char *text = cJSON_GetStringValue(json_get(object, name));
+    return text ? text : "";
+}
+
+double json_number(const cJSON *object, const char *name)
+{
+    const cJSON *member = json_get(object, name);
+    return member && cJSON_IsNumber(member) ? member->valuedouble : 0;
+}
+
+bool json_flag(const cJSON *object, const char *name)
+{
+    return cJSON_IsTrue(json_get(object, name));
+}
+
+void json_add_text(cJSON *object, const char *name, const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    cJSON_AddItemToObject(object, name, valid ? cJSON_CreateString(valid) : cJSON_CreateNull());
+}
+
+cJSON *json_append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+cJSON *json_strings(char *const *strings)
+{
+    cJSON *array = cJSON_CreateArray();
+    for (; strings && *strings; strings++) {
+        g_autofree char *valid = g_utf8_make_valid(*strings, -1);
+        cJSON_AddItemToArray(array, cJSON_CreateString(valid));
+    }
+    return array;
+}

@@ -1,0 +1,36 @@
+/* cJSON, with exact-case lookup and with text that is always valid UTF-8. */
+#ifndef CORE_JSON_H
+#define CORE_JSON_H
+
+#include "shoal_error.h"
+
+#include <cjson/cJSON.h>
+#include <glib.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
+
+/* Makes cJSON allocate through GLib, which aborts when memory runs out. So building a tree cannot fail, and printed
+ * text is freed with g_free. Call it first in main. */
+void json_start(void);
+
+/* Refuses invalid UTF-8 and anything after the value, both of which cJSON takes. */
+cJSON *json_parse(const char *text, size_t size, struct shoal_error *error);
+
+/* NULL when the member is absent or null. */
+cJSON *json_get(const cJSON *object, const char *name);
+
+/* "", 0 and false when the member is absent or of another type. */
+const char *json_text(const cJSON *object, const char *name);
+double json_number(const cJSON *object, const char *name);
+bool json_flag(const cJSON *object, const char *name);
+
+/* NULL text becomes null. */
+void json_add_text(cJSON *object, const char *name, const char *text);
+
+/* Returns a new object at the end of the array. */
+cJSON *json_append_object(cJSON *array);
+
+/* An array of the strings in a NULL-ended list, which may itself be NULL. */
+cJSON *json_strings(char *const *strings);
+
+#endif

@@ -1,0 +1,32 @@
+/* The log: one line on stderr for each message, as "LEVEL: text". */
+#ifndef CORE_LOG_H
+#define CORE_LOG_H
+
+#include <stdbool.h>
+
+enum log_level {
+    LOG_ERROR,
+    LOG_WARNING, /* something is wrong, and a person may have to act */
+    LOG_INFO,    /* progress, and outcomes that are in order */
+    LOG_DEBUG,
+};
+
+/* Call it before any thread starts. The default is LOG_INFO. */
+void log_set_level(enum log_level level);
+enum log_level log_get_level(void);
+
+/* Whether stderr is a terminal that can erase a line. There each message first erases any progress bar. */
+bool log_is_terminal(void);
+#define LOG_ERASE_LINE "\033[K"
+
+__attribute__((format(printf, 2, 3))) void log_write(enum log_level level, const char *format, ...);
+
+#define log_error(...) log_write(LOG_ERROR, __VA_ARGS__)
+#define log_warning(...) log_write(LOG_WARNING, __VA_ARGS__)
+#define log_info(...) log_write(LOG_INFO, __VA_ARGS__)
+#define log_debug(...) log_write(LOG_DEBUG, __VA_ARGS__)
+
+/* Outside text made safe for a terminal: valid UTF-8, with a blank for each control character. Free it with g_free. */
+char *printable(const char *text);
+
+#endif

@@ -1,0 +1,226 @@
+#include "core/message.h"
+
+#include "core/array.h"
+#include "core/error.h"
+#include "core/target.h"
+
+#include <math.h>
+
+enum field_kind {
+    TEXT,
+    DIGITS, /* a 64-bit integer, as text because JSON numbers lose its low bits */
+    UUID,
+    TARGET,
+    NUMBER, /* finite and not negative */
+    FLAG,
+    TEXTS,   /* an array or an object of texts */
+    OBJECT,  /* with `members` */
+    OBJECTS, /* an array of those */
+};
+
+/* A list of fields ends with a nameless one. Members that no list names are ignored. */
+struct field {
+    const char *name;
+    enum field_kind kind;
+    bool optional;
+    const struct field *members;
+};
+
+// clang-format off
+static const struct field hello[] = {
+    {"name", .kind = TEXT},
+    {"device", .kind = TEXT},
+    {"target", .kind = TARGET},
+    {"model", .kind = TEXT},
+    {"driver", .kind = TEXT},
+    {"compiler", .kind = TEXT},
+    {"solvers", .kind = TEXTS}, /* name: version */
+    {0},
+};
+
+static const struct field job[] = {
+    {"id", .kind = DIGITS},
+    {"token", .kind = DIGITS},
+    {"campaign", .kind = TEXT},
+    {"key", .kind = TEXT},
+    {"solvers", .kind = TEXTS},
+    {"search", .kind = TEXT},
+    {"seed", .kind = DIGITS},
+    {"budget", .kind = NUMBER, .optional = true},
+    {"time_limit_s", .kind = NUMBER, .optional = true},
+    {0},
+};
+
+static const struct field claim_reply[] = {
+    {"known", .kind = FLAG}, /* false: say hello first */
+    {"idle", .kind = FLAG},  /* no job that this device could take is queued or running */
+    {"job", .kind = OBJECT, .optional = true, .members = job},
+    {0},
+};
+
+static const struct field trial[] = {
+    {"number", .kind = NUMBER}, /* from 1 under each lease */
+    {"solver", .kind = TEXT},
+    {"config", .kind = TEXT},
+    {"outcome", .kind = TEXT},
+    {"time_ms", .kind = NUMBER, .optional = true},
+    {"message", .kind = TEXT, .optional = true},
+    {0},
+};
+
+static const struct field report[] = {
+    {"job", .kind = DIGITS},
+    {"token", .kind = DIGITS},
+    {"trials", .kind = OBJECTS, .members = trial},
+    {0},
+};
+
+static const struct field result[] = {
+    {"solver", .kind = TEXT},
+    {"config", .kind = TEXT},
+    {"time_ms", .kind = NUMBER},
+    {"default_config", .kind = TEXT},
+    {"default_ms", .kind = NUMBER, .optional = true}, /* absent when the default config failed */
+    {"workspace", .kind = DIGITS},
+    {"error", .kind = NUMBER},
+    {"cache_mode", .kind = TEXT},
+    {0},
+};
+
+static const struct field reason[] = {
+    {"solver", .kind = TEXT},
+    {"reason", .kind = TEXT},
+    {0},
+};
+
+static const struct field finish[] = {
+    {"job", .kind = DIGITS},
+    {"token", .kind = DIGITS},
+    {"state", .kind = TEXT},
+    {"message", .kind = TEXT, .optional = true},
+    {"results", .kind = OBJECTS, .members = result},
+    {"reasons", .kind = OBJECTS, .members = reason}, /* why each other solver has no result */
+    {0},
+};
+
+static const struct field lease_reply[] = {{"held", .kind = FLAG}, {0}};
+static const struct field envelope[] = {{"type", .kind = TEXT}, {"agent", .kind = UUID}, {0}};
+static const struct field refusal[] = {{"error", .kind = TEXT}, {"retry", .kind = FLAG}, {0}};
+static const struct field nothing[] = {{0}};
+
+static const struct {
+    const char *name;
+    const struct field *request, *reply;
+} types[] = {
+    [MESSAGE_HELLO] = {"hello", hello, nothing},
+    [MESSAGE_CLAIM] = {"claim", nothing, claim_reply},
+    [MESSAGE_REPORT] = {"report", report, lease_reply},
+    [MESSAGE_FINISH] = {"finish", finish, lease_reply},
+    [MESSAGE_GOODBYE] = {"goodbye", nothing, nothing},
+};
+// clang-format on
+
+static bool check_fields(const cJSON *object, const struct field *fields, struct shoal_error *error);
+
+static bool check_text(const char *text, enum field_kind kind, struct shoal_error *error)
+{
+    struct shoal_target target;
+    if (!text)
+        return shoal_fail(error, "it is not text");
+    if (kind == DIGITS && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, NULL, NULL))
+        return shoal_fail(error, "it is not a whole number");
+    if (kind == UUID && !g_uuid_string_is_valid(text))
+        return shoal_fail(error, "it is not a UUID");
+    return kind != TARGET || target_read(text, &target, error);
+}
+
+static bool check_value(const cJSON *value, const struct field *field, struct shoal_error *error)
+{
+    const cJSON *item = NULL;
+    switch (field->kind) {
+    case NUMBER:
+        return (cJSON_IsNumber(value) && isfinite(value->valuedouble) && value->valuedouble >= 0) ||
+               shoal_fail(error, "it is not a number from 0 up");
+    case FLAG:
+        return cJSON_IsBool(value) || shoal_fail(error, "it is not true or false");
+    case OBJECT:
+        return check_fields(value, field->members, error);
+    case TEXTS:
+        cJSON_ArrayForEach (item, value)
+            if (!check_text(cJSON_GetStringValue(item), TEXT, error))
+                return false;
+        return cJSON_IsArray(value) || cJSON_IsObject(value) || shoal_fail(error, "it is not a list");
+    case OBJECTS:
+        cJSON_ArrayForEach (item, value)
+            if (!check_fields(item, field->members, error))
+                return false;
+        return cJSON_IsArray(value) || shoal_fail(error, "it is not a list");
+    default:
+        return check_text(cJSON_GetStringValue(value), field->kind, error);
+    }
+}
+
+static bool check_fields(const cJSON *object, const struct field *fields, struct shoal_error *error)
+{
+    if (!cJSON_IsObject(object))
+        return shoal_fail(error, "it is not an object");
+    for (const struct field *field = fields; field->name; field++) {
+        const cJSON *value = json_get(object, field->name);
+        if (!value && !field->optional)
+            return shoal_fail(error, "\"%s\" is missing", field->name);
+        if (value && !check_value(value, field, error))
+            return fail_within(error, "\"%s\"", field->name);
+    }
+    return true;
+}
+
+static bool check_request(const cJSON *message, enum message_type *type, struct shoal_error *error)
+{
+    if (json_number(message, "protocol") != PROTOCOL_VERSION)
+        return shoal_fail(error, "it is in protocol version %g, and this coordinator speaks version %d",
+                          json_number(message, "protocol"), PROTOCOL_VERSION);
+    if (!check_fields(message, envelope, error))
+        return false;
+    for (int i = 0; i < COUNT(types); i++) {
+        if (g_str_equal(json_text(message, "type"), types[i].name)) {
+            *type = (enum message_type)i;
+            return check_fields(message, types[i].request, error);
+        }
+    }
+    return shoal_fail(error, "its type \"%.40s\" is unknown", json_text(message, "type"));
+}
+
+cJSON *message_new(enum message_type type, const char *agent)
+{
+    cJSON *message = cJSON_CreateObject();
+    cJSON_AddNumberToObject(message, "protocol", PROTOCOL_VERSION);
+    json_add_text(message, "type", types[type].name);
+    json_add_text(message, "agent", agent);
+    return message;
+}
+
+cJSON *message_read(const char *text, size_t size, enum message_type *type, struct shoal_error *error)
+{
+    g_autoptr(cJSON) message = json_parse(text, size, error);
+    if (message && check_request(message, type, error))
+        return g_steal_pointer(&message);
+    error_prepend(error, "bad request");
+    return NULL;
+}
+
+cJSON *message_read_reply(const char *text, size_t size, enum message_type type, struct shoal_error *error)
+{
+    g_autoptr(cJSON) reply = json_parse(text, size, error);
+    if (reply && check_fields(reply, json_get(reply, "error") ? refusal : types[type].reply, error))
+        return g_steal_pointer(&reply);
+    error_prepend(error, "bad reply to %s", types[type].name);
+    return NULL;
+}
+
+cJSON *message_refusal(const char *cause, bool retry)
+{
+    cJSON *reply = cJSON_CreateObject();
+    json_add_text(reply, "error", cause);
+    cJSON_AddBoolToObject(reply, "retry", retry);
+    return reply;
+}

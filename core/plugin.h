@@ -1,0 +1,10 @@
+#ifndef CORE_PLUGIN_H
+#define CORE_PLUGIN_H
+
+#include "shoal_error.h"
+
+/* Loads a plug-in for the life of the process, and finds one of its tables, each of which begins with its ABI number.
+ * `*table` is NULL when the plug-in has no such table. */
+bool plugin_table(const char *path, const char *name, const void **table, struct shoal_error *error);
+
+#endif

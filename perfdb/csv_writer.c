@@ -1,0 +1,43 @@
+#include "perfdb/csv_writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A spreadsheet runs a cell that begins like a formula, unless an apostrophe marks it as text. */
+static void put_text(GString *csv, const char *text, char separator)
+{
+    bool quoted = strpbrk(text, ",;\"\r\n\t") != NULL;
+    if (quoted)
+        g_string_append_c(csv, '"');
+    if (*text && strchr("=+-@\t\r", *text))
+        g_string_append_c(csv, '\'');
+    for (; *text; text++) {
+        if (*text == '"')
+            g_string_append_c(csv, '"');
+        g_string_append_c(csv, *text);
+    }
+    if (quoted)
+        g_string_append_c(csv, '"');
+    g_string_append_c(csv, separator);
+}
+
+GBytes *csv_writer_encode(const char *target, const struct perfdb_entry *entries, size_t count)
+{
+    GString *csv =
+        g_string_new("key,target,solver,config,time_ms,default_ms,workspace,verified,solver_version,compiler,model\n");
+    for (size_t i = 0; i < count; i++) {
+        const struct perfdb_entry *entry = &entries[i];
+        put_text(csv, entry->key, ',');
+        put_text(csv, target, ',');
+        put_text(csv, entry->solver, ',');
+        put_text(csv, entry->config, ',');
+        g_string_append_printf(csv, "%g,", entry->time_ms);
+        if (entry->default_ms > 0)
+            g_string_append_printf(csv, "%g", entry->default_ms);
+        g_string_append_printf(csv, ",%" PRIu64 ",%s,", entry->workspace, entry->verified ? "true" : "false");
+        put_text(csv, entry->solver_version, ',');
+        put_text(csv, entry->compiler, ',');
+        put_text(csv, entry->model, '\n');
+    }
+    return g_string_free_to_bytes(csv);
+}
