@@ -1,0 +1,144 @@
+#include "kernels/conv/cpu_gemm.h"
+
+#include "kernels/conv/cpu_gemm_arguments.h"
+#include "kernels/conv/view.h"
+
+extern const char cpu_gemm_source[], cpu_gemm_version[];
+
+/* The tile is compiled in. The blocks are arguments, so trying another costs no compilation. */
+enum {
+    TILE_ROWS,
+    TILE_VECTORS,
+    UNROLL,
+    BLOCK_ROWS,
+    BLOCK_LANES,
+    BLOCK_DEPTH,
+    PARAMETER_COUNT,
+};
+
+static const struct shoal_parameter parameters[PARAMETER_COUNT] = {
+    {"tile_rows", SHOAL_VALUES(2, 3, 4, 5, 6, 8, 12)},
+    {"tile_vectors", SHOAL_VALUES(1, 2, 3, 4)},
+    {"unroll", SHOAL_VALUES(1, 4)},
+    {"block_rows", SHOAL_VALUES(32, 64, 128, 256)},
+    {"block_lanes", SHOAL_VALUES(64, 128, 256, 512, 1024)},
+    {"block_depth", SHOAL_VALUES(32, 64, 128, 256, 512)},
+};
+
+enum {
+    CACHE_LINE = 64,
+    LEAST_SUMS = 8, /* fewer vectors of sums cannot hide the latency of a multiply-add */
+};
+
+struct sizes {
+    int64_t rows, lanes, depth;
+};
+
+/* Over all of the problem's views. */
+static struct sizes largest_sizes(const struct shoal_conv *conv)
+{
+    bool weights = conv->direction == SHOAL_BACKWARD_WEIGHTS;
+    struct sizes sizes = {1, 1, 1};
+    for (int i = 0; i < view_count(conv); i++) {
+        struct conv_view view = view_at(conv, i);
+        int64_t lanes = weights ? view_patch(&view) : view_pixels(&view);
+        int64_t depth = weights ? view_pixels(&view) : view_patch(&view);
+        sizes.rows = view.columns;
+        sizes.lanes = lanes > sizes.lanes ? lanes : sizes.lanes;
+        sizes.depth = depth > sizes.depth ? depth : sizes.depth;
+    }
+    return sizes;
+}
+
+static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
+{
+    return (target->kind == SHOAL_CPU || shoal_fail(reason, "it runs on CPUs only")) && view_applies(problem, reason);
+}
+
+/* Of the blocks that cover a whole dimension, only the smallest is worth a trial. */
+static bool block_is_useful(const struct shoal_config *config, int parameter, int64_t size)
+{
+    return config->values[parameter] == parameters[parameter].values[0] || config->values[parameter] / 2 < size;
+}
+
+static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
+{
+    int vectors = config->values[TILE_VECTORS];
+    int sums = config->values[TILE_ROWS] * vectors;
+    if (sums < LEAST_SUMS || sums + vectors + 1 > target->vector_registers)
+        return false;
+    struct sizes sizes = largest_sizes(problem);
+    return block_is_useful(config, BLOCK_ROWS, sizes.rows) && block_is_useful(config, BLOCK_LANES, sizes.lanes) &&
+           block_is_useful(config, BLOCK_DEPTH, sizes.depth);
+}
+
+static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
+{
+    (void)problem;
+    *config = (struct shoal_config){{[TILE_ROWS] = target->vector_registers >= 32 ? 8 : 6,
+                                     [TILE_VECTORS] = 2,
+                                     [UNROLL] = 4,
+                                     [BLOCK_ROWS] = 64,
+                                     [BLOCK_LANES] = 256,
+                                     [BLOCK_DEPTH] = 128}};
+}
+
+static int64_t round_up(int64_t value, int64_t multiple)
+{
+    return divide_up(value, multiple) * multiple;
+}
+
+/* Returns where the new part begins. */
+static long long reserve(struct shoal_plan *plan, int64_t count, size_t size)
+{
+    size_t offset = plan->workspace;
+    plan->workspace += (size_t)round_up(count * (int64_t)size, CACHE_LINE);
+    return (long long)offset;
+}
+
+static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
+                 struct shoal_plan *plan)
+{
+    const struct shoal_conv *conv = problem;
+    const int *values = config->values;
+    plan->source = cpu_gemm_source;
+    shoal_plan_define(plan, "ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type);
+    shoal_plan_define(plan, "VECTOR_BYTES", target->vector_bytes);
+    shoal_plan_define(plan, "TILE_ROWS", values[TILE_ROWS]);
+    shoal_plan_define(plan, "TILE_VECTORS", values[TILE_VECTORS]);
+    shoal_plan_define(plan, "UNROLL", values[UNROLL]);
+
+    struct cpu_gemm_arguments arguments = {
+        .weights = conv->direction == SHOAL_BACKWARD_WEIGHTS,
+        .block_rows = (int)round_up(values[BLOCK_ROWS], values[TILE_ROWS]),
+        .block_lanes = (int)round_up(values[BLOCK_LANES], values[TILE_VECTORS] * target->vector_bytes / 4),
+        .block_depth = values[BLOCK_DEPTH],
+    };
+    /* An odd number of cache lines, so that the rows of a block do not compete for the same sets. */
+    int line = CACHE_LINE / sizeof(float);
+    arguments.lane_pitch = ((int)divide_up(arguments.block_lanes, line) | 1) * line;
+    int64_t sites = arguments.block_lanes > arguments.block_depth ? arguments.block_lanes : arguments.block_depth;
+    int64_t rows = round_up(largest_sizes(conv).rows, values[TILE_ROWS]);
+    arguments.patches = reserve(plan, (int64_t)arguments.block_depth * arguments.lane_pitch, sizeof(float));
+    arguments.rows = reserve(plan, (int64_t)arguments.block_rows * arguments.block_depth, sizeof(float));
+    arguments.sums = reserve(plan, rows * arguments.lane_pitch, sizeof(float));
+    arguments.pixel_sites = reserve(plan, sites, sizeof(struct cpu_gemm_site));
+    arguments.patch_sites = reserve(plan, sites, sizeof(struct cpu_gemm_site));
+
+    for (int i = 0; i < view_count(conv); i++) {
+        arguments.view = view_at(conv, i);
+        shoal_plan_launch(plan, (struct shoal_launch){.kernel = "cpu_gemm"}, &arguments, sizeof arguments);
+    }
+}
+
+const struct shoal_solver cpu_gemm_solver = {
+    .name = "cpu_gemm",
+    .operator_name = "conv",
+    .version = cpu_gemm_version,
+    .parameters = parameters,
+    .parameter_count = PARAMETER_COUNT,
+    .applies = applies,
+    .valid = valid,
+    .guess = guess,
+    .plan = plan,
+};

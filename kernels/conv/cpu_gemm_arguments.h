@@ -1,0 +1,23 @@
+#ifndef KERNELS_CONV_CPU_GEMM_ARGUMENTS_H
+#define KERNELS_CONV_CPU_GEMM_ARGUMENTS_H
+
+#include "kernels/conv/geometry.h"
+
+/* Where a pixel or a patch element is. An element of the source is at the sum of one of each. */
+struct cpu_gemm_site {
+    long long source;
+    long long other; /* in the result for a pixel, in the filter for a patch element */
+    int at[3];       /* its share of the position in the source */
+    int run;         /* pixels only: how many, from this one on, are in the same row */
+};
+
+struct cpu_gemm_arguments {
+    struct conv_view view;
+    int weights; /* solve for the filter */
+    int block_rows, block_lanes, block_depth;
+    int lane_pitch; /* floats between the rows of `patches` and of `sums` */
+    /* Byte offsets in the workspace. */
+    long long patches, rows, sums, pixel_sites, patch_sites;
+};
+
+#endif

@@ -1,0 +1,320 @@
+#include "kernels/conv/gpu_gemm.h"
+
+#include "core/array.h"
+#include "core/conv.h"
+#include "core/type.h"
+#include "kernels/conv/gpu_gemm_arguments.h"
+#include "kernels/conv/view.h"
+
+extern const char gpu_gemm_source[], gpu_gemm_version[];
+
+/* All but `split` are compiled in. It is the number of blocks for each compute unit that splitting the sum aims at. */
+enum {
+    TILE_M,
+    TILE_N,
+    TILE_K,
+    WAVES_M,
+    WAVES_N,
+    STAGES,
+    SPLIT,
+    PARAMETER_COUNT,
+};
+
+static const struct shoal_parameter parameters[PARAMETER_COUNT] = {
+    {"tile_m", SHOAL_VALUES(64, 128, 256)}, {"tile_n", SHOAL_VALUES(32, 64, 128, 256)},
+    {"tile_k", SHOAL_VALUES(16, 32, 64)},   {"waves_m", SHOAL_VALUES(1, 2, 4)},
+    {"waves_n", SHOAL_VALUES(1, 2, 4)},     {"stages", SHOAL_VALUES(2, 3, 4)},
+    {"split", SHOAL_VALUES(0, 1, 2, 4)},
+};
+
+enum {
+    CHUNK_BYTES = 16,
+    MAX_ELEMENTS = (1 << 30) - 1, /* offsets are 32-bit counts of bytes */
+    LEAST_TILES_PER_SPLIT = 4,
+};
+
+/* What the kernel is specialised on, beside the config, and the sizes of the product. */
+struct shape {
+    int unit, lanes, element_bytes;
+    bool padded, vector_a, vector_b, vector_c, single_view;
+    int64_t m, n, k; /* the largest over the views */
+    int groups;
+};
+
+static int matrix_unit(const struct shoal_target *target, enum shoal_type type)
+{
+    static const char *const with_mfma[] = {"gfx908", "gfx90a", "gfx940", "gfx941", "gfx942", "gfx950"};
+    if (target->kind == SHOAL_CUDA) {
+        /* NVIDIA's units have no fp32, only TF32. */
+        bool recent = strtol(target->architecture + strlen("sm_"), NULL, 10) >= 80;
+        return recent && type != SHOAL_FP32 ? MATRIX_MMA : MATRIX_PORTABLE;
+    }
+    /* The first of them lacks the bf16 instruction. */
+    for (int i = type == SHOAL_BF16 ? 1 : 0; i < COUNT(with_mfma); i++)
+        if (strcmp(target->architecture, with_mfma[i]) == 0)
+            return MATRIX_MFMA;
+    return MATRIX_PORTABLE;
+}
+
+static bool reads_padding(const struct conv_view *view)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        int span = (view->taps[axis] - 1) * view->dilation[axis];
+        int last = (view->size[axis] - 1) * view->stride[axis];
+        if (view->origin[axis] + (span < 0 ? span : 0) < 0 ||
+            view->origin[axis] + last + (span > 0 ? span : 0) >= view->source_size[axis])
+            return true;
+    }
+    return false;
+}
+
+static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_target *target)
+{
+    enum shoal_type type = conv->tensors[SHOAL_CONV_X].type;
+    bool weights = conv->direction == SHOAL_BACKWARD_WEIGHTS;
+    struct shape shape = {.unit = matrix_unit(target, type),
+                          .element_bytes = type_size(type),
+                          .single_view = view_count(conv) == 1,
+                          .groups = conv->groups};
+    shape.lanes = shape.unit == MATRIX_MFMA ? 64 : 32;
+
+    /* In a packed tensor whose channels are innermost and come in whole chunks, every chunk is aligned. */
+    struct conv_view forward = view_forward(conv);
+    int chunk = CHUNK_BYTES / shape.element_bytes;
+    bool x = forward.source.channel == 1 && forward.channels % chunk == 0;
+    bool w = forward.filter.channel == 1 && forward.channels % chunk == 0;
+    bool y = forward.result.channel == 1 && forward.columns % chunk == 0;
+    shape.vector_a = conv->direction == SHOAL_FORWARD ? x : y;
+    shape.vector_b = weights ? x : w;
+    shape.vector_c = (bool[]){x, w, y}[view_output(conv)];
+
+    for (int i = 0; i < view_count(conv); i++) {
+        struct conv_view view = view_at(conv, i);
+        const int64_t sizes[] = {weights ? view.columns : view_pixels(&view),
+                                 weights ? view_patch(&view) : view.columns,
+                                 weights ? view_pixels(&view) : view_patch(&view)};
+        shape.m = sizes[0] > shape.m ? sizes[0] : shape.m;
+        shape.n = sizes[1] > shape.n ? sizes[1] : shape.n;
+        shape.k = sizes[2] > shape.k ? sizes[2] : shape.k;
+        shape.padded = shape.padded || (view_patch(&view) > 0 && reads_padding(&view));
+    }
+    return shape;
+}
+
+static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
+{
+    if (target->kind == SHOAL_CPU)
+        return shoal_fail(reason, "it runs on GPUs only");
+    if (!view_applies(problem, reason))
+        return false;
+    for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
+        if (conv_elements(problem, tensor) > MAX_ELEMENTS)
+            return shoal_fail(reason, "it takes tensors of fewer than 2^30 elements");
+    return true;
+}
+
+static int64_t tile_count(const struct shape *shape, const int *values)
+{
+    return shape->groups * divide_up(shape->m, values[TILE_M]) * divide_up(shape->n, values[TILE_N]);
+}
+
+/* How much of the sum one block takes. The views of a strided problem would have to share the partial sums, and are
+ * never split. */
+static int64_t split_depth(const struct shape *shape, const struct shoal_target *target, const int *values)
+{
+    int64_t tiles = divide_up(shape->k > 0 ? shape->k : 1, values[TILE_K]);
+    int64_t splits = (int64_t)values[SPLIT] * target->compute_units / tile_count(shape, values);
+    if (splits > tiles / LEAST_TILES_PER_SPLIT)
+        splits = tiles / LEAST_TILES_PER_SPLIT;
+    return divide_up(tiles, splits > 1 && shape->single_view ? splits : 1) * values[TILE_K];
+}
+
+static int shared_bytes(const struct shape *shape, const int *values)
+{
+    int stages = values[STAGES] * (values[TILE_M] + values[TILE_N]) * values[TILE_K] * shape->element_bytes;
+    int output = shape->vector_c ? values[TILE_M] * (values[TILE_N] * shape->element_bytes + CHUNK_BYTES) : 0;
+    return stages > output ? stages : output;
+}
+
+/* Threads must share each tile evenly, and a thread's sums and gathered elements must fit its registers. */
+static bool fits_threads(const struct shape *shape, const int *values)
+{
+    int waves = values[WAVES_M] * values[WAVES_N];
+    int threads = waves * shape->lanes;
+    int wave_m = values[TILE_M] / values[WAVES_M];
+    int wave_n = values[TILE_N] / values[WAVES_N];
+    int line_bytes = values[TILE_K] * shape->element_bytes;
+    if (threads < 128 || threads > 256 || line_bytes < 64 || line_bytes > 128)
+        return false;
+    int chunks_a = values[TILE_M] * line_bytes / CHUNK_BYTES / threads;
+    int chunks_b = values[TILE_N] * line_bytes / CHUNK_BYTES / threads;
+    int gathered = (shape->vector_a ? 0 : chunks_a) + (shape->vector_b ? 0 : chunks_b);
+    int most_sums = shape->unit == MATRIX_MMA && gathered == 0 ? 128 : 64;
+    return chunks_a > 0 && chunks_b > 0 && gathered <= 8 && wave_m >= 32 && wave_m <= 64 && wave_n >= 16 &&
+           wave_n <= 64 && wave_m * wave_n >= (values[TILE_N] == 32 ? 512 : 1024) &&
+           wave_m * wave_n / shape->lanes <= most_sums;
+}
+
+/* Of the tiles that cover a whole dimension, only the smallest is worth a trial. */
+static bool tile_is_useful(const int *values, int parameter, int64_t size)
+{
+    return values[parameter] == parameters[parameter].values[0] || values[parameter] / 2 < size;
+}
+
+static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
+{
+    const int *values = config->values;
+    struct shape shape = shape_of(problem, target);
+    if (!fits_threads(&shape, values) || shared_bytes(&shape, values) > target->shared_bytes ||
+        !tile_is_useful(values, TILE_M, shape.m) || !tile_is_useful(values, TILE_N, shape.n) ||
+        (values[TILE_N] == 32 && shape.n > 32))
+        return false;
+    /* A split that divides nothing is another name for none, and none leaves most of the device idle on few tiles. */
+    if (values[SPLIT] > 0)
+        return split_depth(&shape, target, values) < shape.k;
+    struct shoal_config divided = *config;
+    divided.values[SPLIT] = 1;
+    return split_depth(&shape, target, divided.values) * 4 >= shape.k;
+}
+
+static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
+{
+    struct shape shape = shape_of(problem, target);
+    int *values = config->values;
+    bool roomy = shape.unit != MATRIX_PORTABLE && shape.vector_a && shape.vector_b;
+    values[TILE_M] = shape.m > 64 ? 128 : 64;
+    values[TILE_N] = shape.n > 64 && roomy ? 128 : 64;
+    values[TILE_K] = 64 / shape.element_bytes;
+    values[WAVES_M] = 2;
+    values[WAVES_N] = 2;
+    values[STAGES] = roomy && target->kind == SHOAL_CUDA ? 4 : 2;
+    values[SPLIT] = tile_count(&shape, values) < target->compute_units ? 2 : 0;
+}
+
+static struct gpu_gemm_divisor divisor(int64_t value)
+{
+    unsigned shift = 0;
+    while ((int64_t)1 << shift < value)
+        shift++;
+    uint64_t excess = ((uint64_t)1 << shift) - (uint64_t)value;
+    return (struct gpu_gemm_divisor){(unsigned)value, (unsigned)((excess << 32) / (uint64_t)value + 1), shift};
+}
+
+static struct gpu_gemm_strides in_bytes(const struct conv_strides *strides, long long size)
+{
+    return (struct gpu_gemm_strides){
+        .start = (unsigned)(strides->start * size),
+        .group = (unsigned)(strides->group * size),
+        .outer = (unsigned)(strides->outer * size),
+        .channel = (unsigned)(strides->channel * size),
+        .axis = {(unsigned)(strides->axis[0] * size), (unsigned)(strides->axis[1] * size),
+                 (unsigned)(strides->axis[2] * size)},
+    };
+}
+
+static struct gpu_gemm_arguments arguments_of(const struct conv_view *view, int element_bytes)
+{
+    struct gpu_gemm_arguments arguments = {
+        .channels = divisor(view->channels),
+        .pixels = (int)view_pixels(view),
+        .patch = (int)view_patch(view),
+        .columns = view->columns,
+        .source = in_bytes(&view->source, element_bytes),
+        .filter = in_bytes(&view->filter, element_bytes),
+        .result = in_bytes(&view->result, element_bytes),
+    };
+    for (int axis = 0; axis < 3; axis++) {
+        arguments.size[axis] = divisor(view->size[axis]);
+        arguments.taps[axis] = divisor(view->taps[axis]);
+        arguments.source_size[axis] = view->source_size[axis];
+        arguments.stride[axis] = view->stride[axis];
+        arguments.dilation[axis] = view->dilation[axis];
+        arguments.origin[axis] = view->origin[axis];
+    }
+    return arguments;
+}
+
+static void define(const struct shoal_conv *conv, const struct shape *shape, const int *values, struct shoal_plan *plan)
+{
+    const struct {
+        const char *name;
+        int value;
+    } definitions[] = {
+        {"ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type},
+        {"MATRIX_UNIT", shape->unit},
+        {"OUTPUT_TENSOR", view_output(conv)},
+        {"SPATIAL_RANK", conv->rank},
+        {"PADDED", shape->padded},
+        {"VECTOR_A", shape->vector_a},
+        {"VECTOR_B", shape->vector_b},
+        {"VECTOR_C", shape->vector_c},
+        {"TILE_M", values[TILE_M]},
+        {"TILE_N", values[TILE_N]},
+        {"TILE_K", values[TILE_K]},
+        {"WAVES_M", values[WAVES_M]},
+        {"WAVES_N", values[WAVES_N]},
+        {"STAGES", values[STAGES]},
+    };
+    plan->source = gpu_gemm_source;
+    for (int i = 0; i < COUNT(definitions); i++)
+        shoal_plan_define(plan, definitions[i].name, definitions[i].value);
+}
+
+static bool has_empty_view(const struct shoal_conv *conv)
+{
+    for (int i = 0; i < view_count(conv); i++) {
+        struct conv_view view = view_at(conv, i);
+        if (view_patch(&view) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
+                 struct shoal_plan *plan)
+{
+    const struct shoal_conv *conv = problem;
+    const int *values = config->values;
+    struct shape shape = shape_of(conv, target);
+    int64_t depth = split_depth(&shape, target, values);
+    struct gpu_gemm_pass_arguments pass = {conv_elements(conv, view_output(conv)), (int)divide_up(shape.k, depth)};
+    define(conv, &shape, values, plan);
+
+    if (has_empty_view(conv))
+        shoal_plan_launch(plan, shoal_launch_each("gpu_gemm_clear", pass.elements * shape.element_bytes / CHUNK_BYTES),
+                          &pass, sizeof pass);
+    for (int i = 0; i < view_count(conv); i++) {
+        struct conv_view view = view_at(conv, i);
+        if (view_patch(&view) == 0)
+            continue;
+        struct gpu_gemm_arguments arguments = arguments_of(&view, shape.element_bytes);
+        arguments.splits = divisor(pass.splits);
+        arguments.tiles_m = divisor(divide_up(shape.single_view ? shape.m : arguments.pixels, values[TILE_M]));
+        arguments.tiles_n = divisor(divide_up(shape.n, values[TILE_N]));
+        arguments.split_depth = (int)depth;
+        arguments.output_elements = (int)pass.elements;
+        struct shoal_launch launch = {
+            .kernel = "gpu_gemm",
+            .grid = {(unsigned)(shape.groups * pass.splits) * arguments.tiles_m.value * arguments.tiles_n.value, 1, 1},
+            .block = (unsigned)(values[WAVES_M] * values[WAVES_N] * shape.lanes),
+            .shared_bytes = (unsigned)shared_bytes(&shape, values),
+        };
+        shoal_plan_launch(plan, launch, &arguments, sizeof arguments);
+    }
+    if (pass.splits > 1) {
+        plan->workspace = (size_t)pass.splits * (size_t)pass.elements * sizeof(float);
+        shoal_plan_launch(plan, shoal_launch_each("gpu_gemm_reduce", pass.elements), &pass, sizeof pass);
+    }
+}
+
+const struct shoal_solver gpu_gemm_solver = {
+    .name = "gpu_gemm",
+    .operator_name = "conv",
+    .version = gpu_gemm_version,
+    .parameters = parameters,
+    .parameter_count = PARAMETER_COUNT,
+    .applies = applies,
+    .valid = valid,
+    .guess = guess,
+    .plan = plan,
+};

@@ -1,0 +1,188 @@
+/* The three matrices of a view, and how tiles of them get into shared memory.
+ *
+ * A matrix is a pair of axes. An axis maps an index to a site, and an element lies at the sum of its two sites. */
+
+#define MEMBER __device__ inline __attribute__((always_inline))
+
+typedef gpu_gemm_arguments arguments_type;
+
+constexpr int CHUNK = 16 / sizeof(element);
+constexpr int FIRST_AXIS = 3 - SPATIAL_RANK;
+
+struct alignas(16) chunk {
+    unsigned words[4];
+};
+
+struct site {
+    unsigned offset; /* bytes */
+    int at[3];       /* its share of the position in the source */
+};
+
+/* Takes the lowest digit off a number in mixed radix. */
+SHOAL_FUNCTION unsigned take_digit(unsigned &number, const gpu_gemm_divisor &radix)
+{
+    const unsigned quotient = (__umulhi(number, radix.multiplier) + number) >> radix.shift;
+    const unsigned digit = number - quotient * radix.value;
+    number = quotient;
+    return digit;
+}
+
+template <bool IN_SOURCE>
+struct pixel_axis {
+    static MEMBER int count(const arguments_type &a)
+    {
+        return a.pixels;
+    }
+    static MEMBER site locate(const arguments_type &a, unsigned index)
+    {
+        const gpu_gemm_strides &strides = IN_SOURCE ? a.source : a.result;
+        site out = {};
+#pragma unroll
+        for (int axis = 2; axis >= FIRST_AXIS; axis--) {
+            const int position = take_digit(index, a.size[axis]);
+            out.at[axis] = IN_SOURCE ? position * a.stride[axis] + a.origin[axis] : position;
+            out.offset += out.at[axis] * strides.axis[axis];
+        }
+        out.offset += index * strides.outer;
+        return out;
+    }
+};
+
+template <bool IN_SOURCE>
+struct patch_axis {
+    static MEMBER int count(const arguments_type &a)
+    {
+        return a.patch;
+    }
+    static MEMBER site locate(const arguments_type &a, unsigned index)
+    {
+        const gpu_gemm_strides &strides = IN_SOURCE ? a.source : a.filter;
+        site out = {};
+        out.offset = take_digit(index, a.channels) * strides.channel;
+#pragma unroll
+        for (int axis = 2; axis >= FIRST_AXIS; axis--) {
+            const int tap = axis == FIRST_AXIS ? index : take_digit(index, a.taps[axis]);
+            out.at[axis] = IN_SOURCE ? tap * a.dilation[axis] : tap;
+            out.offset += out.at[axis] * strides.axis[axis];
+        }
+        return out;
+    }
+};
+
+template <bool IN_FILTER>
+struct column_axis {
+    static MEMBER int count(const arguments_type &a)
+    {
+        return a.columns;
+    }
+    static MEMBER site locate(const arguments_type &a, unsigned index)
+    {
+        return {index * (IN_FILTER ? a.filter.outer : a.result.channel), {}};
+    }
+};
+
+/* ROWS x TILE_K elements of shared memory, as lines of chunks. The chunks of a line are permuted so that eight
+ * neighbouring lines, read at one place, fall in different banks. */
+template <int ROWS, bool DEPTH_IS_INNER>
+struct tile {
+    static constexpr bool DEPTH_INNER = DEPTH_IS_INNER;
+    static constexpr int LINES = DEPTH_INNER ? ROWS : TILE_K;
+    static constexpr int LINE_CHUNKS = (DEPTH_INNER ? TILE_K : ROWS) / CHUNK;
+    static constexpr int CHUNKS = LINES * LINE_CHUNKS;
+    chunk *chunks;
+
+    MEMBER chunk *chunk_at(unsigned line, unsigned place) const
+    {
+        constexpr int PERIOD = LINE_CHUNKS < 8 ? LINE_CHUNKS : 8;
+        return chunks + line * LINE_CHUNKS + (place ^ (line / (8 / PERIOD) % PERIOD));
+    }
+    MEMBER const element *at(unsigned row, unsigned k) const
+    {
+        const unsigned inner = DEPTH_INNER ? k : row;
+        return (const element *)chunk_at(DEPTH_INNER ? row : k, inner / CHUNK) + inner % CHUNK;
+    }
+};
+
+/* Brings successive tiles of one matrix into shared memory. A thread serves one place in several lines, and works out
+ * the sites of its rows once. Where the tensor has a chunk's elements side by side (VECTOR), it is one copy; otherwise
+ * they are gathered.
+ *
+ * A row past the matrix's end repeats the last one, since its sums are never stored. Depth past the end is zeros. */
+template <typename Tile, typename RowAxis, typename DepthAxis, bool VECTOR, bool BOUNDED>
+struct loader {
+    static constexpr bool DIRECT = VECTOR && COPIES_ARE_ASYNCHRONOUS;
+    static constexpr int LINE_STEP = THREADS / Tile::LINE_CHUNKS;
+    static constexpr int LINES = Tile::LINES / LINE_STEP;
+    static constexpr int PIECES = VECTOR ? 1 : CHUNK;
+    static constexpr int ROWS = Tile::DEPTH_INNER ? LINES : PIECES;
+    static constexpr int DEPTHS = Tile::DEPTH_INNER ? PIECES : LINES;
+    static_assert(LINES * LINE_STEP == Tile::LINES && LINE_STEP * Tile::LINE_CHUNKS == THREADS, "threads share a tile");
+
+    const char *tensor;
+    site rows[ROWS];
+    chunk held[LINES];
+
+    static MEMBER int line(int i)
+    {
+        return threadIdx.x / Tile::LINE_CHUNKS + i * LINE_STEP;
+    }
+    static MEMBER int place()
+    {
+        return threadIdx.x % Tile::LINE_CHUNKS;
+    }
+
+    MEMBER loader(const arguments_type &a, const char *start, int first_row) : tensor(start)
+    {
+        const int last = RowAxis::count(a) - (VECTOR && !Tile::DEPTH_INNER ? CHUNK : 1);
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            rows[i] = RowAxis::locate(a, min(first_row + (Tile::DEPTH_INNER ? line(i) : place() * CHUNK + i), last));
+    }
+
+    static MEMBER bool inside(const arguments_type &a, const site &row, const site &depth)
+    {
+        bool all = true;
+#pragma unroll
+        for (int axis = FIRST_AXIS; BOUNDED && axis < 3; axis++)
+            all &= (unsigned)(row.at[axis] + depth.at[axis]) < (unsigned)a.source_size[axis];
+        return all;
+    }
+
+    /* Starts the reads. What cannot go straight to shared memory is held until `deposit`, so that a product can overlap
+     * its latency. */
+    MEMBER void fetch(const arguments_type &a, const Tile &to, int first_k, int end_k)
+    {
+#pragma unroll
+        for (int j = 0; j < DEPTHS; j++) {
+            const int k = first_k + (Tile::DEPTH_INNER ? place() * CHUNK + j : line(j));
+            const site depth = DepthAxis::locate(a, k);
+#pragma unroll
+            for (int i = 0; i < ROWS; i++) {
+                const int which = Tile::DEPTH_INNER ? i : j;
+                const int piece = Tile::DEPTH_INNER ? j : i;
+                const bool exists = (k < end_k) & inside(a, rows[i], depth);
+                const char *from = tensor + (rows[i].offset + depth.offset);
+                if constexpr (DIRECT) {
+                    copy_chunk(to.chunk_at(line(which), place()), from, exists);
+                } else if constexpr (VECTOR) {
+                    held[which] = {};
+                    if (exists)
+                        held[which] = *(const chunk *)from;
+                } else if constexpr (CHUNK == 4) {
+                    held[which].words[piece] = exists ? *(const unsigned *)from : 0;
+                } else {
+                    const unsigned bits = exists ? *(const unsigned short *)from : 0;
+                    unsigned &word = held[which].words[piece / 2];
+                    word = piece % 2 ? word | bits << 16 : bits;
+                }
+            }
+        }
+    }
+
+    MEMBER void deposit(const Tile &to) const
+    {
+#pragma unroll
+        for (int i = 0; !DIRECT && i < LINES; i++)
+            *to.chunk_at(line(i), place()) = held[i];
+    }
+};

@@ -1,0 +1,247 @@
+/* The matrix units, one implementation for each architecture. A wave of MATRIX_LANES threads adds the product of a
+ * 16 x MATRIX_DEPTH block of A and one of B to a 16 x 16 block of fp32 sums.
+ *
+ *   matrix_a, matrix_b, load_a, load_b   a lane's share of a block, and how it gets it from a tile in shared memory
+ *   matrix_add                           the product
+ *   matrix_row, matrix_column            where a lane's sum number `e` lies; MATRIX_RUN in a row are neighbours
+ *   copy_chunk, copies_commit, copies_wait   16 bytes from global to shared memory, where COPIES_ARE_ASYNCHRONOUS
+ *
+ * A tile has `at(row, k)`, the address of an element, and DEPTH_INNER: whether 16-byte chunks run along k. */
+
+#if ELEMENT_TYPE == SHOAL_TYPE_FP32
+typedef float element;
+#else
+typedef unsigned short element;
+#endif
+
+#if MATRIX_UNIT == MATRIX_MMA
+
+constexpr int MATRIX_LANES = 32, MATRIX_DEPTH = 16, MATRIX_RUN = 2;
+
+struct matrix_a {
+    unsigned words[4];
+};
+typedef matrix_a matrix_b;
+
+/* Four 8 x 8 blocks. Each lane gives the address of one 16-byte row of block number lane / 8. */
+template <typename Tile>
+SHOAL_FUNCTION matrix_a load_blocks(const Tile &tile, int row, int k, int lane)
+{
+    matrix_a out;
+    const unsigned address =
+        (unsigned)__cvta_generic_to_shared(Tile::DEPTH_INNER ? tile.at(row + lane % 8, k) : tile.at(row, k + lane % 8));
+    if (Tile::DEPTH_INNER)
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(out.words[0]), "=r"(out.words[1]), "=r"(out.words[2]), "=r"(out.words[3])
+                     : "r"(address)
+                     : "memory");
+    else
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(out.words[0]), "=r"(out.words[1]), "=r"(out.words[2]), "=r"(out.words[3])
+                     : "r"(address)
+                     : "memory");
+    return out;
+}
+
+template <typename Tile>
+SHOAL_FUNCTION matrix_a load_a(const Tile &tile, int row, int k, int lane)
+{
+    return load_blocks(tile, row + (lane & 8), k + (lane & 16) / 2, lane);
+}
+
+template <typename Tile>
+SHOAL_FUNCTION matrix_b load_b(const Tile &tile, int column, int k, int lane)
+{
+    return load_blocks(tile, column + (lane & 16) / 2, k + (lane & 8), lane);
+}
+
+#if ELEMENT_TYPE == SHOAL_TYPE_FP16
+#define MMA_TYPES "f16.f16"
+#else
+#define MMA_TYPES "bf16.bf16"
+#endif
+
+SHOAL_FUNCTION void matrix_add(float (&sums)[8], const matrix_a &a, const matrix_b &b)
+{
+#pragma unroll
+    for (int half = 0; half < 2; half++)
+        asm("mma.sync.aligned.m16n8k16.row.col.f32." MMA_TYPES
+            ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+            : "+f"(sums[4 * half]), "+f"(sums[4 * half + 1]), "+f"(sums[4 * half + 2]), "+f"(sums[4 * half + 3])
+            : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b.words[2 * half]),
+              "r"(b.words[2 * half + 1]));
+}
+
+SHOAL_FUNCTION int matrix_row(int lane, int e)
+{
+    return lane / 4 + (e & 2) * 4;
+}
+
+SHOAL_FUNCTION int matrix_column(int lane, int e)
+{
+    return lane % 4 * 2 + (e & 1) + (e & 4) * 2;
+}
+
+#elif MATRIX_UNIT == MATRIX_MFMA
+
+/* A lane holds LANE_DEPTH neighbours along k, of row or column number lane % 16. */
+constexpr int LANE_DEPTH = ELEMENT_TYPE == SHOAL_TYPE_FP32 ? 1 : 4;
+constexpr int MATRIX_LANES = 64, MATRIX_DEPTH = 4 * LANE_DEPTH, MATRIX_RUN = 1;
+
+struct matrix_a {
+    element values[LANE_DEPTH];
+};
+typedef matrix_a matrix_b;
+
+template <typename Tile>
+SHOAL_FUNCTION matrix_a load_a(const Tile &tile, int row, int k, int lane)
+{
+    matrix_a out;
+    row += lane % 16;
+    k += lane / 16 * LANE_DEPTH;
+#pragma unroll
+    for (int e = 0; e < LANE_DEPTH; e++)
+        out.values[e] = Tile::DEPTH_INNER ? tile.at(row, k)[e] : *tile.at(row, k + e);
+    return out;
+}
+
+template <typename Tile>
+SHOAL_FUNCTION matrix_b load_b(const Tile &tile, int column, int k, int lane)
+{
+    return load_a(tile, column, k, lane);
+}
+
+SHOAL_FUNCTION void matrix_add(float (&sums)[4], const matrix_a &a, const matrix_b &b)
+{
+    typedef float floats __attribute__((ext_vector_type(4)));
+    floats c = {sums[0], sums[1], sums[2], sums[3]};
+#if ELEMENT_TYPE == SHOAL_TYPE_FP32
+    c = __builtin_amdgcn_mfma_f32_16x16x4f32(a.values[0], b.values[0], c, 0, 0, 0);
+#elif ELEMENT_TYPE == SHOAL_TYPE_FP16
+    typedef _Float16 halves __attribute__((ext_vector_type(4)));
+    c = __builtin_amdgcn_mfma_f32_16x16x16f16(__builtin_bit_cast(halves, a), __builtin_bit_cast(halves, b), c, 0, 0, 0);
+#else
+    typedef short shorts __attribute__((ext_vector_type(4)));
+    c = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(__builtin_bit_cast(shorts, a), __builtin_bit_cast(shorts, b), c, 0, 0,
+                                                  0);
+#endif
+#pragma unroll
+    for (int e = 0; e < 4; e++)
+        sums[e] = c[e];
+}
+
+SHOAL_FUNCTION int matrix_row(int lane, int e)
+{
+    return lane / 16 * 4 + e;
+}
+
+SHOAL_FUNCTION int matrix_column(int lane, int)
+{
+    return lane % 16;
+}
+
+#else
+
+/* Plain multiply-adds. Lanes exchange nothing, so these 32 need not be a wave of the hardware. */
+constexpr int MATRIX_LANES = 32, MATRIX_DEPTH = 4, MATRIX_RUN = 1;
+
+template <int ROWS>
+struct matrix_share {
+    float values[ROWS][MATRIX_DEPTH];
+};
+typedef matrix_share<2> matrix_a;
+typedef matrix_share<4> matrix_b;
+
+template <int ROWS, typename Tile>
+SHOAL_FUNCTION matrix_share<ROWS> load_share(const Tile &tile, int row, int k)
+{
+    constexpr int RUN = Tile::DEPTH_INNER ? MATRIX_DEPTH : ROWS;
+    struct alignas(RUN * sizeof(element)) neighbours {
+        element values[RUN];
+    };
+    matrix_share<ROWS> out;
+#pragma unroll
+    for (int i = 0; i < ROWS * MATRIX_DEPTH / RUN; i++) {
+        const neighbours run = *(const neighbours *)(Tile::DEPTH_INNER ? tile.at(row + i, k) : tile.at(row, k + i));
+#pragma unroll
+        for (int j = 0; j < RUN; j++)
+            out.values[Tile::DEPTH_INNER ? i : j][Tile::DEPTH_INNER ? j : i] = shoal_load(ELEMENT_TYPE, run.values, j);
+    }
+    return out;
+}
+
+SHOAL_FUNCTION int matrix_row(int lane, int e)
+{
+    return lane / 4 * 2 + e / 4;
+}
+
+SHOAL_FUNCTION int matrix_column(int lane, int e)
+{
+    return lane % 4 * 4 + e % 4;
+}
+
+template <typename Tile>
+SHOAL_FUNCTION matrix_a load_a(const Tile &tile, int row, int k, int lane)
+{
+    return load_share<2>(tile, row + matrix_row(lane, 0), k);
+}
+
+template <typename Tile>
+SHOAL_FUNCTION matrix_b load_b(const Tile &tile, int column, int k, int lane)
+{
+    return load_share<4>(tile, column + matrix_column(lane, 0), k);
+}
+
+SHOAL_FUNCTION void matrix_add(float (&sums)[8], const matrix_a &a, const matrix_b &b)
+{
+#pragma unroll
+    for (int k = 0; k < MATRIX_DEPTH; k++)
+#pragma unroll
+        for (int e = 0; e < 8; e++)
+            sums[e] = fmaf(a.values[e / 4][k], b.values[e % 4][k], sums[e]);
+}
+
+#endif
+
+constexpr int MATRIX_SUMS = 16 * 16 / MATRIX_LANES;
+
+#if defined(SHOAL_DEVICE_CUDA) && __CUDA_ARCH__ >= 800
+
+constexpr bool COPIES_ARE_ASYNCHRONOUS = true;
+
+/* A chunk that does not exist is not read, and becomes zeros. */
+SHOAL_FUNCTION void copy_chunk(void *shared, const void *global, bool exists)
+{
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((unsigned)__cvta_generic_to_shared(shared)),
+                 "l"(global), "r"(exists ? 16 : 0)
+                 : "memory");
+}
+
+SHOAL_FUNCTION void copies_commit()
+{
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+/* Returns when all of this thread's commits but the newest PENDING have arrived. */
+template <int PENDING>
+SHOAL_FUNCTION void copies_wait()
+{
+    asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
+}
+
+#else
+
+constexpr bool COPIES_ARE_ASYNCHRONOUS = false;
+
+__device__ void copy_chunk(void *shared, const void *global, bool exists);
+
+SHOAL_FUNCTION void copies_commit()
+{
+}
+
+template <int PENDING>
+SHOAL_FUNCTION void copies_wait()
+{
+}
+
+#endif

@@ -1,0 +1,154 @@
+#include "kernels/conv/view.h"
+
+#include "core/conv.h"
+#include "core/type.h"
+
+#include <string.h>
+
+enum {
+    MAX_VIEWS = 4096
+};
+
+/* A position of x beyond its size belongs to no phase. */
+static int phases(const struct shoal_conv *conv, int axis)
+{
+    if (conv->direction != SHOAL_BACKWARD_DATA)
+        return 1;
+    return conv->stride[axis] < conv->x_size[axis] ? conv->stride[axis] : conv->x_size[axis];
+}
+
+bool view_applies(const struct shoal_conv *conv, struct shoal_error *reason)
+{
+    enum shoal_type type = conv->tensors[SHOAL_CONV_X].type;
+    if (type != SHOAL_FP32 && type != SHOAL_FP16 && type != SHOAL_BF16)
+        return shoal_fail(reason, "it takes FP32, FP16 and BF16, not %s", type_name(type));
+    for (int i = 0; i < SHOAL_CONV_TENSORS; i++) {
+        if (conv->tensors[i].type != type || conv->tensors[i].cast != SHOAL_NO_TYPE)
+            return shoal_fail(reason, "it takes no mixed types and no casts");
+        if (strchr(conv->tensors[i].layout, 'c'))
+            return shoal_fail(reason, "it takes no vectorised layout such as %s", conv->tensors[i].layout);
+    }
+    if (conv->bias != 0)
+        return shoal_fail(reason, "it adds no bias");
+    if (conv->unknown_suffix[0])
+        return shoal_fail(reason, "it does not know what the key's suffix %s means", conv->unknown_suffix);
+    if ((double)phases(conv, 0) * phases(conv, 1) * phases(conv, 2) > MAX_VIEWS)
+        return shoal_fail(reason, "backward data takes strides whose product is at most %d", MAX_VIEWS);
+    return true;
+}
+
+static struct conv_strides strides_of(const struct shoal_conv *conv, int tensor)
+{
+    int lengths[5];
+    long long strides[5] = {0};
+    long long stride = 1;
+    const char *layout = conv->tensors[tensor].layout;
+    conv_lengths(conv, tensor, lengths);
+    for (int i = conv->rank + 1; i >= 0; i--) {
+        size_t axis = strcspn(CONV_AXES, (char[]){layout[i], '\0'});
+        strides[axis] = stride;
+        stride *= lengths[axis];
+    }
+    int grouped = tensor == SHOAL_CONV_W ? 0 : 1;
+    return (struct conv_strides){.group = strides[grouped] * (lengths[grouped] / conv->groups),
+                                 .outer = strides[0],
+                                 .channel = strides[1],
+                                 .axis = {strides[2], strides[3], strides[4]}};
+}
+
+struct conv_view view_forward(const struct shoal_conv *conv)
+{
+    struct conv_view view = {
+        .batch = conv->batch,
+        .groups = conv->groups,
+        .channels = conv->x_channels / conv->groups,
+        .columns = conv->y_channels / conv->groups,
+        .source = strides_of(conv, SHOAL_CONV_X),
+        .filter = strides_of(conv, SHOAL_CONV_W),
+        .result = strides_of(conv, SHOAL_CONV_Y),
+        .source_tensor = SHOAL_CONV_X,
+        .result_tensor = SHOAL_CONV_Y,
+    };
+    for (int axis = 0; axis < 3; axis++) {
+        view.size[axis] = conv->y_size[axis];
+        view.source_size[axis] = conv->x_size[axis];
+        view.taps[axis] = conv->filter[axis];
+        view.stride[axis] = conv->stride[axis];
+        view.dilation[axis] = conv->dilation[axis];
+        view.origin[axis] = -conv->pad[axis];
+    }
+    return view;
+}
+
+static int greatest_common_divisor(int a, int b)
+{
+    return b == 0 ? a : greatest_common_divisor(b, a % b);
+}
+
+/* x[phase + j * stride] receives y[j + (phase + pad - r * dilation) / stride] * w[r] for the taps r at which that
+ * division is exact. They are evenly spaced. */
+static void narrow_to_phase(const struct shoal_conv *conv, int axis, int phase, struct conv_view *view)
+{
+    int stride = conv->stride[axis];
+    int dilation = conv->dilation[axis];
+    int reach = phase + conv->pad[axis];
+    int divisor = greatest_common_divisor(stride, dilation);
+    int spacing = stride / divisor;
+    int first = 0;
+    while (first < conv->filter[axis] && (reach - first * dilation) % stride != 0)
+        first++;
+
+    view->size[axis] = (int)divide_up(conv->x_size[axis] - phase, stride);
+    view->source_size[axis] = conv->y_size[axis];
+    view->taps[axis] = (int)divide_up(conv->filter[axis] - first, spacing);
+    view->stride[axis] = 1;
+    view->dilation[axis] = -dilation / divisor;
+    view->origin[axis] = (reach - first * dilation) / stride;
+    view->filter.start += first * view->filter.axis[axis];
+    view->filter.axis[axis] *= view->taps[axis] > 1 ? spacing : 1;
+    view->result.start += phase * view->result.axis[axis];
+    view->result.axis[axis] *= view->size[axis] > 1 ? stride : 1;
+}
+
+int view_count(const struct shoal_conv *conv)
+{
+    return phases(conv, 0) * phases(conv, 1) * phases(conv, 2);
+}
+
+struct conv_view view_at(const struct shoal_conv *conv, int index)
+{
+    struct conv_view forward = view_forward(conv);
+    if (conv->direction != SHOAL_BACKWARD_DATA)
+        return forward;
+    struct conv_view view = forward;
+    view.channels = forward.columns;
+    view.columns = forward.channels;
+    view.source = forward.result;
+    view.result = forward.source;
+    view.filter.outer = forward.filter.channel;
+    view.filter.channel = forward.filter.outer;
+    view.source_tensor = SHOAL_CONV_Y;
+    view.result_tensor = SHOAL_CONV_X;
+    for (int axis = 2; axis >= 0; axis--) {
+        narrow_to_phase(conv, axis, index % phases(conv, axis), &view);
+        index /= phases(conv, axis);
+    }
+    return view;
+}
+
+int64_t view_pixels(const struct conv_view *view)
+{
+    return (int64_t)view->batch * view->size[0] * view->size[1] * view->size[2];
+}
+
+int64_t view_patch(const struct conv_view *view)
+{
+    return (int64_t)view->channels * view->taps[0] * view->taps[1] * view->taps[2];
+}
+
+int view_output(const struct shoal_conv *conv)
+{
+    if (conv->direction == SHOAL_FORWARD)
+        return SHOAL_CONV_Y;
+    return conv->direction == SHOAL_BACKWARD_DATA ? SHOAL_CONV_X : SHOAL_CONV_W;
+}

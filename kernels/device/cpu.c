@@ -1,0 +1,187 @@
+#include "kernels/device/cpu.h"
+
+#include "core/error.h"
+#include "core/target.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Unmapped bytes on each side of an allocation, so that a wild write faults and spoils nothing. */
+enum {
+    MOAT_BYTES = 1 << 20
+};
+
+/* The loader knows a library by its path, so the descriptor in that path stays open while the library is loaded. */
+struct module {
+    int file;
+    void *library;
+};
+
+typedef void cpu_kernel(const struct buffers *buffers, const void *arguments);
+
+/* The text after the colon on the first line that begins with `label`. */
+static bool read_proc_field(const char *path, const char *label, char *value, size_t size)
+{
+    FILE *file = fopen(path, "re");
+    char line[512];
+    bool found = false;
+    while (file && !found && fgets(line, sizeof line, file)) {
+        const char *colon = strchr(line, ':');
+        found = colon && strncmp(line, label, strlen(label)) == 0;
+        if (found) {
+            const char *text = colon + 1 + strspn(colon + 1, " \t");
+            snprintf(value, size, "%.*s", (int)strcspn(text, "\n"), text);
+        }
+    }
+    if (file)
+        fclose(file);
+    return found;
+}
+
+static bool capacity(struct device *device, size_t *bytes, struct shoal_error *error)
+{
+    (void)device;
+    char kib[32];
+    if (!read_proc_field("/proc/meminfo", "MemAvailable", kib, sizeof kib))
+        return shoal_fail(error, "/proc/meminfo does not say how much memory is available");
+    *bytes = (size_t)strtoull(kib, NULL, 10) * 1024;
+    return true;
+}
+
+static void *allocate(struct device *device, size_t size, struct shoal_error *error)
+{
+    (void)device;
+    size_t total = size + 2 * (size_t)MOAT_BYTES;
+    char *map = mmap(NULL, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (map != MAP_FAILED && mprotect(map + MOAT_BYTES, size, PROT_READ | PROT_WRITE) == 0)
+        return map + MOAT_BYTES;
+    error_set_errno(error, "cannot allocate %zu bytes", size);
+    if (map != MAP_FAILED)
+        munmap(map, total);
+    return NULL;
+}
+
+static bool release(struct device *device, void *memory, size_t size, struct shoal_error *error)
+{
+    (void)device;
+    return munmap((char *)memory - MOAT_BYTES, size + 2 * (size_t)MOAT_BYTES) == 0 ||
+           fail_errno(error, "cannot release %zu bytes", size);
+}
+
+static bool fill(struct device *device, void *memory, int byte, size_t size, struct shoal_error *error)
+{
+    (void)device;
+    (void)error;
+    memset(memory, byte, size);
+    return true;
+}
+
+static bool read_memory(struct device *device, void *host, const void *memory, size_t size, struct shoal_error *error)
+{
+    (void)device;
+    (void)error;
+    memcpy(host, memory, size);
+    return true;
+}
+
+static bool unload(struct device *device, struct module *module, struct shoal_error *error)
+{
+    (void)device;
+    bool unloaded =
+        !module->library || dlclose(module->library) == 0 || shoal_fail(error, "cannot unload code: %s", dlerror());
+    if (module->file >= 0)
+        close(module->file);
+    free(module);
+    return unloaded;
+}
+
+static struct module *load(struct device *device, const void *code, size_t size, struct shoal_error *error)
+{
+    struct module *module = malloc(sizeof *module);
+    if (!module) {
+        error_set_errno(error, "cannot load code");
+        return NULL;
+    }
+    *module = (struct module){.file = memfd_create("shoal-kernel", MFD_CLOEXEC)};
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", module->file);
+    if (module->file < 0 || write(module->file, code, size) != (ssize_t)size)
+        error_set_errno(error, "cannot load code");
+    else if ((module->library = dlopen(path, RTLD_NOW | RTLD_LOCAL)))
+        return module;
+    else
+        shoal_error_set(error, "cannot load code: %s", dlerror());
+    unload(device, module, error);
+    return NULL;
+}
+
+static double now_ms(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
+}
+
+static enum run_status run(struct device *device, struct module *module, const struct shoal_plan *plan,
+                           const struct buffers *buffers, int repeats, double *ms, struct shoal_error *error)
+{
+    (void)device;
+    cpu_kernel **kernels = calloc((size_t)plan->launch_count, sizeof *kernels);
+    bool found = kernels || fail_errno(error, "cannot launch");
+    for (int i = 0; found && i < plan->launch_count; i++) {
+        *(void **)&kernels[i] = dlsym(module->library, plan->launches[i].kernel);
+        found = kernels[i] || shoal_fail(error, "the code has no kernel named %s", plan->launches[i].kernel);
+    }
+    double start = now_ms();
+    for (int repeat = 0; found && repeat < repeats; repeat++)
+        for (int i = 0; i < plan->launch_count; i++)
+            kernels[i](buffers, plan->launches[i].arguments);
+    *ms = (now_ms() - start) / repeats;
+    free(kernels);
+    return found ? RUN_DONE : RUN_REFUSED;
+}
+
+static const char *instruction_set(void)
+{
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd"))
+        return "cpu-avx512";
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+        return "cpu-avx2";
+    return "cpu-sse2";
+#elif defined(__aarch64__)
+    return "cpu-neon";
+#else
+#error "Shoal has CPU targets for x86-64 and AArch64 only"
+#endif
+}
+
+struct device *cpu_open(struct shoal_error *error)
+{
+    static const struct device_operations operations = {
+        .capacity = capacity,
+        .allocate = allocate,
+        .release = release,
+        .fill = fill,
+        .read = read_memory,
+        .load = load,
+        .unload = unload,
+        .run = run,
+    };
+    struct utsname system;
+    struct device *device = calloc(1, sizeof *device);
+    bool opened = (device && uname(&system) == 0) || fail_errno(error, "cannot open the cpu device");
+    if (!opened || !target_read(instruction_set(), &device->target, error)) {
+        free(device);
+        return NULL;
+    }
+    device->operations = &operations;
+    snprintf(device->driver, sizeof device->driver, "%.32s %.64s", system.sysname, system.release);
+    if (!read_proc_field("/proc/cpuinfo", "model name", device->model, sizeof device->model))
+        snprintf(device->model, sizeof device->model, "%s", system.machine);
+    return device;
+}

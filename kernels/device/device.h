@@ -1,0 +1,48 @@
+/* A device holds memory, loads code objects and times plans. One thread uses it, the one that opened it. */
+#ifndef KERNELS_DEVICE_DEVICE_H
+#define KERNELS_DEVICE_DEVICE_H
+
+#include "shoal_plugin.h"
+
+/* What kernels receive as struct shoal_buffers. */
+struct buffers {
+    void *tensors[SHOAL_MAX_TENSORS];
+    void *workspace;
+};
+
+enum run_status {
+    RUN_DONE,
+    RUN_REFUSED, /* a launch did not start; the device can go on */
+    RUN_FAULTED, /* the device is of no more use to this process */
+};
+
+struct device;
+struct module;
+
+/* All of these block until their work is done. On the cpu device a kernel's fault ends the process. */
+struct device_operations {
+    bool (*capacity)(struct device *device, size_t *bytes, struct shoal_error *error); /* for new allocations */
+    void *(*allocate)(struct device *device, size_t size, struct shoal_error *error);
+    bool (*release)(struct device *device, void *memory, size_t size, struct shoal_error *error);
+    bool (*fill)(struct device *device, void *memory, int byte, size_t size, struct shoal_error *error);
+    bool (*read)(struct device *device, void *host, const void *memory, size_t size, struct shoal_error *error);
+    struct module *(*load)(struct device *device, const void *code, size_t size, struct shoal_error *error);
+    bool (*unload)(struct device *device, struct module *module, struct shoal_error *error);
+    /* Runs the plan `repeats` times, one after another, and gives the mean time of a run. */
+    enum run_status (*run)(struct device *device, struct module *module, const struct shoal_plan *plan,
+                           const struct buffers *buffers, int repeats, double *ms, struct shoal_error *error);
+};
+
+struct device {
+    const struct device_operations *operations;
+    struct shoal_target target;
+    char model[256], driver[128];
+};
+
+/* Free it with free. A GPU context is given back only by the end of the process. */
+struct device *device_open(const char *name, struct shoal_error *error);
+
+/* How many GPUs a vendor's runtime shows. 0, with the reason, when it is absent or shows none. */
+int device_count(enum shoal_device_kind kind, struct shoal_error *reason);
+
+#endif

@@ -1,0 +1,70 @@
+/* The functions that HIP and CUDA have in common, as X(member, HIP's name, CUDA's name, parameters). Each returns a
+ * status that is 0 for success.
+ *
+ * Whoever expands these lists defines the gpu_* types: vendor.h as plain pointers and integers, and header_check.c as a
+ * vendor's own, to prove that each line matches that vendor's header. */
+#ifndef KERNELS_DEVICE_GPU_FUNCTIONS_H
+#define KERNELS_DEVICE_GPU_FUNCTIONS_H
+
+// clang-format off
+#define GPU_RUNTIME_FUNCTIONS(X) \
+    X(start, hipInit, cuInit, (unsigned)) \
+    X(driver_version, hipDriverGetVersion, cuDriverGetVersion, (int *)) \
+    X(device_count, hipGetDeviceCount, cuDeviceGetCount, (int *)) \
+    X(device_get, hipDeviceGet, cuDeviceGet, (int *, int)) \
+    X(device_name, hipDeviceGetName, cuDeviceGetName, (char *, int, int)) \
+    X(device_attribute, hipDeviceGetAttribute, cuDeviceGetAttribute, (int *, gpu_attribute, int)) \
+    X(memory_info, hipMemGetInfo, cuMemGetInfo_v2, (size_t *, size_t *)) \
+    X(allocate, hipMalloc, cuMemAlloc_v2, (gpu_pointer *, size_t)) \
+    X(release, hipFree, cuMemFree_v2, (gpu_pointer)) \
+    X(fill, hipMemsetD8Async, cuMemsetD8Async, (gpu_pointer, unsigned char, size_t, gpu_stream)) \
+    X(read, hipMemcpyDtoH, cuMemcpyDtoH_v2, (void *, gpu_pointer, size_t)) \
+    X(module_load, hipModuleLoadData, cuModuleLoadData, (gpu_module *, const void *)) \
+    X(module_unload, hipModuleUnload, cuModuleUnload, (gpu_module)) \
+    X(module_function, hipModuleGetFunction, cuModuleGetFunction, (gpu_function *, gpu_module, const char *)) \
+    X(launch, hipModuleLaunchKernel, cuLaunchKernel, \
+      (gpu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, gpu_stream, void **, \
+       void **)) \
+    X(stream_create, hipStreamCreateWithFlags, cuStreamCreate, (gpu_stream *, unsigned)) \
+    X(stream_wait, hipStreamSynchronize, cuStreamSynchronize, (gpu_stream)) \
+    X(event_create, hipEventCreateWithFlags, cuEventCreate, (gpu_event *, unsigned)) \
+    X(event_record, hipEventRecord, cuEventRecord, (gpu_event, gpu_stream)) \
+    X(event_elapsed, hipEventElapsedTime, cuEventElapsedTime, (float *, gpu_event, gpu_event))
+
+#define GPU_COMPILER_FUNCTIONS(X) \
+    X(version, hiprtcVersion, nvrtcVersion, (int *, int *)) \
+    X(create, hiprtcCreateProgram, nvrtcCreateProgram, \
+      (gpu_program *, const char *, const char *, int, gpu_strings, gpu_strings)) \
+    X(compile, hiprtcCompileProgram, nvrtcCompileProgram, (gpu_program, int, gpu_strings)) \
+    X(log_size, hiprtcGetProgramLogSize, nvrtcGetProgramLogSize, (gpu_program, size_t *)) \
+    X(log, hiprtcGetProgramLog, nvrtcGetProgramLog, (gpu_program, char *)) \
+    X(code_size, hiprtcGetCodeSize, nvrtcGetCUBINSize, (gpu_program, size_t *)) \
+    X(code, hiprtcGetCode, nvrtcGetCUBIN, (gpu_program, char *)) \
+    X(destroy, hiprtcDestroyProgram, nvrtcDestroyProgram, (gpu_program *))
+
+/* What only one vendor has, as X(name, result, parameters). */
+#define HIP_OWN_FUNCTIONS(X) \
+    X(hipGetErrorName, const char *, (gpu_status)) \
+    X(hipSetDevice, gpu_status, (int)) \
+    X(hipGetDeviceProperties, gpu_status, (gpu_properties *, int))
+
+#define CUDA_OWN_FUNCTIONS(X) \
+    X(cuGetErrorName, gpu_status, (gpu_status, const char **)) \
+    X(cuDevicePrimaryCtxRetain, gpu_status, (gpu_context *, int)) \
+    X(cuCtxSetCurrent, gpu_status, (gpu_context)) \
+    X(cuFuncSetAttribute, gpu_status, (gpu_function, gpu_function_attribute, int))
+// clang-format on
+
+enum {
+    HIP_ATTRIBUTE_COMPUTE_UNITS = 63,
+    /* HIP 5's hipDeviceProp_t, which HIP 6 still fills under the plain name hipGetDeviceProperties. */
+    HIP_PROPERTIES_SIZE = 792,
+    HIP_PROPERTIES_ARCHITECTURE = 396,
+
+    CUDA_ATTRIBUTE_COMPUTE_UNITS = 16,
+    CUDA_ATTRIBUTE_MAJOR = 75,
+    CUDA_ATTRIBUTE_MINOR = 76,
+    CUDA_FUNCTION_MAX_SHARED = 8,
+};
+
+#endif

@@ -1,0 +1,65 @@
+/* The two GPU vendors, each a table. Their libraries are found with dlopen, so neither is needed to build or to run. */
+#ifndef KERNELS_DEVICE_VENDOR_H
+#define KERNELS_DEVICE_VENDOR_H
+
+#include "kernels/device/gpu_functions.h"
+#include "shoal_error.h"
+#include "shoal_target.h"
+
+typedef int gpu_status, gpu_attribute, gpu_function_attribute;
+typedef void *gpu_pointer, *gpu_context, *gpu_stream, *gpu_module, *gpu_function, *gpu_event, *gpu_program;
+typedef void gpu_properties;
+typedef const char *const *gpu_strings;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration
+#define COMMON_MEMBER(member, hip, cuda, parameters) gpu_status(*member) parameters;
+#define OWN_MEMBER(name, result, parameters) result(*name) parameters;
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* The other vendor's own functions are NULL. */
+struct gpu_runtime {
+    const struct vendor *vendor;
+    GPU_RUNTIME_FUNCTIONS(COMMON_MEMBER)
+    HIP_OWN_FUNCTIONS(OWN_MEMBER)
+    CUDA_OWN_FUNCTIONS(OWN_MEMBER)
+};
+
+struct gpu_compiler {
+    GPU_COMPILER_FUNCTIONS(COMMON_MEMBER)
+};
+
+/* A list of these ends with a nameless one. */
+struct symbol {
+    const char *name;
+    size_t offset;
+};
+
+struct vendor {
+    const char *runtime_name, *compiler_name;
+    /* In order of preference; each list ends with NULL. */
+    const char *const *runtime_libraries, *const *compiler_libraries;
+    const char *usual_folder; /* tried after the loader's own search */
+    const struct symbol *runtime_symbols, *compiler_symbols;
+    const char *architecture_option;
+    const char *const *compiler_options;
+
+    const char *(*status_name)(const struct gpu_runtime *runtime, gpu_status status);
+    /* Makes the device this thread's, and names its target. */
+    bool (*select)(const struct gpu_runtime *runtime, int device, struct shoal_target *target,
+                   struct shoal_error *error);
+    /* Lets a kernel have that much shared memory. NULL where none has to ask. */
+    gpu_status (*allow_shared)(const struct gpu_runtime *runtime, gpu_function function, unsigned bytes);
+};
+
+extern const struct vendor hip_vendor, cuda_vendor;
+
+const struct vendor *vendor_of(enum shoal_device_kind kind);
+
+/* Both load their library for the life of the process. */
+bool vendor_load_runtime(const struct vendor *vendor, struct gpu_runtime *runtime, struct shoal_error *error);
+bool vendor_load_compiler(const struct vendor *vendor, struct gpu_compiler *compiler, struct shoal_error *error);
+
+/* True for success; otherwise the error reads "cannot WHAT: the vendor's name for the status". */
+bool vendor_check(const struct gpu_runtime *runtime, gpu_status status, const char *what, struct shoal_error *error);
+
+#endif

@@ -1,0 +1,40 @@
+#include "core/target.h"
+#include "kernels/device/vendor.h"
+
+#include <stddef.h>
+
+#define RUNTIME(member, hip, cuda, parameters) {#hip, offsetof(struct gpu_runtime, member)},
+#define OWN(name, result, parameters) {#name, offsetof(struct gpu_runtime, name)},
+#define COMPILER(member, hip, cuda, parameters) {#hip, offsetof(struct gpu_compiler, member)},
+
+static const char *status_name(const struct gpu_runtime *runtime, gpu_status status)
+{
+    return runtime->hipGetErrorName(status);
+}
+
+static bool select_device(const struct gpu_runtime *runtime, int device, struct shoal_target *target,
+                          struct shoal_error *error)
+{
+    /* The margin covers a release whose structure has grown. */
+    _Alignas(max_align_t) char properties[4 * HIP_PROPERTIES_SIZE] = {0};
+    int units = 0;
+    return vendor_check(runtime, runtime->hipSetDevice(device), "select the device", error) &&
+           vendor_check(runtime, runtime->hipGetDeviceProperties(properties, device), "read its properties", error) &&
+           vendor_check(runtime, runtime->device_attribute(&units, HIP_ATTRIBUTE_COMPUTE_UNITS, device),
+                        "count its compute units", error) &&
+           target_of_hip(properties + HIP_PROPERTIES_ARCHITECTURE, units, target, error);
+}
+
+const struct vendor hip_vendor = {
+    .runtime_name = "HIP",
+    .compiler_name = "hipRTC",
+    .runtime_libraries = (const char *const[]){"libamdhip64.so.6", "libamdhip64.so.5", NULL},
+    .compiler_libraries = (const char *const[]){"libhiprtc.so.6", "libhiprtc.so.5", "libamdhip64.so.5", NULL},
+    .usual_folder = "/opt/rocm/lib",
+    .runtime_symbols = (const struct symbol[]){GPU_RUNTIME_FUNCTIONS(RUNTIME) HIP_OWN_FUNCTIONS(OWN){0}},
+    .compiler_symbols = (const struct symbol[]){GPU_COMPILER_FUNCTIONS(COMPILER){0}},
+    .architecture_option = "--offload-arch=",
+    .compiler_options = (const char *const[]){"-O3", "-std=c++17", NULL},
+    .status_name = status_name,
+    .select = select_device,
+};

@@ -1,0 +1,130 @@
+/* Shoal compiles this before every kernel source. It is both C and HIP, so a kernel that uses nothing else runs on
+ * every device. It includes nothing, because the GPU compilers have no headers at run time. */
+#ifndef SHOAL_KERNEL_H
+#define SHOAL_KERNEL_H
+
+/* The values of enum shoal_type. */
+#define SHOAL_TYPE_FP32 1
+#define SHOAL_TYPE_FP16 2
+#define SHOAL_TYPE_BF16 3
+
+struct shoal_buffers {
+    void *tensors[7]; /* in the order of the operator's signature, each aligned to 256 bytes */
+    void *workspace;
+};
+
+#if defined(SHOAL_DEVICE_CPU)
+
+#define SHOAL_FUNCTION static inline __attribute__((always_inline, unused))
+/* Begins a kernel, whose body sees `buffers` and `arguments`. */
+#define SHOAL_KERNEL(name, type)                                                                                       \
+    static void name##_body(struct shoal_buffers buffers, type arguments);                                             \
+    void name(const struct shoal_buffers *buffers, const void *arguments);                                             \
+    void name(const struct shoal_buffers *buffers, const void *arguments)                                              \
+    {                                                                                                                  \
+        name##_body(*buffers, *(const type *)arguments);                                                               \
+    }                                                                                                                  \
+    static void name##_body(const struct shoal_buffers buffers, const type arguments)
+/* A loop whose turns may run in any order, or at once. */
+#define SHOAL_EACH(index, count) for (long long index = 0; (index) < (count); (index)++)
+#define SHOAL_ATOMIC_ADD(place, value) (*(place) += (value))
+#define SHOAL_ATOMIC_MAX(place, value) (*(place) = *(place) > (value) ? *(place) : (value))
+
+#else
+
+#define SHOAL_FUNCTION static __device__ inline __attribute__((always_inline))
+#define SHOAL_KERNEL(name, type) extern "C" __global__ void name(const shoal_buffers buffers, const type arguments)
+#define SHOAL_EACH(index, count)                                                                                       \
+    for (long long index = (long long)blockIdx.x * blockDim.x + threadIdx.x; (index) < (count);                        \
+         (index) += (long long)gridDim.x * blockDim.x)
+#define SHOAL_ATOMIC_ADD(place, value) atomicAdd(place, value)
+#define SHOAL_ATOMIC_MAX(place, value) atomicMax(place, value)
+
+#endif
+
+union shoal_word {
+    float value;
+    unsigned bits;
+};
+
+SHOAL_FUNCTION unsigned shoal_bits(float value)
+{
+    union shoal_word word = {value};
+    return word.bits;
+}
+
+SHOAL_FUNCTION float shoal_from_bits(unsigned bits)
+{
+    union shoal_word word;
+    word.bits = bits;
+    return word.value;
+}
+
+#if defined(SHOAL_DEVICE_CUDA)
+
+SHOAL_FUNCTION float shoal_from_fp16(unsigned short bits)
+{
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+}
+
+SHOAL_FUNCTION unsigned short shoal_to_fp16(float value)
+{
+    unsigned short bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+
+#else
+
+union shoal_half {
+    _Float16 value;
+    unsigned short bits;
+};
+
+SHOAL_FUNCTION float shoal_from_fp16(unsigned short bits)
+{
+    union shoal_half half;
+    half.bits = bits;
+    return (float)half.value;
+}
+
+SHOAL_FUNCTION unsigned short shoal_to_fp16(float value)
+{
+    union shoal_half half = {(_Float16)value};
+    return half.bits;
+}
+
+#endif
+
+/* The bits of a 16-bit type's nearest value, ties to even. */
+SHOAL_FUNCTION unsigned short shoal_narrow(int type, float value)
+{
+    if (type == SHOAL_TYPE_FP16)
+        return shoal_to_fp16(value);
+    unsigned bits = shoal_bits(value);
+    return value != value ? 0x7fff : (unsigned short)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+SHOAL_FUNCTION float shoal_widen(int type, unsigned short bits)
+{
+    return type == SHOAL_TYPE_FP16 ? shoal_from_fp16(bits) : shoal_from_bits((unsigned)bits << 16);
+}
+
+SHOAL_FUNCTION float shoal_load(int type, const void *tensor, long long index)
+{
+    if (type == SHOAL_TYPE_FP32)
+        return ((const float *)tensor)[index];
+    return shoal_widen(type, ((const unsigned short *)tensor)[index]);
+}
+
+SHOAL_FUNCTION void shoal_store(int type, void *tensor, long long index, float value)
+{
+    if (type == SHOAL_TYPE_FP32)
+        ((float *)tensor)[index] = value;
+    else
+        ((unsigned short *)tensor)[index] = shoal_narrow(type, value);
+}
+
+#endif

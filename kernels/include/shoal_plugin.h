@@ -1,0 +1,145 @@
+/* For solver authors. Shoal's own solvers and operators use this interface and no other.
+ *
+ * Solvers and operators are tables of pure functions: none blocks, keeps state or touches a device, and any may be
+ * called again, from any thread or process. They describe work as a plan, which Shoal compiles and runs. */
+#ifndef SHOAL_PLUGIN_H
+#define SHOAL_PLUGIN_H
+
+#include "shoal_description.h"
+#include "shoal_target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHOAL_MAX_PARAMETERS = 16,
+    SHOAL_MAX_VALUES = 32,
+    SHOAL_MAX_TENSORS = 7,
+};
+
+/* A CPU kernel is called once, and has no use for the grid, the block or shared memory. */
+struct shoal_launch {
+    const char *kernel;
+    unsigned grid[3], block, shared_bytes;
+    long long arguments[64]; /* the kernel's own structure */
+};
+
+/* One source and the launches of its kernels, in order. A function that fills a plan receives it zeroed.
+ *
+ * The source is C for a CPU and HIP for a GPU, and is compiled after shoal_kernel.h and the definitions. Code is cached
+ * by that text, so shapes belong in the launches' arguments, and only the config and coarse traits in definitions. */
+struct shoal_plan {
+    const char *source;
+    char definitions[1024];
+    struct shoal_launch *launches;
+    int launch_count;
+    size_t workspace; /* bytes, with undefined contents at each run */
+    /* 0 for an algorithm that adds up the same products as the reference, in fp32 or better, and rounds once: it must
+     * be exact on small integers. Any other, such as Winograd's, gives the factor by which its rounding error is
+     * larger. */
+    double error_growth;
+    bool overflowed; /* set by the helpers below, and reported by Shoal */
+};
+
+static inline void shoal_plan_define(struct shoal_plan *plan, const char *name, int value)
+{
+    size_t used = strlen(plan->definitions);
+    size_t room = sizeof plan->definitions - used;
+    if ((size_t)snprintf(plan->definitions + used, room, "#define %s %d\n", name, value) >= room)
+        plan->overflowed = true;
+}
+
+/* Adds a launch, with a copy of its arguments. */
+static inline void shoal_plan_launch(struct shoal_plan *plan, struct shoal_launch launch, const void *arguments,
+                                     size_t size)
+{
+    void *launches = NULL;
+    if (size <= sizeof launch.arguments)
+        launches = realloc(plan->launches, ((size_t)plan->launch_count + 1) * sizeof launch);
+    if (!launches) {
+        plan->overflowed = true;
+        return;
+    }
+    memcpy(launch.arguments, arguments, size);
+    plan->launches = (struct shoal_launch *)launches;
+    plan->launches[plan->launch_count++] = launch;
+}
+
+/* The launch for a kernel that loops with SHOAL_EACH over `count` items. */
+static inline struct shoal_launch shoal_launch_each(const char *kernel, long long count)
+{
+    long long blocks = count / 256 + 1;
+    struct shoal_launch launch = {kernel, {blocks < 16384 ? (unsigned)blocks : 16384, 1, 1}, 256, 0, {0}};
+    return launch;
+}
+
+struct shoal_parameter {
+    const char *name; /* letters, digits and '_' */
+    int value_count;
+    int values[SHOAL_MAX_VALUES];
+};
+
+/* For `{"tile", SHOAL_VALUES(32, 64, 128)}`. */
+// clang-format off
+#define SHOAL_VALUES(...) (int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int)), {__VA_ARGS__}
+// clang-format on
+
+/* One value for each of a solver's parameters, in their order. */
+struct shoal_config {
+    int values[SHOAL_MAX_PARAMETERS];
+};
+
+/* `problem` is what the operator's description made of a key: for "conv", a struct shoal_conv. */
+struct shoal_solver {
+    const char *name; /* letters, digits, '_' and '-' */
+    const char *operator_name;
+    /* A hash of all that decides its behaviour. In a plug-in, NULL stands for the hash of the plug-in's file. */
+    const char *version;
+    const struct shoal_parameter *parameters;
+    int parameter_count;
+
+    /* The other functions are called only where this is true. `reason` is shown to users. */
+    bool (*applies)(const void *problem, const struct shoal_target *target, struct shoal_error *reason);
+    /* Whether the config is in the space. NULL: all are. */
+    bool (*valid)(const void *problem, const struct shoal_target *target, const struct shoal_config *config);
+    /* The same for a looser space, searched only when the first is empty. NULL: there is none. */
+    bool (*valid_spare)(const void *problem, const struct shoal_target *target, const struct shoal_config *config);
+    /* The best guess without tuning. Where it is NULL or misses the space, the nearest config in the space serves. */
+    void (*guess)(const void *problem, const struct shoal_target *target, struct shoal_config *config);
+    void (*plan)(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
+                 struct shoal_plan *plan);
+};
+
+/* The buffers of a problem, in the order in which kernels receive them. */
+struct shoal_signature {
+    struct {
+        enum shoal_type type; /* SHOAL_FP32, SHOAL_FP16 or SHOAL_BF16 */
+        int64_t elements;
+    } tensors[SHOAL_MAX_TENSORS];
+    int tensor_count;
+    int output;    /* the one that is written */
+    int64_t terms; /* in the longest sum that makes one element of it */
+};
+
+struct shoal_operator {
+    const struct shoal_description *description;
+    /* Called only for a problem that some solver takes. Fails if the reference cannot compute it. */
+    bool (*signature)(const void *problem, struct shoal_signature *signature, struct shoal_error *error);
+    /* The reference's kernels find, in the place of the output, one double for each of its elements, and in the
+     * workspace one float for each, all zero. They put the element's value in the first, and the sum of the absolute
+     * values of its terms in the second. */
+    void (*reference)(const void *problem, const struct shoal_target *target, struct shoal_plan *plan);
+};
+
+/* Every plug-in defines `shoal_plugin`. Each list ends with NULL, and may itself be NULL. */
+struct shoal_plugin {
+    int abi; /* SHOAL_PLUGIN_ABI */
+    const struct shoal_solver *const *solvers;
+    const struct shoal_operator *const *operators;
+};
+extern __attribute__((visibility("default"))) const struct shoal_plugin shoal_plugin;
+
+/* The solvers and operators of libshoal itself. */
+extern __attribute__((visibility("default"))) const struct shoal_plugin shoal_builtins;
+
+#endif

@@ -1,0 +1,37 @@
+#include "kernels/plan.h"
+
+#include "core/error.h"
+
+extern const char shoal_kernel_source[];
+
+void plan_clear(struct shoal_plan *plan)
+{
+    free(plan->launches);
+    *plan = (struct shoal_plan){0};
+}
+
+bool plan_check(const struct shoal_plan *plan, struct shoal_error *error)
+{
+    if (plan->overflowed)
+        return shoal_fail(error, "the plan has no room for its definitions or a launch's arguments");
+    if (!plan->source || plan->launch_count == 0)
+        return shoal_fail(error, "the plan has no source or no launch");
+    for (int i = 0; i < plan->launch_count; i++)
+        if (!plan->launches[i].kernel)
+            return shoal_fail(error, "launch %d of the plan names no kernel", i + 1);
+    return true;
+}
+
+char *plan_text(const struct shoal_plan *plan, const struct shoal_target *target, struct shoal_error *error)
+{
+    static const char *const kinds[] = {[SHOAL_CPU] = "CPU", [SHOAL_HIP] = "HIP", [SHOAL_CUDA] = "CUDA"};
+    if (!plan_check(plan, error))
+        return NULL;
+    char *text = NULL;
+    if (asprintf(&text, "#define SHOAL_DEVICE_%s 1\n%s%s#line 1 \"kernel\"\n%s", kinds[target->kind], plan->definitions,
+                 shoal_kernel_source, plan->source) < 0) {
+        error_set_errno(error, "cannot put a kernel's source together");
+        return NULL;
+    }
+    return text;
+}

@@ -1,0 +1,117 @@
+#include "kernels/space.h"
+
+#include "core/error.h"
+
+typedef bool config_test(const void *problem, const struct shoal_target *target, const struct shoal_config *config);
+
+static bool count_combinations(const struct shoal_solver *solver, size_t *count, struct shoal_error *error)
+{
+    *count = 1;
+    for (int i = 0; i < solver->parameter_count; i++) {
+        *count *= (size_t)solver->parameters[i].value_count;
+        if (*count > SPACE_MAX_COMBINATIONS)
+            return shoal_fail(error, "the parameters of %s have more than %d combinations", solver->name,
+                              SPACE_MAX_COMBINATIONS);
+    }
+    return true;
+}
+
+/* The last parameter varies fastest. */
+static struct shoal_config combination(const struct shoal_solver *solver, size_t index)
+{
+    struct shoal_config config = {{0}};
+    for (int i = solver->parameter_count - 1; i >= 0; i--) {
+        const struct shoal_parameter *parameter = &solver->parameters[i];
+        config.values[i] = parameter->values[index % (size_t)parameter->value_count];
+        index /= (size_t)parameter->value_count;
+    }
+    return config;
+}
+
+static bool collect(const struct shoal_solver *solver, config_test *valid, const void *problem,
+                    const struct shoal_target *target, struct space *space, struct shoal_error *error)
+{
+    size_t combinations = 0;
+    size_t capacity = 0;
+    if (!count_combinations(solver, &combinations, error))
+        return false;
+    for (size_t i = 0; i < combinations; i++) {
+        struct shoal_config config = combination(solver, i);
+        if (valid && !valid(problem, target, &config))
+            continue;
+        if (space->count == capacity) {
+            capacity = capacity * 2 + 64;
+            void *configs = realloc(space->configs, capacity * sizeof config);
+            if (!configs)
+                return fail_errno(error, "cannot list the space of %s", solver->name);
+            space->configs = configs;
+        }
+        space->configs[space->count++] = config;
+    }
+    return true;
+}
+
+/* Steps along the parameters' lists of values. A value that is not listed counts as the first. */
+static int distance(const struct shoal_solver *solver, const struct shoal_config *from, const struct shoal_config *to)
+{
+    int steps = 0;
+    for (int i = 0; i < solver->parameter_count; i++) {
+        int difference = 0;
+        for (int at = 0; at < solver->parameters[i].value_count; at++) {
+            int value = solver->parameters[i].values[at];
+            difference += (value == from->values[i] ? at : 0) - (value == to->values[i] ? at : 0);
+        }
+        steps += abs(difference);
+    }
+    return steps;
+}
+
+static size_t nearest(const struct shoal_solver *solver, const struct space *space, const struct shoal_config *guess)
+{
+    size_t best = 0;
+    int shortest = INT32_MAX;
+    for (size_t i = 0; i < space->count && shortest > 0; i++) {
+        int steps = distance(solver, &space->configs[i], guess);
+        if (steps < shortest) {
+            shortest = steps;
+            best = i;
+        }
+    }
+    return best;
+}
+
+bool space_list(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
+                struct space *space, struct shoal_error *error)
+{
+    *space = (struct space){0};
+    bool listed = collect(solver, solver->valid, problem, target, space, error);
+    if (listed && space->count == 0 && solver->valid_spare) {
+        space->spare = true;
+        listed = collect(solver, solver->valid_spare, problem, target, space, error);
+    }
+    if (!listed) {
+        space_clear(space);
+        return false;
+    }
+    if (space->count > 0 && solver->guess) {
+        struct shoal_config guess = {{0}};
+        solver->guess(problem, target, &guess);
+        space->default_index = nearest(solver, space, &guess);
+    }
+    return true;
+}
+
+void space_clear(struct space *space)
+{
+    free(space->configs);
+    *space = (struct space){0};
+}
+
+void config_write(const struct shoal_solver *solver, const struct shoal_config *config, char text[CONFIG_TEXT_SIZE])
+{
+    size_t used = 0;
+    text[0] = '\0';
+    for (int i = 0; i < solver->parameter_count; i++)
+        used += (size_t)snprintf(text + used, CONFIG_TEXT_SIZE - used, "%s%.48s=%d", i > 0 ? "," : "",
+                                 solver->parameters[i].name, config->values[i]);
+}

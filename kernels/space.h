@@ -1,0 +1,27 @@
+/* A solver's space for one problem on one target, and the text of its configs. */
+#ifndef KERNELS_SPACE_H
+#define KERNELS_SPACE_H
+
+#include "shoal_plugin.h"
+
+enum {
+    CONFIG_TEXT_SIZE = 1024,
+    SPACE_MAX_COMBINATIONS = 1 << 24, /* of a solver's values, valid or not */
+};
+
+struct space {
+    struct shoal_config *configs;
+    size_t count;
+    size_t default_index; /* meaningless when the space is empty */
+    bool spare;           /* the solver's own space was empty, and this is its looser one */
+};
+
+/* The solver must apply. An empty space is no error. */
+bool space_list(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
+                struct space *space, struct shoal_error *error);
+void space_clear(struct space *space);
+
+/* "tile=64,stages=3" */
+void config_write(const struct shoal_solver *solver, const struct shoal_config *config, char text[CONFIG_TEXT_SIZE]);
+
+#endif
