@@ -1,0 +1,98 @@
+#include "agent/agent.h"
+
+#include "agent/worker.h"
+#include "core/error.h"
+#include "core/folder.h"
+#include "core/log.h"
+#include "core/stop.h"
+
+#include <unistd.h>
+
+/* Shorter than that of `shoal tune`, which waits for its agent. */
+enum {
+    STOP_DEADLINE_MS = 1200
+};
+
+static void free_worker(void *worker)
+{
+    worker_free(worker);
+}
+
+/* Returns NULL for a failure, which it has logged: the other devices go on. */
+static void *run_worker(void *worker)
+{
+    struct shoal_error error;
+    if (worker_run(worker, &error))
+        return worker;
+    log_error("%s", error.text);
+    return NULL;
+}
+
+static bool run_workers(GPtrArray *workers, struct shoal_error *error)
+{
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    guint failures = 0;
+    for (guint i = 0; i < workers->len; i++)
+        g_ptr_array_add(threads, g_thread_new("worker", run_worker, workers->pdata[i]));
+    for (guint i = 0; i < threads->len; i++)
+        failures += g_thread_join(threads->pdata[i]) == NULL;
+    return failures == 0 || shoal_fail(error, "%u of %u devices gave up", failures, workers->len);
+}
+
+static bool announce_readiness(int descriptor, struct shoal_error *error)
+{
+    return descriptor < 0 || (write(descriptor, "\n", 1) == 1 && close(descriptor) == 0) ||
+           fail_errno(error, "cannot write to --ready-fd %d", descriptor);
+}
+
+static bool run_devices(const struct agent_options *options, const struct worker_setup *setup,
+                        struct shoal_error *error)
+{
+    g_auto(GStrv) devices =
+        options->devices ? g_strdupv(options->devices) : measurer_default_devices(setup->children, error);
+    if (!devices)
+        return false;
+    g_autoptr(GPtrArray) workers = g_ptr_array_new_with_free_func(free_worker);
+    for (char **device = devices; *device; device++) {
+        struct worker *worker = worker_new(setup, *device, error);
+        if (!worker)
+            return false;
+        g_ptr_array_add(workers, worker);
+    }
+    for (guint i = 0; i < workers->len; i++)
+        if (!worker_greet(workers->pdata[i], error))
+            return false;
+    return announce_readiness(options->ready_descriptor, error) && run_workers(workers, error);
+}
+
+bool agent_run(const struct agent_options *options, const struct registry *registry, struct shoal_error *error)
+{
+    int stop = stop_watch(STOP_DEADLINE_MS, error);
+    if (stop < 0)
+        return false;
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *scratch = g_dir_make_tmp("shoal-agent-XXXXXX", &cause);
+    if (!scratch)
+        return shoal_fail(error, "cannot make a temporary folder: %s", cause->message);
+    g_autofree char *cache = folder_home_path("code");
+    const struct child_setup children = {options->plugins, scratch, stop};
+    const struct worker_setup setup = {
+        .name = options->name,
+        .registry = registry,
+        .children = &children,
+        .pool = pool_new(&children, options->compilers, options->compile_timeout_s, cache),
+        .link = link_new(options->coordinators, stop, error),
+        .trial_timeout_s = options->trial_timeout_s,
+        .exit_when_idle = options->exit_when_idle,
+    };
+    bool ran = setup.link && (run_devices(options, &setup, error) || stop_asked(stop));
+
+    /* From here on the stop's deadline holds, because closing an nng 1.5 socket can hang. */
+    struct shoal_error litter;
+    stop_ask();
+    pool_free(setup.pool);
+    if (!folder_remove(scratch, &litter))
+        log_warning("%s", litter.text);
+    link_free(setup.link);
+    return ran;
+}

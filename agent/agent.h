@@ -1,0 +1,23 @@
+/* The agent: a worker for each device, around one compile pool and one link. */
+#ifndef AGENT_AGENT_H
+#define AGENT_AGENT_H
+
+#include "agent/registry.h"
+
+/* The lists end with NULL. */
+struct agent_options {
+    char **coordinators;
+    char **devices; /* NULL: every GPU, else the CPU */
+    char **plugins;
+    char *name;
+    int compilers;
+    double compile_timeout_s;
+    double trial_timeout_s; /* 0: scaled with each problem */
+    bool exit_when_idle;
+    int ready_descriptor; /* gets a line, and is closed, once every device is announced; -1 for none */
+};
+
+/* Blocks until a stop is asked for, or every worker has ended. */
+bool agent_run(const struct agent_options *options, const struct registry *registry, struct shoal_error *error);
+
+#endif

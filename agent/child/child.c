@@ -1,0 +1,141 @@
+#include "agent/child/child.h"
+
+#include "core/error.h"
+#include "core/stop.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct child {
+    const struct child_setup *setup;
+    const char *role;
+    GPid pid; /* 0 when there is no process */
+    int socket;
+    int output; /* a file in memory that takes its stdout and stderr */
+};
+
+struct child *child_new(const struct child_setup *setup, const char *role)
+{
+    struct child *child = g_new(struct child, 1);
+    *child = (struct child){.setup = setup, .role = role, .socket = -1, .output = -1};
+    return child;
+}
+
+/* Returns the wait status. A process that has died by itself keeps its own. */
+static int reap(struct child *child)
+{
+    int status = 0;
+    if (child->pid > 0) {
+        kill(-child->pid, SIGKILL);
+        while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
+            continue;
+    }
+    child->pid = 0;
+    return status;
+}
+
+void child_kill(struct child *child)
+{
+    reap(child);
+    if (child->socket >= 0)
+        close(child->socket);
+    if (child->output >= 0)
+        close(child->output);
+    child->socket = child->output = -1;
+}
+
+void child_free(struct child *child)
+{
+    if (child)
+        child_kill(child);
+    g_free(child);
+}
+
+bool child_is_running(const struct child *child)
+{
+    return child->pid > 0;
+}
+
+static void between_fork_and_exec(void *data G_GNUC_UNUSED)
+{
+    stop_prepare_child(SIGTERM);
+    if (setpgid(0, 0) != 0)
+        _exit(127);
+}
+
+/* /proc/self/exe stays this very program, even after its file has been replaced. */
+static bool spawn(struct child *child, int socket, struct shoal_error *error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "/proc/self/exe", "shoal-agent", "--child", child->role, NULL);
+    for (char *const *plugin = child->setup->plugins; plugin && *plugin; plugin++)
+        g_strv_builder_add_many(builder, "--plugin", *plugin, NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", child->setup->scratch, TRUE);
+    g_autoptr(GError) cause = NULL;
+    return g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)argv, (const char *const *)environment,
+                                            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO,
+                                            between_fork_and_exec, NULL, -1, child->output, child->output, &socket,
+                                            (int[]){CHILD_SOCKET}, 1, &child->pid, NULL, NULL, NULL, &cause) ||
+           shoal_fail(error, "cannot start the %s child: %s", child->role, cause->message);
+}
+
+static bool start(struct child *child, struct shoal_error *error)
+{
+    int ends[2];
+    child->output = memfd_create("shoal-child-output", MFD_CLOEXEC);
+    if (child->output < 0 || fcntl(child->output, F_SETFL, O_APPEND) != 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_errno(error, "cannot start the %s child", child->role);
+    child->socket = ends[0];
+    bool started = spawn(child, ends[1], error);
+    close(ends[1]);
+    return started;
+}
+
+static void explain(struct child *child, enum transfer transfer, double timeout_s, struct shoal_error *error)
+{
+    int status = reap(child);
+    char said[1024] = "";
+    const char *separator = pread(child->output, said, sizeof said - 1, 0) > 0 ? "\n" : "";
+    if (transfer == TRANSFER_STOPPED)
+        shoal_error_set(error, "the agent is stopping");
+    else if (transfer == TRANSFER_LATE)
+        shoal_error_set(error, "the %s child gave no answer within %g s%s%s", child->role, timeout_s, separator, said);
+    else if (WIFSIGNALED(status))
+        shoal_error_set(error, "the %s child crashed: %s%s%s", child->role, strsignal(WTERMSIG(status)), separator,
+                        said);
+    else
+        shoal_error_set(error, "the %s child exited with status %d%s%s", child->role, WEXITSTATUS(status), separator,
+                        said);
+}
+
+enum transfer child_call(struct child *child, const struct frame *request, double timeout_s, struct frame *reply,
+                         struct shoal_error *error)
+{
+    if (stop_asked(child->setup->stop)) {
+        shoal_error_set(error, "the agent is stopping");
+        child_kill(child);
+        return TRANSFER_STOPPED;
+    }
+    bool ready = child_is_running(child) || start(child, error);
+    if (!ready || !(ftruncate(child->output, 0) == 0 || fail_errno(error, "cannot clear a child's output"))) {
+        child_kill(child);
+        return TRANSFER_BROKEN;
+    }
+    struct channel channel = {child->socket, child->setup->stop,
+                              g_get_monotonic_time() + (gint64)(timeout_s * G_USEC_PER_SEC)};
+    enum transfer transfer = frame_send(&channel, request);
+    if (transfer == TRANSFER_DONE)
+        transfer = frame_receive(&channel, reply);
+    if (transfer != TRANSFER_DONE) {
+        explain(child, transfer, timeout_s, error);
+        child_kill(child);
+    }
+    return transfer;
+}

@@ -1,0 +1,36 @@
+/* A child process that does untrusted work for the agent, one request at a time. It is this program again, in a process
+ * group of its own, and it dies with the thread that started it. */
+#ifndef AGENT_CHILD_CHILD_H
+#define AGENT_CHILD_CHILD_H
+
+#include "agent/child/frame.h"
+
+/* The child's end of the socket. */
+enum {
+    CHILD_SOCKET = 3
+};
+
+/* What all children of one agent share. It must outlive them. */
+struct child_setup {
+    char *const *plugins; /* ends with NULL, or is NULL */
+    const char *scratch;  /* their TMPDIR, since a compiler that crashes leaves files */
+    int stop;
+};
+
+struct child;
+
+/* `role` is what follows --child. The process starts at the first call. */
+struct child *child_new(const struct child_setup *setup, const char *role);
+void child_free(struct child *child);
+
+/* Whether the next call goes to the process that took the last one. */
+bool child_is_running(const struct child *child);
+
+/* Unless the transfer is done, the process is gone, and the error says how it ended and what it last printed. */
+enum transfer child_call(struct child *child, const struct frame *request, double timeout_s, struct frame *reply,
+                         struct shoal_error *error);
+
+/* Kills the process and all that it started. The next call starts another. */
+void child_kill(struct child *child);
+
+#endif

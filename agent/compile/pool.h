@@ -1,0 +1,38 @@
+/* The compile pool: children that compile at once, behind the cache. Any thread may use it. Requests for the same code
+ * share one compilation. */
+#ifndef AGENT_COMPILE_POOL_H
+#define AGENT_COMPILE_POOL_H
+
+#include "agent/child/child.h"
+#include "agent/outcome.h"
+#include "kernels/device/compiler.h"
+#include "shoal_plugin.h"
+
+struct pool;
+struct compilation;
+
+/* A target, and the compiler that this host has for it. */
+struct toolchain {
+    struct shoal_target target;
+    char compiler[COMPILER_NAME_SIZE];
+};
+
+struct pool *pool_new(const struct child_setup *setup, int size, double timeout_s, const char *cache_folder);
+/* Every compilation must have been released. */
+void pool_free(struct pool *pool);
+
+int pool_size(const struct pool *pool);
+
+/* Fills in the compiler for the toolchain's target. Blocks. */
+bool pool_find_compiler(struct pool *pool, struct toolchain *toolchain, struct shoal_error *error);
+
+/* Never blocks on a compiler, and never fails: a plan that is no good gives a compilation that has failed. */
+struct compilation *pool_request(struct pool *pool, const struct toolchain *toolchain, const struct shoal_plan *plan);
+
+/* Blocks. `*code` lasts until the compilation is released. */
+enum outcome compilation_wait(struct compilation *compilation, GBytes **code, struct shoal_error *error);
+
+/* One that nobody wants any more is not started. Takes NULL. */
+void compilation_release(struct compilation *compilation);
+
+#endif

@@ -1,0 +1,91 @@
+#include "agent/job/trials.h"
+
+#include "core/log.h"
+
+enum {
+    SAMPLES = 3,
+    AHEAD_PER_COMPILER = 4,
+    PROGRESS_EVERY_S = 5,
+};
+
+struct progress {
+    size_t total;
+    double best_ms; /* 0 until a trial succeeds */
+    gint64 began, logged;
+};
+
+static double seconds_since(gint64 time)
+{
+    return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC;
+}
+
+static void log_progress(const struct tuning *tuning, struct progress *progress, double time_limit_s)
+{
+    if (seconds_since(progress->logged) < PROGRESS_EVERY_S)
+        return;
+    progress->logged = g_get_monotonic_time();
+    double elapsed = seconds_since(progress->began);
+    double left = elapsed / tuning->done * (double)(progress->total - (size_t)tuning->done);
+    g_autofree char *best = progress->best_ms > 0 ? g_strdup_printf("%.4g ms", progress->best_ms) : g_strdup("none");
+    log_info("%s: %d/%d/%zu trials done/failed/total, best so far %s, ETA %.0f s", tuning->key, tuning->done,
+             tuning->failed, progress->total, best, time_limit_s > 0 ? CLAMP(time_limit_s - elapsed, 0, left) : left);
+}
+
+static void compile_ahead(struct tuning *tuning, struct search *search, guint up_to)
+{
+    struct proposal proposal;
+    while (tuning->candidates->len < up_to && search_next(search, &proposal)) {
+        const struct space *space = &g_array_index(tuning->spaces, struct space, proposal.space);
+        struct candidate *candidate = g_new0(struct candidate, 1);
+        candidate->solver = proposal.space;
+        candidate->config = space->configs[proposal.index];
+        candidate->is_default = proposal.index == space->default_index;
+        g_ptr_array_add(tuning->candidates, candidate);
+        tuning_compile(tuning, candidate);
+    }
+}
+
+static void wait_for_compilers(const struct tuning *tuning, guint from)
+{
+    for (guint i = from; i < tuning->candidates->len; i++) {
+        const struct candidate *candidate = tuning->candidates->pdata[i];
+        GBytes *code = NULL;
+        struct shoal_error later;
+        compilation_wait(candidate->compilation, &code, &later);
+    }
+}
+
+/* A GPU is timed while the compilers work. A CPU would be slowed by them, so there the two take turns. */
+static void keep_pool_full(struct tuning *tuning, struct search *search, guint next)
+{
+    guint ahead = (guint)pool_size(tuning->tools->pool) * AHEAD_PER_COMPILER;
+    if (measurer_facts(tuning->tools->measurer)->toolchain.target.kind != SHOAL_CPU) {
+        compile_ahead(tuning, search, next + ahead);
+    } else if (next == tuning->candidates->len) {
+        compile_ahead(tuning, search, next + ahead);
+        wait_for_compilers(tuning, next);
+    }
+}
+
+void trials_run(struct tuning *tuning, struct search *search, double time_limit_s)
+{
+    gint64 now = g_get_monotonic_time();
+    struct progress progress = {.total = search_total(search), .began = now, .logged = now};
+    guint next = 0;
+    for (; next < progress.total; next++) {
+        if (next >= tuning->solvers->len && time_limit_s > 0 && seconds_since(progress.began) >= time_limit_s)
+            break;
+        keep_pool_full(tuning, search, next);
+        struct candidate *candidate = tuning->candidates->pdata[next];
+        struct effort effort = {true, SAMPLES, candidate->is_default ? 0 : progress.best_ms};
+        struct measurement measurement;
+        if (!tuning_measure(tuning, candidate, &effort, &measurement))
+            break;
+        tuning_record(tuning, candidate, &measurement);
+        g_clear_pointer(&candidate->compilation, compilation_release);
+        if (candidate->outcome == OUTCOME_OK && (progress.best_ms == 0 || candidate->time_ms < progress.best_ms))
+            progress.best_ms = candidate->time_ms;
+        log_progress(tuning, &progress, time_limit_s);
+    }
+    g_ptr_array_set_size(tuning->candidates, (gint)next);
+}

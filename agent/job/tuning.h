@@ -1,0 +1,54 @@
+/* The state of one job on one device, shared by its three steps: job.c chooses the solvers, trials.c searches, and
+ * finals.c compares the best again. */
+#ifndef AGENT_JOB_TUNING_H
+#define AGENT_JOB_TUNING_H
+
+#include "agent/job/job.h"
+#include "agent/search/search.h"
+
+/* A config that the search has proposed. */
+struct candidate {
+    int solver; /* in the tuning's `solvers` */
+    struct shoal_config config;
+    bool is_default;
+    size_t workspace;
+    struct compilation *compilation; /* held only while its code may be needed */
+    int number;                      /* of its trial; 0 until then */
+    enum outcome outcome;
+    double time_ms, error;
+    double final_ms; /* 0 unless it is a finalist */
+};
+
+struct tuning {
+    const struct job_tools *tools;
+    struct lease *lease;
+    const char *key;
+    struct problem problem;
+    GPtrArray *solvers;    /* those with something to try */
+    GArray *spaces;        /* of struct space, one for each of them */
+    GPtrArray *candidates; /* in the order of their trials */
+    int done, failed;
+
+    /* Once this is not MEASURER_READY, the job cannot go on. */
+    enum measurer_status status;
+    struct shoal_error error;
+};
+
+const struct shoal_solver *tuning_solver(const struct tuning *tuning, const struct candidate *candidate);
+
+/* False once the job cannot go on, or need not. */
+bool tuning_goes_on(struct tuning *tuning);
+
+/* Starts the candidate's compilation, unless it holds one. */
+void tuning_compile(struct tuning *tuning, struct candidate *candidate);
+
+/* Waits for its code and measures it. False when the job cannot go on, and the measurement means nothing. */
+bool tuning_measure(struct tuning *tuning, struct candidate *candidate, const struct effort *effort,
+                    struct measurement *measurement);
+
+/* Keeps the measurement as the candidate's trial, and reports it. A later failure amends that same trial. */
+void tuning_record(struct tuning *tuning, struct candidate *candidate, const struct measurement *measurement);
+
+void candidate_free(void *candidate);
+
+#endif

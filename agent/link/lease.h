@@ -1,0 +1,28 @@
+/* A lease that this agent holds. A thread of its own renews it and sends the job's trials, however long a compilation
+ * or a measurement blocks. A trial is forgotten only after a coordinator has acknowledged it. */
+#ifndef AGENT_LINK_LEASE_H
+#define AGENT_LINK_LEASE_H
+
+#include "agent/link/link.h"
+
+struct lease;
+
+/* `job` is the one in a claim's reply. It and `agent` must outlive the lease. */
+struct lease *lease_new(struct link *link, const char *agent, const cJSON *job);
+
+/* Tries once to send the trials that are left. */
+void lease_free(struct lease *lease);
+
+/* Takes the trial. Never blocks on the network. */
+void lease_add_trial(struct lease *lease, cJSON *trial);
+
+/* The job has gone to another device, and more work on it is wasted. */
+bool lease_is_lost(struct lease *lease);
+
+/* A request that names the lease. */
+cJSON *lease_message(const struct lease *lease, enum message_type type);
+
+/* Sends all trials and then the finish request, insisting on each. */
+enum link_status lease_finish(struct lease *lease, const cJSON *finish, struct shoal_error *error);
+
+#endif

@@ -1,0 +1,120 @@
+/* shoal-agent's command line. */
+#include "agent/agent.h"
+#include "agent/compile/compile_child.h"
+#include "agent/measure/measure_child.h"
+#include "core/device_name.h"
+#include "core/flags.h"
+#include "core/log.h"
+#include "core/message.h"
+
+#include <signal.h>
+
+/* The flags as they were typed. */
+struct flags {
+    char **coordinators, **devices, **plugins;
+    char *name, *compilers, *compile_timeout, *trial_timeout, *ready_descriptor, *child;
+    gboolean exit_when_idle, quiet, verbose, help, version;
+};
+
+static const char example[] = "Example:\n  shoal-agent --coordinator " DEFAULT_COORDINATOR_URL " --device cuda:0\n";
+
+static void clear_flags(struct flags *flags)
+{
+    char **lists[] = {flags->coordinators, flags->devices, flags->plugins};
+    char *texts[] = {flags->name,          flags->compilers,        flags->compile_timeout,
+                     flags->trial_timeout, flags->ready_descriptor, flags->child};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_strfreev(lists[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+}
+
+static GOptionContext *new_context(struct flags *flags)
+{
+    const GOptionArg list = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionArg none = G_OPTION_ARG_NONE;
+    const GOptionEntry entries[] = {
+        {"coordinator", 0, 0, list, &flags->coordinators, "Where to ask for jobs; may be repeated", "URL"},
+        {"device", 0, 0, list, &flags->devices, "cpu, hip:N or cuda:N; may be repeated [every GPU, else cpu]", "D"},
+        {"name", 0, 0, text, &flags->name, "What the agent is called [the host's name]", "N"},
+        {"plugin", 0, 0, list, &flags->plugins, "Load solvers and operators; may be repeated", "FILE"},
+        {"exit-when-idle", 0, 0, none, &flags->exit_when_idle, "Exit once no job is queued or running for it", NULL},
+        {"compilers", 0, 0, text, &flags->compilers, "How many compile at once [one for each core]", "N"},
+        {"compile-timeout", 0, 0, text, &flags->compile_timeout, "Deadline for one compilation [2m]", "T"},
+        {"trial-timeout", 0, 0, text, &flags->trial_timeout, "Deadline for one trial [15s, more for large problems]",
+         "T"},
+        {"ready-fd", 0, 0, text, &flags->ready_descriptor, "Write a line there once the devices are announced", "FD"},
+        {"quiet", 'q', 0, none, &flags->quiet, "Log only warnings and errors", NULL},
+        {"verbose", 'v', 0, none, &flags->verbose, "Log every trial", NULL},
+        {"version", 0, 0, none, &flags->version, "Print the version", NULL},
+        {"help", 'h', 0, none, &flags->help, "Print this help", NULL},
+        {"child", 0, G_OPTION_FLAG_HIDDEN, text, &flags->child, NULL, NULL},
+        {0},
+    };
+    GOptionContext *context = g_option_context_new("--coordinator URL");
+    g_option_context_set_summary(context, "Compiles, verifies and times configs for a Shoal coordinator.");
+    g_option_context_set_description(context, example);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, entries, NULL);
+    return context;
+}
+
+static bool read_options(const struct flags *flags, struct agent_options *options, struct shoal_error *error)
+{
+    int64_t compilers = g_get_num_processors();
+    int64_t ready_descriptor = -1;
+    *options = (struct agent_options){.coordinators = flags->coordinators,
+                                      .devices = flags->devices,
+                                      .plugins = flags->plugins,
+                                      .name = flags->name ? flags->name : (char *)g_get_host_name(),
+                                      .compile_timeout_s = 120,
+                                      .exit_when_idle = flags->exit_when_idle};
+    if (!flags->coordinators && !flags->child)
+        return shoal_fail(error, "--coordinator URL is required");
+    if (!device_names_check(flags->devices, error) || !flag_name("--name", flags->name, error) ||
+        !flag_integer("--compilers", flags->compilers, 1, 1024, &compilers, error) ||
+        !flag_integer("--ready-fd", flags->ready_descriptor, 0, G_MAXINT, &ready_descriptor, error) ||
+        !flag_seconds("--compile-timeout", flags->compile_timeout, &options->compile_timeout_s, error) ||
+        !flag_seconds("--trial-timeout", flags->trial_timeout, &options->trial_timeout_s, error))
+        return false;
+    options->compilers = (int)compilers;
+    options->ready_descriptor = (int)ready_descriptor;
+    return true;
+}
+
+static bool run(const struct flags *flags, const struct agent_options *options, struct shoal_error *error)
+{
+    if (g_strcmp0(flags->child, "compile") == 0)
+        return compile_child_run(error);
+    struct registry *registry = registry_new(options->plugins, error);
+    bool ran = registry && (flags->child ? measure_child_run(registry, error) : agent_run(options, registry, error));
+    registry_free(registry);
+    return ran;
+}
+
+int main(int argc, char **argv)
+{
+    json_start();
+    signal(SIGPIPE, SIG_IGN);
+    __attribute__((cleanup(clear_flags))) struct flags flags = {0};
+    g_autoptr(GOptionContext) context = new_context(&flags);
+    g_autoptr(GError) cause = NULL;
+    struct agent_options options;
+    struct shoal_error error;
+    bool usable = (g_option_context_parse(context, &argc, &argv, &cause) || shoal_fail(&error, "%s", cause->message)) &&
+                  (argc == 1 || shoal_fail(&error, "unexpected argument \"%s\"", argv[1]));
+    if (usable && (flags.help || flags.version)) {
+        g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
+        return fputs(flags.help ? help : "shoal-agent " SHOAL_VERSION "\n", stdout) < 0 ? EXIT_FAILED : EXIT_DONE;
+    }
+    if (!usable || !read_options(&flags, &options, &error)) {
+        log_error("%s; see shoal-agent --help", error.text);
+        return EXIT_USAGE;
+    }
+    flags_set_log_level(flags.quiet, flags.verbose);
+    if (run(&flags, &options, &error))
+        return EXIT_DONE;
+    log_error("%s", error.text);
+    return EXIT_FAILED;
+}

@@ -1,0 +1,119 @@
+#include "agent/measure/measure_child.h"
+
+#include "agent/child/serve.h"
+#include "agent/measure/trial.h"
+#include "kernels/plan.h"
+
+/* Each member is set by a request that needs the ones above it. */
+struct state {
+    const struct registry *registry;
+    struct device *device;
+    struct module *checks;
+    struct problem problem;
+    struct verifier *verifier;
+};
+
+static bool list(void *data G_GNUC_UNUSED, const struct frame *request G_GNUC_UNUSED, struct frame *reply,
+                 struct shoal_error *error G_GNUC_UNUSED)
+{
+    static const char *const prefixes[] = {[SHOAL_HIP] = "hip", [SHOAL_CUDA] = "cuda"};
+    cJSON *devices = cJSON_AddArrayToObject(reply->head, "devices");
+    cJSON *reasons = cJSON_AddObjectToObject(reply->head, "reasons");
+    for (enum shoal_device_kind kind = SHOAL_HIP; kind <= SHOAL_CUDA; kind++) {
+        struct shoal_error reason;
+        int count = device_count(kind, &reason);
+        if (count == 0)
+            json_add_text(reasons, prefixes[kind], reason.text);
+        for (int i = 0; i < count; i++) {
+            g_autofree char *name = g_strdup_printf("%s:%d", prefixes[kind], i);
+            cJSON_AddItemToArray(devices, cJSON_CreateString(name));
+        }
+    }
+    return true;
+}
+
+static bool open_device(void *data, const struct frame *request, struct frame *reply, struct shoal_error *error)
+{
+    struct state *state = data;
+    state->device = device_open(json_text(request->head, "device"), error);
+    if (!state->device)
+        return false;
+    json_add_text(reply->head, "target", state->device->target.name);
+    json_add_text(reply->head, "model", state->device->model);
+    json_add_text(reply->head, "driver", state->device->driver);
+    return true;
+}
+
+static struct module *load(const struct state *state, GBytes *code, struct shoal_error *error)
+{
+    return state->device->operations->load(state->device, g_bytes_get_data(code, NULL), g_bytes_get_size(code), error);
+}
+
+static bool load_checks(void *data, const struct frame *request, struct frame *reply G_GNUC_UNUSED,
+                        struct shoal_error *error)
+{
+    struct state *state = data;
+    state->checks = load(state, request->body, error);
+    return state->checks != NULL;
+}
+
+static bool prepare(void *data, const struct frame *request, struct frame *reply G_GNUC_UNUSED,
+                    struct shoal_error *error)
+{
+    struct state *state = data;
+    struct shoal_signature signature = {0};
+    SCOPED_PLAN plan = {0};
+    g_clear_pointer(&state->verifier, verifier_free);
+    const struct shoal_operator *operation =
+        registry_read_key(state->registry, json_text(request->head, "key"), &state->problem, error);
+    if (!operation || !operation->signature(state->problem.data, &signature, error))
+        return false;
+    operation->reference(state->problem.data, &state->device->target, &plan);
+    struct module *reference = load(state, request->body, error);
+    if (!reference)
+        return false;
+    state->verifier = verifier_new(state->device, state->checks, &signature, reference, &plan,
+                                   (unsigned)json_number(request->head, "seed"), error);
+    struct shoal_error later;
+    return state->device->operations->unload(state->device, reference, state->verifier ? error : &later) &&
+           state->verifier;
+}
+
+static bool trial(void *data, const struct frame *request, struct frame *reply, struct shoal_error *error)
+{
+    struct state *state = data;
+    const cJSON *head = request->head;
+    const struct shoal_solver *solver = registry_solver(state->registry, json_text(head, "solver"));
+    if (!solver || !g_str_equal(solver->version, json_text(head, "version")))
+        return shoal_fail(error, "the plug-in with solver %s changed while the agent ran", json_text(head, "solver"));
+    struct shoal_config config = {{0}};
+    for (int i = 0; i < solver->parameter_count; i++)
+        config.values[i] = (int)cJSON_GetNumberValue(cJSON_GetArrayItem(json_get(head, "config"), i));
+    SCOPED_PLAN plan = {0};
+    solver->plan(state->problem.data, &state->device->target, &config, &plan);
+
+    struct effort effort = {json_flag(head, "exact_check"), (int)json_number(head, "samples"),
+                            json_number(head, "best_ms")};
+    struct measurement measurement;
+    bool fit = trial_run(state->device, state->verifier, request->body, &plan, &effort, &measurement);
+    cJSON_AddNumberToObject(reply->head, "outcome", measurement.outcome);
+    cJSON_AddNumberToObject(reply->head, "time_ms", measurement.time_ms);
+    cJSON_AddNumberToObject(reply->head, "measured_error", measurement.error);
+    json_add_text(reply->head, "message", measurement.message.text);
+    cJSON_AddBoolToObject(reply->head, "fit", fit);
+    return true;
+}
+
+bool measure_child_run(const struct registry *registry, struct shoal_error *error)
+{
+    static const struct child_action actions[] = {
+        {"list", list}, {"open", open_device}, {"checks", load_checks}, {"prepare", prepare}, {"trial", trial}, {0},
+    };
+    struct state state = {.registry = registry};
+    bool served = child_serve(actions, &state, error);
+    verifier_free(state.verifier);
+    if (state.checks && !state.device->operations->unload(state.device, state.checks, error))
+        served = false;
+    free(state.device);
+    return served;
+}

@@ -1,0 +1,16 @@
+/* shoal-agent --child measure: the only process that touches a device.
+ *
+ *   list     {}                                        ->  {devices, reasons}   the GPUs, and why a vendor has none
+ *   open     {device}                                  ->  {target, model, driver}
+ *   checks   code of the verifier's kernels            ->  {}
+ *   prepare  {key, seed}, code of the reference        ->  {}
+ *   trial    {solver, version, config, effort}, code   ->  {outcome, time_ms, measured_error, message, fit}
+ */
+#ifndef AGENT_MEASURE_MEASURE_CHILD_H
+#define AGENT_MEASURE_MEASURE_CHILD_H
+
+#include "agent/registry.h"
+
+bool measure_child_run(const struct registry *registry, struct shoal_error *error);
+
+#endif

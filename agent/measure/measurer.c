@@ -1,0 +1,192 @@
+#include "agent/measure/measurer.h"
+
+#include "agent/measure/verifier.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/target.h"
+#include "kernels/plan.h"
+
+struct measurer {
+    struct child *child;
+    struct pool *pool;
+    struct device_facts facts;
+    double trial_timeout_s;
+    struct compilation *checks, *reference;
+    bool checks_loaded, prepared; /* in the running child */
+    char key[SHOAL_KEY_SIZE];
+    double cost;
+};
+
+/* Deadlines are these, plus the time that a problem's operations take at a rate which no working kernel falls to. */
+static const double open_timeout_s = 120;
+static const double trial_base_s = 15;
+static const double slowest_cpu_rate = 1e7;
+static const double slowest_gpu_rate = 2e9;
+
+static double allowance_s(const struct measurer *measurer)
+{
+    return measurer->cost / (measurer->facts.toolchain.target.kind == SHOAL_CPU ? slowest_cpu_rate : slowest_gpu_rate);
+}
+
+static bool ask(struct child *child, const struct frame *request, double timeout_s, struct frame *reply,
+                struct shoal_error *error)
+{
+    if (child_call(child, request, timeout_s, reply, error) == TRANSFER_DONE && frame_succeeded(reply, error))
+        return true;
+    child_kill(child);
+    return false;
+}
+
+char **measurer_default_devices(const struct child_setup *setup, struct shoal_error *error)
+{
+    struct child *child = child_new(setup, "measure");
+    SCOPED_FRAME request = frame_request("list", NULL);
+    SCOPED_FRAME reply = {0};
+    bool listed = ask(child, &request, open_timeout_s, &reply, error) || fail_within(error, "cannot look for GPUs");
+    child_free(child);
+    if (!listed)
+        return NULL;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach (item, json_get(reply.head, "reasons"))
+        log_debug("%s", cJSON_GetStringValue(item));
+    cJSON_ArrayForEach (item, json_get(reply.head, "devices"))
+        g_strv_builder_add(names, cJSON_GetStringValue(item));
+    if (cJSON_GetArraySize(json_get(reply.head, "devices")) == 0) {
+        log_info("no GPU was found, so the device is the CPU");
+        g_strv_builder_add(names, "cpu");
+    }
+    return g_strv_builder_end(names);
+}
+
+static bool open_device(struct measurer *measurer, struct shoal_error *error)
+{
+    struct device_facts *facts = &measurer->facts;
+    SCOPED_FRAME request = frame_request("open", NULL);
+    SCOPED_FRAME reply = {0};
+    json_add_text(request.head, "device", facts->name);
+    measurer->checks_loaded = measurer->prepared = false;
+    if (!ask(measurer->child, &request, open_timeout_s, &reply, error))
+        return false;
+    g_strlcpy(facts->model, json_text(reply.head, "model"), sizeof facts->model);
+    g_strlcpy(facts->driver, json_text(reply.head, "driver"), sizeof facts->driver);
+    return target_read(json_text(reply.head, "target"), &facts->toolchain.target, error);
+}
+
+static bool load_checks(struct measurer *measurer, struct shoal_error *error)
+{
+    GBytes *code = NULL;
+    if (compilation_wait(measurer->checks, &code, error) != OUTCOME_OK)
+        return fail_within(error, "cannot compile the verifier's kernels");
+    SCOPED_FRAME request = frame_request("checks", code);
+    SCOPED_FRAME reply = {0};
+    measurer->checks_loaded = ask(measurer->child, &request, open_timeout_s, &reply, error);
+    return measurer->checks_loaded;
+}
+
+struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool, const char *device,
+                              double trial_timeout_s, struct shoal_error *error)
+{
+    struct measurer *measurer = g_new0(struct measurer, 1);
+    measurer->child = child_new(setup, "measure");
+    measurer->pool = pool;
+    measurer->trial_timeout_s = trial_timeout_s;
+    g_strlcpy(measurer->facts.name, device, sizeof measurer->facts.name);
+    if (!open_device(measurer, error) || !pool_find_compiler(pool, &measurer->facts.toolchain, error)) {
+        error_prepend(error, "cannot use device %s", device);
+        measurer_free(measurer);
+        return NULL;
+    }
+    SCOPED_PLAN plan = {0};
+    verifier_plan(&plan);
+    measurer->checks = pool_request(pool, &measurer->facts.toolchain, &plan);
+    return measurer;
+}
+
+void measurer_free(struct measurer *measurer)
+{
+    if (!measurer)
+        return;
+    child_free(measurer->child);
+    compilation_release(measurer->checks);
+    compilation_release(measurer->reference);
+    g_free(measurer);
+}
+
+const struct device_facts *measurer_facts(const struct measurer *measurer)
+{
+    return &measurer->facts;
+}
+
+void measurer_set_problem(struct measurer *measurer, const struct shoal_operator *operation,
+                          const struct problem *problem)
+{
+    SCOPED_PLAN plan = {0};
+    operation->reference(problem->data, &measurer->facts.toolchain.target, &plan);
+    compilation_release(measurer->reference);
+    measurer->reference = pool_request(measurer->pool, &measurer->facts.toolchain, &plan);
+    measurer->cost = problem->description->cost(problem->data);
+    measurer->prepared = false;
+    problem_key(problem, measurer->key);
+}
+
+/* Each preparation draws new inputs, so no config can be right by the luck of one draw every time. */
+static bool prepare(struct measurer *measurer, struct shoal_error *error)
+{
+    GBytes *code = NULL;
+    if (compilation_wait(measurer->reference, &code, error) != OUTCOME_OK)
+        return fail_within(error, "cannot compile the reference");
+    SCOPED_FRAME request = frame_request("prepare", code);
+    SCOPED_FRAME reply = {0};
+    json_add_text(request.head, "key", measurer->key);
+    cJSON_AddNumberToObject(request.head, "seed", g_random_int());
+    measurer->prepared = ask(measurer->child, &request, open_timeout_s + allowance_s(measurer), &reply, error);
+    return measurer->prepared;
+}
+
+static struct frame trial_request(const struct shoal_solver *solver, const struct shoal_config *config, GBytes *code,
+                                  const struct effort *effort)
+{
+    struct frame request = frame_request("trial", code);
+    json_add_text(request.head, "solver", solver->name);
+    json_add_text(request.head, "version", solver->version);
+    cJSON_AddItemToObject(request.head, "config", cJSON_CreateIntArray(config->values, SHOAL_MAX_PARAMETERS));
+    cJSON_AddBoolToObject(request.head, "exact_check", effort->exact_check);
+    cJSON_AddNumberToObject(request.head, "samples", effort->samples);
+    cJSON_AddNumberToObject(request.head, "best_ms", effort->best_ms);
+    return request;
+}
+
+enum measurer_status measurer_trial(struct measurer *measurer, const struct shoal_solver *solver,
+                                    const struct shoal_config *config, GBytes *code, const struct effort *effort,
+                                    struct measurement *measurement, struct shoal_error *error)
+{
+    if (!(child_is_running(measurer->child) || open_device(measurer, error)) ||
+        !(measurer->checks_loaded || load_checks(measurer, error)))
+        return MEASURER_DEVICE_FAILED;
+    if (!measurer->prepared && !prepare(measurer, error))
+        return MEASURER_PROBLEM_FAILED;
+
+    SCOPED_FRAME request = trial_request(solver, config, code, effort);
+    SCOPED_FRAME reply = {0};
+    double timeout_s = measurer->trial_timeout_s > 0 ? measurer->trial_timeout_s : trial_base_s + allowance_s(measurer);
+    *measurement = (struct measurement){0};
+    enum transfer transfer = child_call(measurer->child, &request, timeout_s, &reply, &measurement->message);
+    if (transfer == TRANSFER_STOPPED) {
+        *error = measurement->message;
+        return MEASURER_DEVICE_FAILED;
+    }
+    if (transfer != TRANSFER_DONE) {
+        measurement->outcome = transfer == TRANSFER_LATE ? OUTCOME_TIMEOUT : OUTCOME_FAULT;
+        return MEASURER_READY;
+    }
+    if (!frame_succeeded(&reply, error))
+        return MEASURER_DEVICE_FAILED;
+    measurement->outcome = (enum outcome)(int)json_number(reply.head, "outcome");
+    measurement->time_ms = json_number(reply.head, "time_ms");
+    measurement->error = json_number(reply.head, "measured_error");
+    shoal_error_set(&measurement->message, "%s", json_text(reply.head, "message"));
+    if (!json_flag(reply.head, "fit"))
+        child_kill(measurer->child);
+    return MEASURER_READY;
+}

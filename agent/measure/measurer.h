@@ -1,0 +1,42 @@
+/* The agent's side of a measuring child. The child lives from job to job; after a fault, a hang or a stray write it is
+ * replaced, and the new one is brought to the same problem. */
+#ifndef AGENT_MEASURE_MEASURER_H
+#define AGENT_MEASURE_MEASURER_H
+
+#include "agent/compile/pool.h"
+#include "agent/measure/measurement.h"
+#include "core/problem.h"
+
+struct measurer;
+
+struct device_facts {
+    char name[16], model[256], driver[128];
+    struct toolchain toolchain;
+};
+
+enum measurer_status {
+    MEASURER_READY,
+    MEASURER_PROBLEM_FAILED, /* this problem cannot be measured here */
+    MEASURER_DEVICE_FAILED,  /* nothing can, or the agent is stopping */
+};
+
+/* The names of this host's GPUs, or else "cpu". Free it with g_strfreev. */
+char **measurer_default_devices(const struct child_setup *setup, struct shoal_error *error);
+
+/* A `trial_timeout_s` of 0 scales the deadline with the problem's cost. */
+struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool, const char *device,
+                              double trial_timeout_s, struct shoal_error *error);
+void measurer_free(struct measurer *measurer);
+
+const struct device_facts *measurer_facts(const struct measurer *measurer);
+
+/* Chooses the problem of the trials that follow. Never blocks: the first trial prepares it. */
+void measurer_set_problem(struct measurer *measurer, const struct shoal_operator *operation,
+                          const struct problem *problem);
+
+/* When ready, the measurement is filled, and holds any failure that is the config's own. */
+enum measurer_status measurer_trial(struct measurer *measurer, const struct shoal_solver *solver,
+                                    const struct shoal_config *config, GBytes *code, const struct effort *effort,
+                                    struct measurement *measurement, struct shoal_error *error);
+
+#endif

@@ -1,0 +1,34 @@
+#include "agent/measure/tolerance.h"
+
+#include <math.h>
+
+static double unit_roundoff(enum shoal_type type)
+{
+    return type == SHOAL_FP16 ? 0x1p-11 : type == SHOAL_BF16 ? 0x1p-8 : 0x1p-24;
+}
+
+/* With inputs of random sign, the error of an fp32 sum is about 0.4 of a roundoff times the sum of its terms' absolute
+ * values, whatever its length. Matrix units for 16-bit types cut their sums short instead of rounding them, and that
+ * error does grow with the length. */
+void tolerance_choose(const struct shoal_signature *signature, double error_growth, struct check_output *output)
+{
+    enum shoal_type type = signature->tensors[signature->output].type;
+    double roundoffs = 16 + (type == SHOAL_FP32 ? 0 : sqrt((double)signature->terms) / 2);
+    double growth = fmax(error_growth, 1);
+    output->of_value = growth * unit_roundoff(type);
+    output->of_magnitude = growth * roundoffs * unit_roundoff(SHOAL_FP32);
+    output->least = type == SHOAL_FP16 ? 0x1p-24 : 0;
+}
+
+/* A dropped term shows only if it is not zero, so the inputs are no sparser than exactness needs. The small products,
+ * those with one wide factor, and those with two each get a share of CHECK_EXACT_BELOW. */
+void tolerance_choose_integers(int64_t terms, struct check_input *input)
+{
+    const double mean_size = 1.5;
+    const double share = CHECK_EXACT_BELOW / 4;
+    double density = fmin(0.75, sqrt(share / (mean_size * mean_size * (double)terms)));
+    double products = fmax(1, (double)terms * density * density);
+    double wide = fmin(0.125, fmin(0.5 / sqrt(products), share / (2 * mean_size * CHECK_WIDE_INTEGER * products)));
+    input->zero_below = (unsigned)((1 - density) * UINT32_MAX);
+    input->wide_below = input->type == SHOAL_FP32 ? (unsigned)(wide * density * UINT32_MAX) : 0;
+}

@@ -1,0 +1,40 @@
+/* One problem's buffers on a device, with two sets of inputs and the reference's output for each. */
+#ifndef AGENT_MEASURE_VERIFIER_H
+#define AGENT_MEASURE_VERIFIER_H
+
+#include "agent/measure/guarded.h"
+
+enum input_set {
+    INPUTS_RANDOM,   /* compared within a tolerance, and timed */
+    INPUTS_INTEGERS, /* compared exactly */
+    INPUT_SETS,
+};
+
+enum verdict {
+    VERDICT_RIGHT,
+    VERDICT_WRONG,
+    VERDICT_TRESPASS, /* it wrote where it must not, so nothing in this process can be trusted */
+    VERDICT_FAULT,    /* the check itself could not run */
+};
+
+struct verifier;
+
+/* The source of the kernels whose module `verifier_new` needs. */
+void verifier_plan(struct shoal_plan *plan);
+
+/* Makes the inputs and runs the reference. The module `checks` must outlive the verifier. */
+struct verifier *verifier_new(struct device *device, struct module *checks, const struct shoal_signature *signature,
+                              struct module *reference, const struct shoal_plan *reference_plan, unsigned seed,
+                              struct shoal_error *error);
+void verifier_free(struct verifier *verifier);
+
+/* Poisons the output and the workspace, and gives the buffers for a run. */
+bool verifier_arm(struct verifier *verifier, enum input_set set, const struct guarded *workspace,
+                  struct buffers *buffers, struct shoal_error *error);
+
+/* Checks every element of the output, every input, and all guard bands. `*measured_error` is the largest difference
+ * from the reference, relative to the sum of the absolute values of that element's terms. */
+enum verdict verifier_check(struct verifier *verifier, enum input_set set, const struct guarded *workspace,
+                            double error_growth, double *measured_error, struct shoal_error *error);
+
+#endif

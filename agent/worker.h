@@ -1,0 +1,30 @@
+/* Drives one device: claims a job, runs it, reports it, and claims the next. */
+#ifndef AGENT_WORKER_H
+#define AGENT_WORKER_H
+
+#include "agent/job/job.h"
+
+/* What the workers of one agent share. It must outlive them. */
+struct worker_setup {
+    const char *name;
+    const struct registry *registry;
+    const struct child_setup *children;
+    struct pool *pool;
+    struct link *link;
+    double trial_timeout_s;
+    bool exit_when_idle;
+};
+
+struct worker;
+
+/* Opens the device. */
+struct worker *worker_new(const struct worker_setup *setup, const char *device, struct shoal_error *error);
+void worker_free(struct worker *worker);
+
+/* Announces the device. Blocks until a coordinator answers or the agent stops. */
+bool worker_greet(struct worker *worker, struct shoal_error *error);
+
+/* Blocks until the agent stops, or is idle and asked to exit then. Any job is handed back, after a failure too. */
+bool worker_run(struct worker *worker, struct shoal_error *error);
+
+#endif
