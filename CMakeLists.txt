@@ -1,0 +1,122 @@
+cmake_minimum_required(VERSION 3.20)
+project(shoal VERSION 0.1.0 LANGUAGES C)
+
+option(SHOAL_TESTS "Build the tests" OFF)
+option(SHOAL_STRICT "Make warnings errors, and require the HIP headers" OFF)
+option(SHOAL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
+
+add_compile_definitions(_GNU_SOURCE SHOAL_VERSION="${PROJECT_VERSION}")
+# Messages and names are cut to their buffers on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation> $<$<BOOL:${SHOAL_STRICT}>:-Werror>)
+if(SHOAL_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories("${PROJECT_SOURCE_DIR}" core/include)
+include(cmake/embed.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.72)
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
+find_library(NNG nng REQUIRED)
+
+# The parts of core/ and perfdb/ that need the C library alone.
+add_library(base STATIC
+    core/conv.c core/conv_key.c core/device_name.c core/error.c core/hash.c core/problem.c core/target.c core/type.c
+    perfdb/shoal_reader.c)
+
+# The rest of them, for the programs.
+add_library(common STATIC
+    core/flags.c core/folder.c core/json.c core/log.c core/message.c core/plugin.c core/retry.c core/stop.c
+    perfdb/csv_writer.c perfdb/shoal_writer.c)
+target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(kernels OBJECT
+    kernels/builtins.c kernels/plan.c kernels/space.c
+    kernels/conv/cpu_gemm.c kernels/conv/gpu_gemm.c kernels/conv/operator.c kernels/conv/view.c
+    kernels/device/compiler.c kernels/device/cpu.c kernels/device/cpu_compiler.c kernels/device/device.c
+    kernels/device/gpu.c kernels/device/gpu_compiler.c
+    kernels/device/vendor.c kernels/device/vendor_cuda.c kernels/device/vendor_hip.c)
+target_include_directories(kernels PUBLIC kernels/include)
+target_link_libraries(kernels PUBLIC base ${CMAKE_DL_LIBS})
+embed_source(kernels shoal_kernel_source kernels/include/shoal_kernel.h)
+embed_source(kernels reference_source kernels/conv/reference.kernel.c)
+embed_source(kernels cpu_gemm_source kernels/conv/cpu_gemm.kernel.c)
+embed_source(kernels gpu_gemm_source kernels/conv/gpu_gemm.kernel.hip)
+set(every_solver kernels/include/shoal_kernel.h kernels/include/shoal_plugin.h kernels/conv/view.c)
+embed_version(kernels cpu_gemm_version ${every_solver} kernels/conv/cpu_gemm.c kernels/conv/cpu_gemm.kernel.c
+              kernels/device/cpu_compiler.c)
+embed_version(kernels gpu_gemm_version ${every_solver} kernels/conv/gpu_gemm.c kernels/conv/gpu_gemm.kernel.hip
+              kernels/device/vendor_cuda.c kernels/device/vendor_hip.c)
+
+add_library(libshoal SHARED)
+set_target_properties(libshoal PROPERTIES OUTPUT_NAME shoal)
+target_link_libraries(libshoal PRIVATE kernels)
+target_link_options(libshoal PRIVATE -Wl,--no-undefined)
+
+# The vendors' function tables, against each vendor's own headers where those are installed.
+find_path(HIP_HEADERS hip/hiprtc.h PATHS /opt/rocm/include)
+find_path(CUDA_HEADERS nvrtc.h PATHS /usr/local/cuda/include)
+if(SHOAL_STRICT AND NOT HIP_HEADERS)
+    message(FATAL_ERROR "SHOAL_STRICT needs the HIP headers (Debian: libamdhip64-dev)")
+endif()
+foreach(vendor HIP CUDA)
+    if(${vendor}_HEADERS AND (SHOAL_TESTS OR SHOAL_STRICT))
+        add_library(header_check_${vendor} OBJECT kernels/device/header_check.c)
+        target_compile_definitions(header_check_${vendor} PRIVATE CHECK_${vendor} __HIP_PLATFORM_AMD__)
+        target_include_directories(header_check_${vendor} SYSTEM PRIVATE "${${vendor}_HEADERS}")
+    endif()
+endforeach()
+
+add_library(agent STATIC
+    $<TARGET_OBJECTS:kernels>
+    agent/agent.c agent/registry.c agent/worker.c
+    agent/child/child.c agent/child/frame.c agent/child/serve.c
+    agent/compile/code_cache.c agent/compile/compile_child.c agent/compile/pool.c
+    agent/job/finals.c agent/job/job.c agent/job/trials.c agent/job/tuning.c
+    agent/link/lease.c agent/link/link.c
+    agent/measure/guarded.c agent/measure/measure_child.c agent/measure/measurement.c agent/measure/measurer.c
+    agent/measure/tolerance.c agent/measure/trial.c agent/measure/verifier.c
+    agent/search/search.c)
+target_include_directories(agent PUBLIC kernels/include)
+target_link_libraries(agent PUBLIC common "${NNG}")
+embed_source(agent check_source agent/measure/check.kernel.c)
+add_executable(shoal-agent agent/main.c)
+target_link_libraries(shoal-agent PRIVATE agent)
+
+add_library(coordinator STATIC
+    coordinator/cli/db.c coordinator/cli/export.c coordinator/cli/key_argument.c coordinator/cli/local_agent.c
+    coordinator/cli/options.c coordinator/cli/output.c coordinator/cli/pins.c coordinator/cli/problems.c
+    coordinator/cli/results.c coordinator/cli/serve.c coordinator/cli/status.c coordinator/cli/submit.c
+    coordinator/cli/summary.c coordinator/cli/tune.c coordinator/cli/watch.c
+    coordinator/dispatch/answer.c coordinator/dispatch/dispatcher.c
+    coordinator/input/command_reader.c coordinator/input/command_writer.c coordinator/input/driver_flags.c
+    coordinator/input/line.c coordinator/input/lines.c coordinator/input/overrides.c coordinator/input/problem_list.c
+    coordinator/input/words.c
+    coordinator/store/agents.c coordinator/store/campaigns.c coordinator/store/cluster.c coordinator/store/leases.c
+    coordinator/store/migrate.c coordinator/store/private_server.c coordinator/store/results.c
+    coordinator/store/store.c coordinator/store/submit.c)
+target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::ARCHIVE "${NNG}")
+embed_list(coordinator migrations schema/001_campaigns.sql)
+add_executable(shoal coordinator/cli/main.c)
+target_link_libraries(shoal PRIVATE coordinator)
+
+if(SHOAL_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,21 @@
+/* What each command does. The table that names them is in main.c. */
+#ifndef COORDINATOR_CLI_COMMANDS_H
+#define COORDINATOR_CLI_COMMANDS_H
+
+#include "coordinator/cli/options.h"
+#include "coordinator/store/store.h"
+
+/* What main has made ready, as the command's row asks. Data goes to stdout, which main checks at the end. */
+struct invocation {
+    const struct options *options;
+    const GPtrArray *problems; /* read from the arguments */
+    struct store *store;
+    int stop;
+};
+
+typedef bool command_action(const struct invocation *invocation, struct shoal_error *error);
+
+command_action command_tune, command_problems, command_submit, command_status, command_wait, command_retry,
+    command_results, command_show, command_agents, command_serve, command_export, command_lookup;
+
+#endif

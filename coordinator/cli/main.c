@@ -1,0 +1,176 @@
+/* shoal's command line. */
+#include "coordinator/cli/commands.h"
+#include "coordinator/store/private_server.h"
+#include "core/array.h"
+#include "core/error.h"
+#include "core/flags.h"
+#include "core/log.h"
+#include "core/stop.h"
+
+#include <signal.h>
+
+enum {
+    MANY = G_MAXINT,
+    STOP_DEADLINE_MS = 1800,
+    REPORT = OPTIONS_DATABASE | OPTIONS_JSON,
+    START = OPTIONS_INPUT | OPTIONS_CAMPAIGN | REPORT,
+};
+
+#define EXAMPLE_KEY "64-56-56-3x3-64-56-56-1-1x1-1x1-1x1-0-NCHW-FP32-F"
+
+/* A command with OPTIONS_INPUT gets its arguments read as problem lists, and one with OPTIONS_DATABASE gets the store.
+ */
+// clang-format off
+static const struct command_row {
+    const char *name, *usage, *summary, *example;
+    unsigned groups;
+    int least_arguments, most_arguments;
+    command_action *action;
+} commands[] = {
+    {"tune", "FILE...", "Tune problem lists on this host and write the perf-db. The same command resumes it",
+     "examples/resnet18.txt --type fp16 --layout NHWC --budget 64",
+     START | OPTIONS_TUNE | OPTIONS_OUTPUT, 1, MANY, command_tune},
+    {"problems", "FILE...", "List the distinct problems of commands, logs or keys; - is standard input",
+     "train.log --format command", OPTIONS_INPUT | OPTIONS_LISTING | OPTIONS_JSON, 1, MANY, command_problems},
+    {"submit", "FILE... --name C", "Queue a campaign for agents to tune",
+     "examples/resnet18.txt --name resnet --target sm90_132", START | OPTIONS_SUBMIT, 1, MANY, command_submit},
+    {"serve", "", "Run a coordinator for agents, and print its URL",
+     "--listen tcp://127.0.0.1:7461", OPTIONS_SERVE | REPORT, 0, 0, command_serve},
+    {"status", "[C]", "Show where a campaign stands, or all of them",
+     "resnet --watch", OPTIONS_WATCH | REPORT, 0, 1, command_status},
+    {"wait", "C", "Wait for a campaign's end; fails if a job failed", "resnet", REPORT, 1, 1, command_wait},
+    {"retry", "C", "Queue a campaign's failed jobs again", "resnet", REPORT, 1, 1, command_retry},
+    {"results", "SOURCE", "List each solver's best config for each problem",
+     "resnet --json", OPTIONS_ONE_TARGET | REPORT, 1, 1, command_results},
+    {"show", "SOURCE KEY", "Show one problem: its results, every trial, and why a solver has none",
+     "resnet " EXAMPLE_KEY, REPORT, 2, 2, command_show},
+    {"agents", "", "List the connected devices", "--json", REPORT, 0, 0, command_agents},
+    {"export", "SOURCE", "Write a source's results, one file for each target and format",
+     "resnet --out perf-db --format shoal --format csv",
+     OPTIONS_OUTPUT | OPTIONS_ONE_TARGET | REPORT, 1, 1, command_export},
+    {"db lookup", "FILE KEY", "Print a key's entries in a .shoal file; fails if it has none",
+     "shoal-out/cpu-avx2.shoal " EXAMPLE_KEY, OPTIONS_JSON, 2, 2, command_lookup},
+};
+// clang-format on
+
+static void print_overview(FILE *to)
+{
+    fputs("Shoal finds the fastest correct kernel configuration for each convolution.\n\n"
+          "Usage: shoal COMMAND [OPTIONS]\n\nCommands:\n",
+          to);
+    for (int i = 0; i < COUNT(commands); i++)
+        fprintf(to, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nExample:\n  shoal tune examples/resnet18.txt\n\nshoal COMMAND --help gives a command's options.\n", to);
+}
+
+static void print_help(const struct command_row *command)
+{
+    printf("%s.\n\nUsage: shoal %s %s%s[OPTIONS]\n\nOptions (defaults in brackets; ... may be repeated):\n",
+           command->summary, command->name, command->usage, *command->usage ? " " : "");
+    options_print_help(command->groups);
+    printf("\nExample:\n  shoal %s %s\n", command->name, command->example);
+}
+
+/* Takes the command's words out of `argv`. Flags may come before them. */
+static const struct command_row *take_command(char **argv, const char **unknown)
+{
+    char **at = argv + 1;
+    while (*at && **at == '-')
+        at += options_takes_value(*at) && at[1] ? 2 : 1;
+    *unknown = *at;
+    for (int i = 0; *at && i < COUNT(commands); i++) {
+        g_auto(GStrv) words = g_strsplit(commands[i].name, " ", 2);
+        if (!g_str_equal(words[0], at[0]) || (words[1] && g_strcmp0(words[1], at[1]) != 0))
+            continue;
+        char **rest = at + g_strv_length(words);
+        memmove(at, rest, (g_strv_length(rest) + 1) * sizeof *rest);
+        return &commands[i];
+    }
+    return NULL;
+}
+
+static bool check_usage(const struct command_row *command, struct options *options, struct shoal_error *error)
+{
+    int count = options->arguments ? (int)g_strv_length(options->arguments) : 0;
+    if (count > command->most_arguments)
+        return shoal_fail(error, "unexpected argument \"%s\"", options->arguments[command->most_arguments]);
+    if (count < command->least_arguments || ((command->groups & OPTIONS_SUBMIT) && !options->name))
+        return shoal_fail(error, "usage: shoal %s %s", command->name, command->usage);
+    return options_check(options, error);
+}
+
+/* The lists come first, so that bad input starts and changes nothing. */
+static bool run(const struct command_row *command, const struct options *options, struct shoal_error *error)
+{
+    g_autoptr(GPtrArray) problems = NULL;
+    if ((command->groups & OPTIONS_INPUT) &&
+        !(problems = problem_list_read(options->arguments, &options->input, error)))
+        return false;
+    struct invocation invocation = {options, problems, NULL, -1};
+    if (!(command->groups & OPTIONS_DATABASE))
+        return command->action(&invocation, error);
+
+    /* A closed pipe must not end the command before it has left the private server. */
+    signal(SIGPIPE, SIG_IGN);
+    invocation.stop = stop_watch(STOP_DEADLINE_MS, error);
+    if (invocation.stop < 0)
+        return false;
+    invocation.store = store_open(options->database, invocation.stop, error);
+    if (!invocation.store && stop_asked(invocation.stop))
+        return shoal_fail(error, "interrupted");
+    bool done = invocation.store && command->action(&invocation, error);
+    store_close(invocation.store);
+    return done;
+}
+
+static enum exit_status conclude(bool done, struct shoal_error *error)
+{
+    bool written = fflush(stdout) == 0 && !ferror(stdout);
+    if (done && (written || fail_errno(error, "cannot write the output")))
+        return EXIT_DONE;
+    log_error("%s", error->text);
+    return EXIT_FAILED;
+}
+
+static enum exit_status without_command(char **argv, const char *unknown)
+{
+    struct shoal_error error;
+    const char *const *words = (const char *const *)argv;
+    if (g_strcmp0(argv[1], PRIVATE_SERVER_KEEPER) == 0)
+        return conclude(private_server_keep(&error), &error);
+    bool listed = !unknown || g_str_equal(unknown, "db");
+    if (g_strcmp0(unknown, "help") == 0 ||
+        (listed && (g_strv_contains(words, "--help") || g_strv_contains(words, "-h")))) {
+        print_overview(stdout);
+    } else if (!unknown && g_strv_contains(words, "--version")) {
+        puts("shoal " SHOAL_VERSION);
+    } else {
+        if (unknown)
+            log_error("unknown command \"%s%s\"; shoal --help lists them", unknown, listed ? " ..." : "");
+        else
+            print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    return conclude(true, &error);
+}
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    json_start();
+    const char *unknown = NULL;
+    const struct command_row *command = take_command(argv, &unknown);
+    if (!command)
+        return (int)without_command(argv, unknown);
+
+    __attribute__((cleanup(options_clear))) struct options options = {0};
+    struct shoal_error error;
+    if (!options_parse(command->groups, argv, &options, &error) ||
+        !(options.help || check_usage(command, &options, &error))) {
+        log_error("%s; see shoal %s --help", error.text, command->name);
+        return EXIT_USAGE;
+    }
+    flags_set_log_level(options.quiet, options.verbose);
+    if (options.help)
+        print_help(command);
+    return (int)conclude(options.help || run(command, &options, &error), &error);
+}

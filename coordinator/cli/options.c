@@ -1,0 +1,211 @@
+#include "coordinator/cli/options.h"
+
+#include "coordinator/cli/export.h"
+#include "coordinator/dispatch/dispatcher.h"
+#include "coordinator/input/driver_flags.h"
+#include "core/array.h"
+#include "core/conv.h"
+#include "core/device_name.h"
+#include "core/flags.h"
+#include "core/message.h"
+#include "core/target.h"
+
+#include <stddef.h>
+
+#define EVERY_COMMAND (~0U)
+#define DEFAULT_BUDGET 32
+
+/* File names pass through as bytes, where strings would be converted from the locale. */
+#define TEXT(member) G_OPTION_ARG_FILENAME, offsetof(struct options, member)
+#define LIST(member) G_OPTION_ARG_FILENAME_ARRAY, offsetof(struct options, member)
+#define SWITCH(member) G_OPTION_ARG_NONE, offsetof(struct options, member), NULL
+
+// clang-format off
+static const struct flag {
+    unsigned groups;
+    const char *name;
+    GOptionArg kind;
+    size_t offset;
+    const char *value, *help;
+} flags[] = {
+    {OPTIONS_TUNE, "name", TEXT(name), "C", "the campaign's name [made from the first file and the options]"},
+    {OPTIONS_TUNE, "device", LIST(devices), "D", "cpu, hip:N or cuda:N [every GPU, else cpu]"},
+    {OPTIONS_SUBMIT, "name", TEXT(name), "C", "the campaign's name; required"},
+    {OPTIONS_SUBMIT, "target", LIST(targets), "T", "such as gfx90a68, sm90_132 or cpu-avx2 [the connected agents']"},
+    {OPTIONS_SUBMIT, "priority", TEXT(priority_text), "N", "higher goes first [0]"},
+    {OPTIONS_SUBMIT, "like-agent", TEXT(like_agent), "NAME", "pin this agent's solver versions and compiler"},
+    {OPTIONS_OUTPUT, "out", TEXT(out), "DIR", "where the files go [" DEFAULT_OUT "]"},
+    {OPTIONS_OUTPUT, "format", LIST(formats), "F", "shoal or csv [shoal]"},
+    {OPTIONS_ONE_TARGET, "target", TEXT(target), "T", "only this target"},
+    {OPTIONS_LISTING, "format", TEXT(listing_format), "F", "key, perf-key, command or json [key]"},
+    {OPTIONS_CAMPAIGN, "search", TEXT(search), "S", "smart, random, exhaustive, or none for the defaults alone [smart]"},
+    {OPTIONS_CAMPAIGN, "budget", TEXT(budget), "TRIALS",
+     "for each job [" G_STRINGIFY(DEFAULT_BUDGET) "; no limit for exhaustive]"},
+    {OPTIONS_CAMPAIGN, "time-limit", TEXT(time_limit), "T", "for each job's search, such as 30s or 5m [none]"},
+    {OPTIONS_CAMPAIGN, "solver", LIST(solvers), "S", "only this solver [all]"},
+    {OPTIONS_CAMPAIGN, "seed", TEXT(seed), "N", "decides which configs a random search tries [0]"},
+    {OPTIONS_INPUT, "layout", TEXT(layout), "L", "NCHW, NHWC or CHWN, for all three tensors of every line"},
+    {OPTIONS_INPUT, "type", TEXT(type), "T", "fp32, fp16, bf16, int8, fp8 or bf8, for every line"},
+    {OPTIONS_INPUT, "batch", TEXT(batch), "N", "the batch size of every line"},
+    {OPTIONS_INPUT, "verb", TEXT(verb), "V", "conv, convfp16 and so on, for lines that have none"},
+    {OPTIONS_INPUT, "skip-bad", SWITCH(skip_bad), "name broken lines and go on"},
+    {OPTIONS_INPUT, "plugin", LIST(plugins), "FILE", "load a plug-in's operators; tune loads its solvers too"},
+    {OPTIONS_TUNE, "compilers", TEXT(compilers), "N", "how many compile at once [one for each core]"},
+    {OPTIONS_TUNE, "compile-timeout", TEXT(compile_timeout), "T", "deadline for one compilation [2m]"},
+    {OPTIONS_TUNE, "trial-timeout", TEXT(trial_timeout), "T", "deadline for one trial [15s, more for large problems]"},
+    {OPTIONS_WATCH, "watch", SWITCH(watch), "show progress until the end"},
+    {OPTIONS_SERVE, "listen", TEXT(listen), "URL", "where agents connect; port 0 takes a free one [" DEFAULT_COORDINATOR_URL "]"},
+    {OPTIONS_SERVE, "lease", TEXT(lease), "T", "how long a silent agent keeps its job [" G_STRINGIFY(DEFAULT_LEASE_S) "s]"},
+    {OPTIONS_SERVE, "insecure", SWITCH(insecure), "listen beyond loopback, where anyone may join as an agent"},
+    {OPTIONS_DATABASE, "db", TEXT(database), "URL", "a PostgreSQL database [SHOAL_DB, else a private one in SHOAL_HOME]"},
+    {OPTIONS_JSON, "json", SWITCH(json), "print JSON"},
+    {EVERY_COMMAND, "quiet", SWITCH(quiet), "log only warnings and errors"},
+    {EVERY_COMMAND, "verbose", SWITCH(verbose), "log every step"},
+    {EVERY_COMMAND, "help", SWITCH(help), "print this help"},
+};
+// clang-format on
+
+bool options_parse(unsigned groups, char **argv, struct options *options, struct shoal_error *error)
+{
+    GOptionEntry entries[COUNT(flags) + 2] = {
+        {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &options->arguments}};
+    int count = 1;
+    for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
+        char letter = (char)(flag->groups == EVERY_COMMAND ? flag->name[0] : '\0');
+        if (flag->groups & groups)
+            entries[count++] = (GOptionEntry){flag->name, letter, .arg = flag->kind, (char *)options + flag->offset};
+    }
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GError) cause = NULL;
+    g_auto(GStrv) words = g_strdupv(argv);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, entries, NULL);
+    return g_option_context_parse_strv(context, &words, &cause) || shoal_fail(error, "%s", cause->message);
+}
+
+static bool check_input(struct options *options, struct shoal_error *error)
+{
+    static const char *const layouts[] = {"NCHW", "NHWC", "CHWN", "NCDHW", "NDHWC", NULL};
+    static const char *const type_names[] = {"fp32", "fp16", "bf16", "int8", "fp8", "bf8", NULL};
+    static const enum shoal_type types[] = {SHOAL_FP32, SHOAL_FP16, SHOAL_BF16, SHOAL_INT8, SHOAL_FP8, SHOAL_BF8};
+    static const char *const listings[] = {"key", "perf-key", "command", "json", NULL};
+    const char *verbs[COUNT(types) + 1] = {0};
+    for (int i = 0; i < COUNT(types); i++)
+        verbs[i] = driver_verb_of(types[i]);
+    int layout = -1;
+    int type = -1;
+    int verb = -1;
+    int listing = LISTING_KEY;
+    int64_t batch = 0;
+    if (!flag_choice("--layout", options->layout, layouts, &layout, error) ||
+        !flag_choice("--type", options->type, type_names, &type, error) ||
+        !flag_choice("--verb", options->verb, verbs, &verb, error) ||
+        !flag_choice("--format", options->listing_format, listings, &listing, error) ||
+        !flag_integer("--batch", options->batch, 1, CONV_MAX_EXTENT, &batch, error))
+        return false;
+    options->listing = options->json ? LISTING_JSON : (enum listing)listing;
+    options->input = (struct input_options){
+        .overrides = {layout < 0 ? NULL : layouts[layout], type < 0 ? SHOAL_NO_TYPE : types[type], (int)batch},
+        .verb = verb < 0 ? SHOAL_NO_TYPE : types[verb],
+        .skip_bad = options->skip_bad,
+        .plugins = options->plugins,
+    };
+    return true;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static bool check_campaign(struct options *options, struct shoal_error *error)
+{
+    static const char *const searches[] = {"smart", "random", "exhaustive", "none", NULL};
+    int search = 0;
+    int64_t budget = 0;
+    int64_t seed = 0;
+    int64_t priority = 0;
+    double time_limit_s = 0;
+    if (!flag_name("--name", options->name, error) ||
+        !flag_choice("--search", options->search, searches, &search, error) ||
+        !flag_integer("--budget", options->budget, 1, G_MAXINT, &budget, error) ||
+        !flag_integer("--seed", options->seed, 0, G_MAXINT64, &seed, error) ||
+        !flag_integer("--priority", options->priority_text, G_MININT, G_MAXINT, &priority, error) ||
+        !flag_seconds("--time-limit", options->time_limit, &time_limit_s, error))
+        return false;
+    if (budget == 0 && search < 2)
+        budget = DEFAULT_BUDGET;
+    if (options->solvers)
+        qsort(options->solvers, g_strv_length(options->solvers), sizeof(char *), compare_texts);
+    g_autofree char *seed_text = g_strdup_printf("%" G_GINT64_FORMAT, seed);
+    options->priority = (int)priority;
+    options->settings = cJSON_CreateObject();
+    json_add_text(options->settings, "search", searches[search]);
+    json_add_text(options->settings, "seed", seed_text);
+    cJSON_AddItemToObject(options->settings, "solvers", json_strings(options->solvers));
+    if (budget > 0)
+        cJSON_AddNumberToObject(options->settings, "budget", (double)budget);
+    if (time_limit_s > 0)
+        cJSON_AddNumberToObject(options->settings, "time_limit_s", time_limit_s);
+    return true;
+}
+
+static bool check_places(struct options *options, struct shoal_error *error)
+{
+    struct shoal_target target;
+    for (char **name = options->targets; name && *name; name++)
+        if (!target_read(*name, &target, error))
+            return false;
+    const char *from_environment = g_getenv("SHOAL_DB");
+    if (!options->database && from_environment && *from_environment)
+        options->database = g_strdup(from_environment);
+    if ((options->database && !*options->database) || (options->out && !*options->out))
+        return shoal_fail(error, "%s is empty", options->out && !*options->out ? "--out" : "--db");
+    return (!options->target || target_read(options->target, &target, error)) &&
+           device_names_check(options->devices, error) && export_check_formats(options->formats, error);
+}
+
+bool options_check(struct options *options, struct shoal_error *error)
+{
+    /* The agent reads these again. Checking them here refuses a mistake before anything has started. */
+    int64_t compilers = 0;
+    double timeout_s = 0;
+    options->lease_s = DEFAULT_LEASE_S;
+    return check_input(options, error) && check_campaign(options, error) && check_places(options, error) &&
+           flag_integer("--compilers", options->compilers, 1, 1024, &compilers, error) &&
+           flag_seconds("--compile-timeout", options->compile_timeout, &timeout_s, error) &&
+           flag_seconds("--trial-timeout", options->trial_timeout, &timeout_s, error) &&
+           flag_seconds("--lease", options->lease, &options->lease_s, error) &&
+           (options->lease_s >= 2 || shoal_fail(error, "--lease must be at least 2s: agents renew once a second"));
+}
+
+void options_clear(struct options *options)
+{
+    for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
+        void *member = (char *)options + flag->offset;
+        if (flag->kind == G_OPTION_ARG_FILENAME)
+            g_clear_pointer((char **)member, g_free);
+        else if (flag->kind == G_OPTION_ARG_FILENAME_ARRAY)
+            g_clear_pointer((char ***)member, g_strfreev);
+    }
+    g_strfreev(options->arguments);
+    cJSON_Delete(options->settings);
+}
+
+bool options_takes_value(const char *word)
+{
+    for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++)
+        if (flag->value && g_str_has_prefix(word, "--") && g_str_equal(word + 2, flag->name))
+            return true;
+    return false;
+}
+
+void options_print_help(unsigned groups)
+{
+    for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
+        g_autofree char *usage = g_strdup_printf("--%s %s%s", flag->name, flag->value ? flag->value : "",
+                                                 flag->kind == G_OPTION_ARG_FILENAME_ARRAY ? "..." : "");
+        if (flag->groups & groups)
+            printf("  %-21s %s\n", usage, flag->help);
+    }
+}

@@ -1,0 +1,56 @@
+/* The flags of every command, as one table. A command takes whole groups of them. */
+#ifndef COORDINATOR_CLI_OPTIONS_H
+#define COORDINATOR_CLI_OPTIONS_H
+
+#include "coordinator/input/problem_list.h"
+
+enum option_group {
+    OPTIONS_JSON = 1 << 0,
+    OPTIONS_DATABASE = 1 << 1,
+    OPTIONS_INPUT = 1 << 2,
+    OPTIONS_LISTING = 1 << 3,
+    OPTIONS_CAMPAIGN = 1 << 4,
+    OPTIONS_SUBMIT = 1 << 5,
+    OPTIONS_TUNE = 1 << 6,
+    OPTIONS_OUTPUT = 1 << 7,
+    OPTIONS_ONE_TARGET = 1 << 8,
+    OPTIONS_WATCH = 1 << 9,
+    OPTIONS_SERVE = 1 << 10,
+};
+
+enum listing {
+    LISTING_KEY,
+    LISTING_PERF_KEY,
+    LISTING_COMMAND,
+    LISTING_JSON,
+};
+
+/* Lists end with NULL. A flag that was not given is NULL or false. */
+struct options {
+    char **arguments;
+
+    /* As they were typed. */
+    char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
+    char *priority_text, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
+    char **plugins, **solvers, **targets, **devices, **formats;
+    gboolean json, skip_bad, watch, insecure, quiet, verbose, help;
+
+    /* What `options_check` makes of them. */
+    struct input_options input;
+    enum listing listing;
+    cJSON *settings; /* of a campaign, as struct submission has them */
+    int priority;
+    double lease_s;
+};
+
+/* `argv[0]` is passed over. Call `options_clear` even when it fails. */
+bool options_parse(unsigned groups, char **argv, struct options *options, struct shoal_error *error);
+bool options_check(struct options *options, struct shoal_error *error);
+void options_clear(struct options *options);
+
+/* Whether the word is a flag whose value is the next word. */
+bool options_takes_value(const char *word);
+
+void options_print_help(unsigned groups);
+
+#endif

@@ -1,0 +1,88 @@
+#include "coordinator/cli/output.h"
+
+#include "core/log.h"
+
+#include <math.h>
+
+struct table {
+    const char *const *headings;
+    guint columns;
+    GPtrArray *cells;
+};
+
+void print_json(const cJSON *value)
+{
+    g_autofree char *text = cJSON_Print(value);
+    puts(text);
+}
+
+__attribute__((format(printf, 1, 0))) static char *format_safely(const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    return printable(text);
+}
+
+void print_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = format_safely(format, arguments);
+    va_end(arguments);
+    puts(line);
+}
+
+struct table *table_new(const char *const *headings)
+{
+    struct table *table = g_new(struct table, 1);
+    *table = (struct table){headings, g_strv_length((char **)headings), g_ptr_array_new_with_free_func(g_free)};
+    for (; *headings; headings++)
+        table_cell(table, "%s", *headings + (**headings == '>'));
+    return table;
+}
+
+void table_cell(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(table->cells, format_safely(format, arguments));
+    va_end(arguments);
+}
+
+void table_figure(struct table *table, double value)
+{
+    if (value > 0)
+        table_cell(table, "%.*f", (int)CLAMP(3 - floor(log10(value)), 0, 6), value);
+    else
+        table_cell(table, "-");
+}
+
+void table_finish(struct table *table)
+{
+    g_autofree long *widths = g_new0(long, table->columns);
+    for (guint i = 0; i < table->cells->len; i++)
+        widths[i % table->columns] = MAX(widths[i % table->columns], g_utf8_strlen(table->cells->pdata[i], -1));
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (guint i = 0; i < table->cells->len; i++) {
+        guint column = i % table->columns;
+        const char *cell = table->cells->pdata[i];
+        int padding = (int)(widths[column] - g_utf8_strlen(cell, -1));
+        int before = table->headings[column][0] == '>' ? padding : 0;
+        g_string_append_printf(line, "%*s%s%*s  ", before, "", cell, padding - before, "");
+        if (column + 1 == table->columns) {
+            puts(g_strchomp(line->str));
+            g_string_truncate(line, 0);
+        }
+    }
+    g_ptr_array_unref(table->cells);
+    g_free(table);
+}
+
+char *duration_text(double seconds)
+{
+    long whole = lround(fmin(seconds, 1e9));
+    if (whole < 60)
+        return g_strdup_printf("%lds", whole);
+    if (whole < 3600)
+        return g_strdup_printf("%ldm%02lds", whole / 60, whole % 60);
+    return g_strdup_printf("%ldh%02ldm", whole / 3600, whole / 60 % 60);
+}

@@ -1,0 +1,29 @@
+/* Data on stdout: JSON, lines and aligned tables. Outside text cannot drive the terminal through any of them. */
+#ifndef COORDINATOR_CLI_OUTPUT_H
+#define COORDINATOR_CLI_OUTPUT_H
+
+#include "core/json.h"
+
+void print_json(const cJSON *value);
+
+/* Adds the line's end. */
+__attribute__((format(printf, 1, 2))) void print_line(const char *format, ...);
+
+struct table;
+
+/* `headings` ends with NULL. One that begins with '>' has its column aligned right. */
+struct table *table_new(const char *const *headings);
+
+/* Cells fill the rows from left to right. */
+__attribute__((format(printf, 2, 3))) void table_cell(struct table *table, const char *format, ...);
+
+/* Four significant digits, or "-" for what is not above zero. */
+void table_figure(struct table *table, double value);
+
+/* Prints it, and frees it. */
+void table_finish(struct table *table);
+
+/* "42s", "3m05s" or "2h10m". Free it with g_free. */
+char *duration_text(double seconds);
+
+#endif

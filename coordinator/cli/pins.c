@@ -1,0 +1,23 @@
+#include "coordinator/cli/pins.h"
+
+char *pins_text(const cJSON *target)
+{
+    if (!json_get(target, "compiler"))
+        return g_strdup("the first agent to claim will pin the solvers and the compiler");
+    GString *text = g_string_new("pinned to ");
+    const cJSON *solver = NULL;
+    cJSON_ArrayForEach (solver, json_get(target, "solvers"))
+        g_string_append_printf(text, "%s %s, ", solver->string, cJSON_GetStringValue(solver));
+    g_string_append(text, json_text(target, "compiler"));
+    return g_string_free(text, FALSE);
+}
+
+const char *pins_obstacle(const cJSON *target)
+{
+    if (json_number(target, "queued") == 0 || json_number(target, "agents") > 0)
+        return NULL;
+    if (json_number(target, "agents_of_target") == 0)
+        return "no agent for this target is connected";
+    return json_get(target, "compiler") ? "no connected agent has the solver versions and the compiler that are pinned"
+                                        : "no connected agent has the solvers that were asked for";
+}

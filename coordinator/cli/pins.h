@@ -1,0 +1,12 @@
+#ifndef COORDINATOR_CLI_PINS_H
+#define COORDINATOR_CLI_PINS_H
+
+#include "core/json.h"
+
+/* What a campaign's target is pinned to, in words. `target` has "compiler" and "solvers". Free it with g_free. */
+char *pins_text(const cJSON *target);
+
+/* Why no device is working on a target's queued jobs, or NULL. `target` is from a campaign's status. */
+const char *pins_obstacle(const cJSON *target);
+
+#endif

@@ -1,0 +1,52 @@
+/* shoal problems */
+#include "coordinator/cli/commands.h"
+#include "coordinator/cli/output.h"
+#include "coordinator/input/command_writer.h"
+#include "core/conv.h"
+#include "core/conv_key.h"
+#include "core/log.h"
+
+/* NULL when the format cannot express the problem. */
+static char *line_for(const struct listed_problem *listed, enum listing listing, struct shoal_error *error)
+{
+    const struct shoal_conv *conv = (const struct shoal_conv *)(const void *)listed->problem.data;
+    char key[SHOAL_KEY_SIZE];
+    if (listing == LISTING_KEY)
+        return g_strdup(listed->key);
+    if (listed->problem.description != &conv_description) {
+        shoal_error_set(error, "it is not a convolution");
+        return NULL;
+    }
+    if (listing == LISTING_COMMAND)
+        return command_write(conv, error);
+    conv_perf_key_write(conv, key, sizeof key);
+    return g_strdup(key);
+}
+
+bool command_problems(const struct invocation *invocation, struct shoal_error *error)
+{
+    const struct options *options = invocation->options;
+    if (options->listing == LISTING_JSON) {
+        g_autoptr(cJSON) problems = problem_list_json(invocation->problems);
+        print_json(problems);
+        return true;
+    }
+    g_autoptr(GString) lines = g_string_new(NULL);
+    int refused = 0;
+    for (guint i = 0; i < invocation->problems->len; i++) {
+        const struct listed_problem *listed = invocation->problems->pdata[i];
+        g_autofree char *line = line_for(listed, options->listing, error);
+        if (line) {
+            g_string_append_printf(lines, "%s\n", line);
+            continue;
+        }
+        refused++;
+        log_write(options->skip_bad ? LOG_WARNING : LOG_ERROR, "no %s expresses %s exactly: %s",
+                  options->listing_format, listed->key, error->text);
+    }
+    if (refused > 0 && !options->skip_bad)
+        return shoal_fail(error, "%d of %u problems cannot be written so; --skip-bad leaves them out", refused,
+                          invocation->problems->len);
+    fputs(lines->str, stdout);
+    return true;
+}

@@ -1,0 +1,123 @@
+/* shoal status, wait, retry and agents */
+#include "coordinator/cli/output.h"
+#include "coordinator/cli/pins.h"
+#include "coordinator/cli/summary.h"
+#include "coordinator/cli/watch.h"
+#include "coordinator/store/agents.h"
+#include "coordinator/store/campaigns.h"
+
+static struct table *new_status_table(void)
+{
+    static const char *const headings[] = {"campaign",     "state",   ">total",  ">queued", ">running", ">done",
+                                           ">unsupported", ">failed", ">trials", ">ETA",    NULL};
+    return table_new(headings);
+}
+
+static void add_status(struct table *table, const cJSON *status)
+{
+    const cJSON *count = NULL;
+    g_autofree char *eta = duration_text(json_number(status, "eta_s"));
+    table_cell(table, "%s", json_text(status, "name"));
+    table_cell(table, "%s", json_text(status, "state"));
+    cJSON_ArrayForEach (count, json_get(status, "jobs"))
+        table_cell(table, "%.0f", cJSON_GetNumberValue(count));
+    table_cell(table, "%.0f", json_number(status, "trials"));
+    table_cell(table, "%s", json_get(status, "eta_s") && !campaign_has_ended(status) ? eta : "-");
+}
+
+static bool print_status(const struct invocation *invocation, const cJSON *status, struct shoal_error *error)
+{
+    if (invocation->options->json) {
+        print_json(status);
+        return true;
+    }
+    struct table *table = new_status_table();
+    add_status(table, status);
+    table_finish(table);
+    putchar('\n');
+    const cJSON *target = NULL;
+    cJSON_ArrayForEach (target, json_get(status, "targets")) {
+        g_autofree char *pins = pins_text(target);
+        print_line("%s: %s", json_text(target, "target"), pins);
+        if (pins_obstacle(target))
+            print_line("  %.0f jobs wait: %s", json_number(target, "queued"), pins_obstacle(target));
+    }
+    return summary_print_unsolved(invocation->store, json_text(status, "name"), error);
+}
+
+static bool watch_all(const struct invocation *invocation, struct shoal_error *error)
+{
+    g_autoptr(cJSON) campaigns = campaigns_list(invocation->store, error);
+    const cJSON *campaign = NULL;
+    cJSON_ArrayForEach (campaign, campaigns) {
+        if (campaign_has_ended(campaign))
+            continue;
+        g_autoptr(cJSON) ended = watch_campaign(invocation, json_text(campaign, "name"), NULL, NULL, error);
+        if (!ended)
+            return false;
+    }
+    return campaigns != NULL;
+}
+
+static bool print_all(const struct invocation *invocation, struct shoal_error *error)
+{
+    g_autoptr(cJSON) campaigns = campaigns_list(invocation->store, error);
+    if (!campaigns)
+        return false;
+    if (invocation->options->json) {
+        print_json(campaigns);
+        return true;
+    }
+    struct table *table = new_status_table();
+    const cJSON *status = NULL;
+    cJSON_ArrayForEach (status, campaigns)
+        add_status(table, status);
+    table_finish(table);
+    return true;
+}
+
+bool command_status(const struct invocation *invocation, struct shoal_error *error)
+{
+    const struct options *options = invocation->options;
+    if (!options->arguments)
+        return (!options->watch || watch_all(invocation, error)) && print_all(invocation, error);
+    g_autoptr(cJSON) status = options->watch ? watch_campaign(invocation, options->arguments[0], NULL, NULL, error)
+                                             : campaigns_status(invocation->store, options->arguments[0], error);
+    return status && print_status(invocation, status, error);
+}
+
+bool command_wait(const struct invocation *invocation, struct shoal_error *error)
+{
+    g_autoptr(cJSON) status = watch_campaign(invocation, invocation->options->arguments[0], NULL, NULL, error);
+    return status && print_status(invocation, status, error) && watch_verdict(status, error);
+}
+
+bool command_retry(const struct invocation *invocation, struct shoal_error *error)
+{
+    g_autoptr(cJSON) outcome = campaigns_retry(invocation->store, invocation->options->arguments[0], error);
+    if (outcome && invocation->options->json)
+        print_json(outcome);
+    else if (outcome)
+        print_line("Failed jobs of %s that are queued again: %.0f", json_text(outcome, "name"),
+                   json_number(outcome, "retried"));
+    return outcome != NULL;
+}
+
+bool command_agents(const struct invocation *invocation, struct shoal_error *error)
+{
+    static const char *const fields[] = {"name", "device", "target", "model", "state", "campaign", "key", NULL};
+    g_autoptr(cJSON) agents = agents_list(invocation->store, error);
+    if (!agents)
+        return false;
+    if (invocation->options->json) {
+        print_json(agents);
+        return true;
+    }
+    struct table *table = table_new(fields);
+    const cJSON *agent = NULL;
+    cJSON_ArrayForEach (agent, agents)
+        for (int i = 0; fields[i]; i++)
+            table_cell(table, "%s", json_text(agent, fields[i]));
+    table_finish(table);
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "coordinator/cli/summary.h"
+
+#include "coordinator/cli/output.h"
+#include "coordinator/store/campaigns.h"
+
+enum {
+    MAX_UNSOLVED_SHOWN = 50
+};
+
+struct figures {
+    double default_ms, best_ms, flop;
+};
+
+static void add_figures(struct table *table, const struct figures *figures)
+{
+    table_figure(table, figures->default_ms);
+    table_figure(table, figures->best_ms);
+    if (figures->default_ms > 0)
+        table_cell(table, "%.2fx", figures->default_ms / figures->best_ms);
+    else
+        table_cell(table, "-");
+    table_figure(table, figures->flop / figures->best_ms / 1e9);
+}
+
+/* Returns the first result of the next target. */
+static const cJSON *print_target(const cJSON *result, bool best_only)
+{
+    static const char *const headings[] = {"problem",  ">count",    "solver",   ">default ms",
+                                           ">best ms", ">speed-up", ">TFLOP/s", NULL};
+    const char *target = json_text(result, "target");
+    struct figures total = {0};
+    bool every_default = true;
+    double count = 0;
+    print_line("%s (%s)", target, json_text(result, "model"));
+    struct table *table = table_new(headings);
+    for (; result && g_str_equal(json_text(result, "target"), target); result = result->next) {
+        struct figures own = {json_number(result, "default_ms"), json_number(result, "time_ms"),
+                              json_number(result, "flop")};
+        double occurrences = json_number(result, "occurrences");
+        if (json_flag(result, "best")) {
+            total.default_ms += occurrences * own.default_ms;
+            total.best_ms += occurrences * own.best_ms;
+            total.flop += occurrences * own.flop;
+            every_default = every_default && own.default_ms > 0;
+            count += occurrences;
+            table_cell(table, "%s", json_text(result, "key"));
+            table_cell(table, "%.0f", occurrences);
+        } else if (best_only) {
+            continue;
+        } else {
+            table_cell(table, "%s", "");
+            table_cell(table, "%s", "");
+        }
+        table_cell(table, "%s", json_text(result, "solver"));
+        add_figures(table, &own);
+    }
+    total.default_ms = every_default ? total.default_ms : 0;
+    table_cell(table, "total, weighted by count");
+    table_cell(table, "%.0f", count);
+    table_cell(table, "%s", "");
+    add_figures(table, &total);
+    table_finish(table);
+    return result;
+}
+
+void summary_print_results(const cJSON *results, bool best_only)
+{
+    for (const cJSON *result = results->child; result;) {
+        result = print_target(result, best_only);
+        if (result)
+            putchar('\n');
+    }
+}
+
+bool summary_print_unsolved(struct store *store, const char *campaign, struct shoal_error *error)
+{
+    g_autoptr(cJSON) jobs = campaigns_unsolved(store, campaign, error);
+    if (!jobs || !jobs->child)
+        return jobs != NULL;
+    g_autofree char *quoted = g_shell_quote(campaign);
+    putchar('\n');
+    print_line("Without a result (shoal show %s KEY gives each solver's reason):", quoted);
+    int shown = 0;
+    for (const cJSON *job = jobs->child; job && shown < MAX_UNSOLVED_SHOWN; job = job->next, shown++)
+        print_line("  %s on %s is %s: %.300s", json_text(job, "key"), json_text(job, "target"), json_text(job, "state"),
+                   json_text(job, "message"));
+    if (cJSON_GetArraySize(jobs) > shown)
+        print_line("  and %d more", cJSON_GetArraySize(jobs) - shown);
+    return true;
+}

@@ -1,0 +1,14 @@
+/* Results for people to read. */
+#ifndef COORDINATOR_CLI_SUMMARY_H
+#define COORDINATOR_CLI_SUMMARY_H
+
+#include "coordinator/store/store.h"
+
+/* For each target, a table of `results_list`'s rows and the network's total: the sum over the best solvers, weighted by
+ * how often each problem occurs. */
+void summary_print_results(const cJSON *results, bool best_only);
+
+/* A campaign's jobs that ended without a result, if there are any. */
+bool summary_print_unsolved(struct store *store, const char *campaign, struct shoal_error *error);
+
+#endif

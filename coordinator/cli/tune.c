@@ -1,0 +1,159 @@
+/* shoal tune: serve, a local agent, submit, wait and export, over the real transport and the real database. */
+#include "coordinator/cli/export.h"
+#include "coordinator/cli/local_agent.h"
+#include "coordinator/cli/output.h"
+#include "coordinator/cli/pins.h"
+#include "coordinator/cli/summary.h"
+#include "coordinator/cli/watch.h"
+#include "coordinator/dispatch/dispatcher.h"
+#include "coordinator/store/agents.h"
+#include "coordinator/store/campaigns.h"
+#include "coordinator/store/results.h"
+#include "coordinator/store/submit.h"
+#include "core/folder.h"
+#include "core/log.h"
+#include "core/stop.h"
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Each distinct target of the agent's, with its compiler and solver versions, in a fixed order. */
+static char *abilities(struct store *store, const char *name, struct shoal_error *error)
+{
+    g_autoptr(cJSON) agents = agents_list(store, error);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    if (!agents)
+        return NULL;
+    const cJSON *agent = NULL;
+    cJSON_ArrayForEach (agent, agents) {
+        g_autofree char *pins = pins_text(agent);
+        g_autofree char *line = g_strconcat(json_text(agent, "target"), " ", pins, NULL);
+        if (g_str_equal(json_text(agent, "name"), name) &&
+            !g_ptr_array_find_with_equal_func(lines, line, g_str_equal, NULL))
+            g_ptr_array_add(lines, g_steal_pointer(&line));
+    }
+    g_ptr_array_sort(lines, compare_texts);
+    g_ptr_array_add(lines, NULL);
+    return g_strjoinv("\n", (char **)lines->pdata);
+}
+
+/* The same command finds the same campaign again. Other problems, options, targets or versions make another. */
+static char *default_name(const struct invocation *invocation, const struct submission *submission,
+                          struct shoal_error *error)
+{
+    g_autofree char *offered = abilities(invocation->store, submission->like_agent, error);
+    if (!offered)
+        return NULL;
+    g_autofree char *digest = submission_digest(submission);
+    g_autofree char *both = g_strconcat(digest, offered, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+    g_autofree char *stem = g_path_get_basename(invocation->options->arguments[0]);
+    char *ending = strrchr(stem, '.');
+    if (ending)
+        *ending = '\0';
+    g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.", '_');
+    return g_strdup_printf("%.64s-%.8s", g_ascii_isalnum(stem[0]) ? stem : "tune", hash);
+}
+
+static cJSON *submit_for(const struct invocation *invocation, const struct local_agent *agent,
+                         struct shoal_error *error)
+{
+    const struct options *options = invocation->options;
+    g_autoptr(cJSON) problems = problem_list_json(invocation->problems);
+    struct submission submission = {
+        .settings = options->settings, .problems = problems, .like_agent = local_agent_name(agent)};
+    g_autofree char *name = options->name ? g_strdup(options->name) : default_name(invocation, &submission, error);
+    submission.name = name;
+    cJSON *campaign = name ? submit(invocation->store, &submission, error) : NULL;
+    const cJSON *target = NULL;
+    cJSON_ArrayForEach (target, json_get(campaign, "targets")) {
+        g_autofree char *pins = pins_text(target);
+        log_info("%s campaign %s: %.0f jobs on %s; %s", json_flag(campaign, "created") ? "starting" : "resuming", name,
+                 json_number(target, "jobs"), json_text(target, "target"), pins);
+    }
+    return campaign;
+}
+
+/* Ends the wait when nothing could end the campaign. */
+static bool check_prospects(void *agent, const cJSON *status, struct shoal_error *error)
+{
+    if (!local_agent_check(agent, error))
+        return false;
+    const cJSON *blocked = NULL;
+    const cJSON *target = NULL;
+    cJSON_ArrayForEach (target, json_get(status, "targets")) {
+        if (pins_obstacle(target))
+            blocked = target;
+        else if (json_number(target, "queued") > 0)
+            return true;
+    }
+    /* The agent itself drops out of sight for a moment after the host has slept. */
+    bool in_sight = false;
+    cJSON_ArrayForEach (target, json_get(status, "targets"))
+        in_sight = in_sight || json_number(target, "agents_of_target") > 0;
+    return !blocked || !in_sight || json_number(json_get(status, "jobs"), "running") > 0 ||
+           shoal_fail(error, "campaign %s cannot go on with %s: %s; give another --name to start afresh",
+                      json_text(status, "name"), json_text(blocked, "target"), pins_obstacle(blocked));
+}
+
+/* Returns the ended campaign's status. */
+static cJSON *run_campaign(const struct invocation *invocation, struct shoal_error *error)
+{
+    g_autofree char *token = g_uuid_string_random();
+    g_autofree char *url = g_strconcat("abstract://shoal-", token, NULL);
+    struct dispatcher *dispatcher =
+        dispatcher_new(invocation->store, &(struct dispatcher_options){url, DEFAULT_LEASE_S, true}, error);
+    struct local_agent *agent =
+        dispatcher ? local_agent_start(invocation->options, url, invocation->stop, error) : NULL;
+    g_autoptr(cJSON) campaign = agent ? submit_for(invocation, agent, error) : NULL;
+    cJSON *status = NULL;
+    if (campaign) {
+        dispatcher_choose_campaign(dispatcher, json_text(campaign, "id"));
+        status = watch_campaign(invocation, json_text(campaign, "name"), check_prospects, agent, error);
+        if (!status && stop_asked(invocation->stop))
+            shoal_error_set(error, "interrupted; the same command resumes campaign %s", json_text(campaign, "name"));
+    }
+    local_agent_stop(agent);
+    dispatcher_free(dispatcher);
+    return status;
+}
+
+/* The table comes before any failure to write the files, and the results are in the database either way. */
+static bool report(const struct invocation *invocation, cJSON *status, struct shoal_error *error)
+{
+    const struct options *options = invocation->options;
+    const char *name = json_text(status, "name");
+    g_autoptr(cJSON) results = results_list(invocation->store, name, NULL, error);
+    if (!results)
+        return false;
+    if (!options->json) {
+        summary_print_results(results, true);
+        if (!summary_print_unsolved(invocation->store, name, error))
+            return false;
+        putchar('\n');
+    }
+    g_autoptr(cJSON) files = export_write(results, options->out, options->formats, error);
+    if (!files)
+        return false;
+    if (!files->child)
+        log_info("there are no results, so no file was written");
+    if (options->json) {
+        cJSON_AddItemToObject(status, "results", g_steal_pointer(&results));
+        cJSON_AddItemToObject(status, "files", g_steal_pointer(&files));
+        print_json(status);
+    } else {
+        export_print(files);
+    }
+    return true;
+}
+
+bool command_tune(const struct invocation *invocation, struct shoal_error *error)
+{
+    const char *out = invocation->options->out;
+    if (!folder_make(out ? out : DEFAULT_OUT, 0777, error))
+        return false;
+    g_autoptr(cJSON) status = run_campaign(invocation, error);
+    return status && report(invocation, status, error) && watch_verdict(status, error);
+}

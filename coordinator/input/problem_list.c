@@ -1,0 +1,217 @@
+#include "coordinator/input/problem_list.h"
+
+#include "coordinator/input/line.h"
+#include "coordinator/input/lines.h"
+#include "coordinator/input/words.h"
+#include "core/conv.h"
+#include "core/log.h"
+#include "core/plugin.h"
+
+/* Past this many, broken lines are only counted. */
+enum {
+    MAX_BROKEN_SHOWN = 100
+};
+
+struct reader {
+    const struct input_options *options;
+    struct line_context context;
+    GPtrArray *problems;
+    GHashTable *by_key;
+    long counts[LINE_KINDS];
+    bool told_of_layout;
+    const char *file;
+    long line_number;
+};
+
+static void free_listed(void *listed)
+{
+    g_free(((struct listed_problem *)listed)->key);
+    g_free(listed);
+}
+
+static void add_problem(struct reader *reader, const struct problem *problem, int occurrences)
+{
+    char key[SHOAL_KEY_SIZE];
+    problem_key(problem, key);
+    struct listed_problem *listed = g_hash_table_lookup(reader->by_key, key);
+    if (!listed) {
+        listed = g_new(struct listed_problem, 1);
+        *listed = (struct listed_problem){*problem, g_strdup(key), 0};
+        g_ptr_array_add(reader->problems, listed);
+        g_hash_table_insert(reader->by_key, listed->key, listed);
+    }
+    listed->occurrences += occurrences;
+}
+
+static bool add_command(struct reader *reader, const struct line *line, struct shoal_error *error)
+{
+    struct command_problems problems;
+    if (!command_read(&line->command, &reader->options->overrides, &problems, error))
+        return false;
+    if (problems.spread_layout && !reader->told_of_layout) {
+        log_info("%s:%ld: in MITuna's form a lone layout flag sets the layout of all three tensors, here and below",
+                 reader->file, reader->line_number);
+        reader->told_of_layout = true;
+    }
+    for (int i = 0; i < problems.count; i++) {
+        struct problem problem = {.description = &conv_description};
+        memcpy(problem.data, &problems.items[i], sizeof problems.items[i]);
+        add_problem(reader, &problem, line->occurrences);
+    }
+    return true;
+}
+
+static bool add_key(struct reader *reader, const struct line *line, struct shoal_error *error)
+{
+    bool is_conv = line->description == &conv_description;
+    g_autofree char *key = g_strndup(line->key, strcspn(line->key, is_conv ? "=" : ""));
+    struct problem problem;
+    if (!problem_read(line->description, key, &problem, error) ||
+        (is_conv && !overrides_apply(&reader->options->overrides, (struct shoal_conv *)(void *)problem.data, error)))
+        return false;
+    add_problem(reader, &problem, line->occurrences);
+    return true;
+}
+
+static void take_line(struct reader *reader, const GPtrArray *words)
+{
+    struct shoal_error cause;
+    struct line line = line_classify((char *const *)words->pdata, (int)words->len, &reader->context, &cause);
+    if ((line.kind == LINE_COMMAND && !add_command(reader, &line, &cause)) ||
+        (line.kind == LINE_KEY && !add_key(reader, &line, &cause)))
+        line.kind = LINE_BROKEN;
+    bool skipping = reader->options->skip_bad;
+    if (reader->counts[line.kind]++ < (skipping ? G_MAXLONG : MAX_BROKEN_SHOWN) && line.kind == LINE_BROKEN)
+        log_write(skipping ? LOG_WARNING : LOG_ERROR, "%s:%ld: %s", reader->file, reader->line_number, cause.text);
+}
+
+/* Drops a command's final backslash, and says whether there was one. In noise, such as a spinner, it joins nothing. */
+static bool take_continuation(const struct reader *reader, GPtrArray *words)
+{
+    char *last = words->len > 0 ? words->pdata[words->len - 1] : NULL;
+    if (!last || !g_str_has_suffix(last, "\\") || words->len > MAX_LINE_BYTES / 2)
+        return false;
+    last[strlen(last) - 1] = '\0';
+    if (*last == '\0')
+        g_ptr_array_set_size(words, (gint)words->len - 1);
+    struct shoal_error cause;
+    struct line line = line_classify((char *const *)words->pdata, (int)words->len, &reader->context, &cause);
+    return line.kind == LINE_COMMAND || line.kind == LINE_OTHER_OPERATION || line.kind == LINE_BROKEN ||
+           (words->len > 0 && strstr(words->pdata[words->len - 1], "MIOpenDriver"));
+}
+
+static bool read_lines(struct reader *reader, struct lines *lines, struct shoal_error *error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    const char *text = NULL;
+    long number = 0;
+    reader->file = lines_name(lines);
+    while (lines_next(lines, &text, &number, error)) {
+        if (!text) {
+            if (words->len > 0)
+                take_line(reader, words);
+            return true;
+        }
+        if (number == 1 && (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff")))
+            return shoal_fail(error, "%s is UTF-16: save it as UTF-8", reader->file);
+        if (words->len == 0)
+            reader->line_number = number;
+        words_split(text, words);
+        if (take_continuation(reader, words))
+            continue;
+        take_line(reader, words);
+        g_ptr_array_set_size(words, 0);
+    }
+    return false;
+}
+
+static bool read_file(struct reader *reader, const char *path, struct shoal_error *error)
+{
+    const long *counts = reader->counts;
+    long before = counts[LINE_COMMAND] + counts[LINE_KEY] + counts[LINE_BROKEN];
+    struct lines *lines = lines_open(path, error);
+    bool read = lines && read_lines(reader, lines, error);
+    if (read && reader->problems->len > 0 && counts[LINE_COMMAND] + counts[LINE_KEY] + counts[LINE_BROKEN] == before)
+        log_warning("%s holds no problem", lines_name(lines));
+    lines_close(lines);
+    return read;
+}
+
+static GPtrArray *load_descriptions(char *const *plugins, struct shoal_error *error)
+{
+    g_autoptr(GPtrArray) descriptions = g_ptr_array_new();
+    for (; plugins && *plugins; plugins++) {
+        const void *table = NULL;
+        if (!plugin_table(*plugins, "shoal_descriptions", &table, error))
+            return NULL;
+        const struct shoal_descriptions *more = table;
+        for (int i = 0; more && more->items[i]; i++)
+            g_ptr_array_add(descriptions, (void *)more->items[i]);
+    }
+    g_ptr_array_add(descriptions, NULL);
+    return g_steal_pointer(&descriptions);
+}
+
+static const char *plural(long count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static bool conclude(const struct reader *reader, struct shoal_error *error)
+{
+    const long *counts = reader->counts;
+    long broken = counts[LINE_BROKEN];
+    long used = counts[LINE_COMMAND] + counts[LINE_KEY];
+    if (broken > 0 && !reader->options->skip_bad)
+        return shoal_fail(error, "%ld broken line%s, so nothing was done; --skip-bad passes over such lines", broken,
+                          plural(broken));
+    g_autofree char *passed =
+        g_strdup_printf("passed over: %ld of other operations, %ld of other text, %ld blank or "
+                        "comment, %ld broken",
+                        counts[LINE_OTHER_OPERATION], counts[LINE_NOISE], counts[LINE_BLANK], broken);
+    if (reader->problems->len == 0)
+        return shoal_fail(error,
+                          "found no problem: expected MIOpenDriver conv commands, a log written with "
+                          "MIOPEN_ENABLE_LOGGING_CMD=1, find keys, or OPERATOR:KEY with its --plugin (lines %s)",
+                          passed);
+    log_info("%u distinct problem%s in %ld line%s; lines %s", reader->problems->len, plural(reader->problems->len),
+             used, plural(used), passed);
+    return true;
+}
+
+GPtrArray *problem_list_read(char *const *paths, const struct input_options *options, struct shoal_error *error)
+{
+    g_autoptr(GPtrArray) descriptions = load_descriptions(options->plugins, error);
+    if (!descriptions)
+        return NULL;
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(free_listed);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    struct reader reader = {.options = options,
+                            .context = {options->verb, (const struct shoal_description *const *)descriptions->pdata},
+                            .problems = problems,
+                            .by_key = by_key};
+    for (; *paths; paths++)
+        if (!read_file(&reader, *paths, error))
+            return NULL;
+    return conclude(&reader, error) ? g_steal_pointer(&problems) : NULL;
+}
+
+cJSON *problem_list_json(const GPtrArray *problems)
+{
+    cJSON *array = cJSON_CreateArray();
+    for (guint i = 0; i < problems->len; i++) {
+        const struct listed_problem *listed = problems->pdata[i];
+        const struct shoal_description *description = listed->problem.description;
+        int64_t values[SHOAL_MAX_DIMENSIONS] = {0};
+        description->dimensions(listed->problem.data, values);
+        cJSON *item = json_append_object(array);
+        json_add_text(item, "key", listed->key);
+        json_add_text(item, "operator", description->name);
+        cJSON_AddNumberToObject(item, "occurrences", (double)listed->occurrences);
+        cJSON_AddNumberToObject(item, "cost", description->cost(listed->problem.data));
+        cJSON *dimensions = cJSON_AddObjectToObject(item, "dimensions");
+        for (int j = 0; j < SHOAL_MAX_DIMENSIONS && description->dimension_names[j]; j++)
+            cJSON_AddNumberToObject(dimensions, description->dimension_names[j], (double)values[j]);
+    }
+    return array;
+}

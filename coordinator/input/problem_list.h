@@ -1,0 +1,29 @@
+/* Reads problem lists: driver commands, application logs and keys. */
+#ifndef COORDINATOR_INPUT_PROBLEM_LIST_H
+#define COORDINATOR_INPUT_PROBLEM_LIST_H
+
+#include "coordinator/input/overrides.h"
+#include "core/json.h"
+#include "core/problem.h"
+
+struct input_options {
+    struct overrides overrides;
+    enum shoal_type verb; /* for lines that have none */
+    bool skip_bad;
+    char *const *plugins; /* ends with NULL, or is NULL */
+};
+
+struct listed_problem {
+    struct problem problem;
+    char *key;
+    int64_t occurrences;
+};
+
+/* The distinct problems, as struct listed_problem, in first-seen order. Broken lines and one summary go to the log. It
+ * fails if there is no problem at all, or a broken line and no `skip_bad`. */
+GPtrArray *problem_list_read(char *const *paths, const struct input_options *options, struct shoal_error *error);
+
+/* [{key, operator, dimensions, cost, occurrences}] */
+cJSON *problem_list_json(const GPtrArray *problems);
+
+#endif

@@ -1,0 +1,173 @@
+#include "coordinator/store/cluster.h"
+
+#include "core/error.h"
+#include "core/folder.h"
+#include "core/log.h"
+#include "core/stop.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* PostgreSQL refuses to run as root. */
+static bool give_away(const struct cluster *cluster, struct shoal_error *error)
+{
+    struct stat status;
+    if (fstat(cluster->folder, &status) != 0)
+        return fail_errno(error, "cannot read %s", cluster->path);
+    if (geteuid() != 0 || status.st_uid != 0)
+        return true;
+    const struct passwd *user = getpwnam("postgres");
+    if (!user && !(user = getpwnam("nobody")))
+        return shoal_fail(error, "PostgreSQL does not run as root, and there is no user postgres or nobody");
+    return fchown(cluster->folder, user->pw_uid, user->pw_gid) == 0 ||
+           fail_errno(error, "cannot give %s to the user %s", cluster->path, user->pw_name);
+}
+
+bool cluster_open(struct cluster *cluster, struct shoal_error *error)
+{
+    *cluster = (struct cluster){folder_home_path("postgres"), -1};
+    if (!folder_make(cluster->path, 0700, error))
+        return fail_within(error, "the private database needs a SHOAL_HOME");
+    cluster->folder = open(cluster->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return (cluster->folder >= 0 || fail_errno(error, "cannot open %s", cluster->path)) && give_away(cluster, error);
+}
+
+void cluster_close(struct cluster *cluster)
+{
+    if (cluster->folder >= 0)
+        close(cluster->folder);
+    g_free(cluster->path);
+}
+
+/* Files are the folder's owner's, so a visit by root locks nobody out. */
+static int open_own(const struct cluster *cluster, const char *name, int flags, struct shoal_error *error)
+{
+    struct stat owner;
+    int file = openat(cluster->folder, name, flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (file >= 0 && fstat(cluster->folder, &owner) == 0 &&
+        (geteuid() != 0 || fchown(file, owner.st_uid, owner.st_gid) == 0))
+        return file;
+    error_set_errno(error, "cannot open %s/%s", cluster->path, name);
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+int cluster_open_lock(const struct cluster *cluster, const char *name, struct shoal_error *error)
+{
+    return open_own(cluster, name, O_RDWR, error);
+}
+
+int cluster_open_log(const struct cluster *cluster, bool fresh, struct shoal_error *error)
+{
+    return open_own(cluster, "log", O_WRONLY | O_APPEND | (fresh ? O_TRUNC : 0), error);
+}
+
+bool cluster_fail(const struct cluster *cluster, const char *what, struct shoal_error *error)
+{
+    g_autofree char *path = g_build_filename(cluster->path, "log", NULL);
+    g_autofree char *log = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(path, &log, &size, NULL))
+        return shoal_fail(error, "%s", what);
+    return shoal_fail(error, "%s; %s ends: %s", what, path, log + size - MIN(size, 600));
+}
+
+/* The first that exists of: the packaged one of the data's own major version, the one on PATH, the newest packaged. */
+static char *find_program(const struct cluster *cluster, const char *name, struct shoal_error *error)
+{
+    g_autofree char *version_path = g_build_filename(cluster->path, "data", "PG_VERSION", NULL);
+    g_autofree char *version = NULL;
+    if (g_file_get_contents(version_path, &version, NULL, NULL)) {
+        g_autofree char *matching = g_strdup_printf("/usr/lib/postgresql/%ld/bin/%s", strtol(version, NULL, 10), name);
+        if (access(matching, X_OK) == 0)
+            return g_steal_pointer(&matching);
+    }
+    char *program = g_find_program_in_path(name);
+    g_autofree char *pattern = g_strconcat("/usr/lib/postgresql/[1-9][0-9]/bin/", name, NULL);
+    glob_t found;
+    if (!program && glob(pattern, 0, NULL, &found) == 0) {
+        program = g_strdup(found.gl_pathv[found.gl_pathc - 1]);
+        globfree(&found);
+    }
+    if (!program)
+        shoal_error_set(error, "PostgreSQL's %s is not on PATH: install the server, or give --db URL", name);
+    return program;
+}
+
+static void become_owner(void *data)
+{
+    const struct stat *owner = data;
+    if (geteuid() == 0 && (setgroups(0, NULL) != 0 || setgid(owner->st_gid) != 0 || setuid(owner->st_uid) != 0))
+        _exit(127);
+    stop_prepare_child(SIGINT);
+}
+
+/* Without the PG* variables, which are meant for the user's other databases. */
+static char **environment_for_server(void)
+{
+    g_auto(GStrv) all = g_get_environ();
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **variable = all; *variable; variable++)
+        if (!g_str_has_prefix(*variable, "PG"))
+            g_strv_builder_add(kept, *variable);
+    return g_environ_setenv(g_strv_builder_end(kept), "LC_ALL", "C", TRUE);
+}
+
+bool cluster_spawn(const struct cluster *cluster, const char *const *argv, int lock, GPid *pid,
+                   struct shoal_error *error)
+{
+    struct stat owner;
+    if (fstat(cluster->folder, &owner) != 0)
+        return fail_errno(error, "cannot read %s", cluster->path);
+    char *program = find_program(cluster, argv[0], error);
+    if (!program)
+        return false;
+    g_auto(GStrv) command = g_strdupv((char **)argv);
+    g_free(command[0]);
+    command[0] = program;
+    int log = cluster_open_log(cluster, false, error);
+    if (log < 0)
+        return false;
+    g_auto(GStrv) environment = environment_for_server();
+    g_autoptr(GError) cause = NULL;
+    bool spawned = g_spawn_async_with_pipes_and_fds(
+        "/", (const char *const *)command, (const char *const *)environment, G_SPAWN_DO_NOT_REAP_CHILD, become_owner,
+        &owner, -1, log, log, (int[]){cluster->folder, lock}, (int[]){CLUSTER_FOLDER, CLUSTER_LOCK}, 2, pid, NULL, NULL,
+        NULL, &cause);
+    close(log);
+    return spawned || shoal_fail(error, "%s", cause->message);
+}
+
+bool cluster_initialise(const struct cluster *cluster, int lock, int stop, struct shoal_error *error)
+{
+    /* Only the folder's owner can reach the socket, so whoever does is trusted. */
+    static const char *const argv[] = {"initdb",           "--pgdata=" CLUSTER_PATH "/new",
+                                       "--username=shoal", "--auth=trust",
+                                       "--encoding=UTF8",  "--locale=C",
+                                       "--data-checksums", NULL};
+    if (faccessat(cluster->folder, "data", F_OK, 0) == 0)
+        return true;
+    g_autofree char *unfinished = g_build_filename(cluster->path, "new", NULL);
+    GPid pid = 0;
+    log_info("making a private database in %s", cluster->path);
+    if (!folder_remove(unfinished, error) || !cluster_spawn(cluster, argv, lock, &pid, error))
+        return false;
+    int status = 0;
+    pid_t ended = 0;
+    while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && !stop_wait(stop, 10))
+        continue;
+    if (ended == 0 && kill(pid, SIGINT) == 0)
+        ended = waitpid(pid, &status, 0);
+    if (ended != pid || status != 0)
+        return cluster_fail(cluster, "initdb failed", error);
+    return (renameat(cluster->folder, "new", cluster->folder, "data") == 0 && fsync(cluster->folder) == 0) ||
+           fail_errno(error, "cannot rename %s", unfinished);
+}

@@ -1,0 +1,54 @@
+#include "coordinator/store/migrate.h"
+
+#include "core/error.h"
+
+/* The texts of schema/, in order of their numbers, and then NULL. */
+extern const char *const migrations[];
+
+static bool read_version(struct store *store, int *version, struct shoal_error *error)
+{
+    g_autoptr(cJSON) table =
+        store_row(store, "SELECT true AS found FROM pg_tables WHERE schemaname = 'shoal' AND tablename = 'migrations'",
+                  NO_PARAMETERS, error);
+    *version = 0;
+    if (!json_flag(table, "found"))
+        return table != NULL;
+    g_autoptr(cJSON) row =
+        store_row(store, "SELECT max(version) AS version FROM shoal.migrations", NO_PARAMETERS, error);
+    *version = (int)json_number(row, "version");
+    return row != NULL;
+}
+
+static bool apply_missing(struct store *store, int newest, struct shoal_error *error)
+{
+    int version = 0;
+    if (!store_run(store, "SELECT pg_advisory_xact_lock(hashtext('shoal migrations'))", NO_PARAMETERS, error) ||
+        !read_version(store, &version, error))
+        return false;
+    if (version == 0 && !store_run_script(store,
+                                          "CREATE SCHEMA IF NOT EXISTS shoal;"
+                                          "CREATE TABLE shoal.migrations (version integer PRIMARY KEY,"
+                                          " applied_at timestamptz NOT NULL DEFAULT now())",
+                                          error))
+        return fail_within(error, "cannot make Shoal's schema");
+    while (version++ < newest) {
+        g_autofree char *number = g_strdup_printf("%d", version);
+        if (!store_run_script(store, migrations[version - 1], error) ||
+            !store_run(store, "INSERT INTO shoal.migrations (version) VALUES ($1)", PARAMETERS(number), error))
+            return fail_within(error, "cannot migrate to schema version %d", version);
+    }
+    return true;
+}
+
+bool migrate(struct store *store, struct shoal_error *error)
+{
+    int newest = (int)g_strv_length((char **)migrations);
+    int version = 0;
+    if (!read_version(store, &version, error))
+        return false;
+    if (version > newest)
+        return shoal_fail(error, "the database has schema version %d, and this Shoal knows only %d: use a newer Shoal",
+                          version, newest);
+    return version == newest ||
+           (store_begin(store, error) && store_end(store, apply_missing(store, newest, error), error));
+}

@@ -1,0 +1,54 @@
+#include "coordinator/store/results.h"
+
+#define RESULT_COLUMNS                                                                                                 \
+    "key, target, solver, config, time_ms, default_ms, workspace, verified, best, default_config, error, trials,"      \
+    " occurrences, flop, solver_version, agent, device, model, driver, compiler, cache_mode,"                          \
+    " to_json(measured_at) AS measured_at"
+
+/* Free it with g_free. */
+static char *source_id(struct store *store, const char *name, struct shoal_error *error)
+{
+    g_autoptr(cJSON) source = store_row(store, "SELECT id::text FROM sources WHERE name = $1", PARAMETERS(name), error);
+    if (json_get(source, "id"))
+        return g_strdup(json_text(source, "id"));
+    if (source)
+        shoal_error_set(error, "there is no source named \"%s\"; shoal status lists the campaigns", name);
+    return NULL;
+}
+
+cJSON *results_list(struct store *store, const char *source, const char *target, struct shoal_error *error)
+{
+    static const char sql[] = "SELECT " RESULT_COLUMNS " FROM source_result_rows"
+                              " WHERE source_id = $1 AND target = coalesce($2, target)"
+                              " ORDER BY target, position, time_ms, solver";
+    g_autofree char *id = source_id(store, source, error);
+    return id ? store_rows(store, sql, PARAMETERS(id, target), error) : NULL;
+}
+
+static const char show_sql[] =
+    "SELECT problems.key, problems.operator, problems.dimensions, problems.cost AS flop,"
+    "       json_agg(json_build_object("
+    "           'target', jobs.target, 'state', jobs.state, 'message', jobs.message, 'occurrences', jobs.occurrences,"
+    "           'results', ARRAY(SELECT to_json(result) FROM ("
+    "               SELECT " RESULT_COLUMNS " FROM source_result_rows"
+    "               WHERE source_id = $1 AND job_id = jobs.id ORDER BY time_ms, solver) AS result),"
+    "           'reasons', ARRAY(SELECT json_build_object('solver', solver, 'reason', reason)"
+    "                            FROM reasons WHERE job_id = jobs.id ORDER BY solver),"
+    "           'trials', ARRAY(SELECT to_json(trial) FROM ("
+    "               SELECT number, solver, config, outcome, time_ms, message, agents.name AS agent, token::text AS "
+    "lease"
+    "               FROM trials JOIN agents ON agents.id = trials.agent_id"
+    "               WHERE job_id = jobs.id ORDER BY token, number) AS trial)"
+    "       ) ORDER BY jobs.target) AS jobs"
+    " FROM problems JOIN jobs ON jobs.problem_id = problems.id"
+    " WHERE jobs.campaign_id = $1 AND problems.key = $2 GROUP BY problems.id";
+
+cJSON *results_show(struct store *store, const char *source, const char *key, struct shoal_error *error)
+{
+    g_autofree char *id = source_id(store, source, error);
+    g_autoptr(cJSON) problem = id ? store_row(store, show_sql, PARAMETERS(id, key), error) : NULL;
+    if (!problem || json_get(problem, "key"))
+        return g_steal_pointer(&problem);
+    shoal_error_set(error, "\"%s\" has no problem with the key %s", source, key);
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* What a source holds. Each function fails when there is no such source. */
+#ifndef COORDINATOR_STORE_RESULTS_H
+#define COORDINATOR_STORE_RESULTS_H
+
+#include "coordinator/store/store.h"
+
+/* As `shoal results --json` gives them: by target, then in the list's order, then fastest first. `target` may be NULL.
+ */
+cJSON *results_list(struct store *store, const char *source, const char *target, struct shoal_error *error);
+
+/* All that is known of one problem, as `shoal show --json` gives it. Fails when the source lacks the problem. */
+cJSON *results_show(struct store *store, const char *source, const char *key, struct shoal_error *error);
+
+#endif

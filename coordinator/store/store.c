@@ -1,0 +1,182 @@
+#include "coordinator/store/store.h"
+
+#include "coordinator/store/migrate.h"
+#include "coordinator/store/private_server.h"
+#include "core/error.h"
+
+#include <libpq-fe.h>
+
+struct store {
+    char *url; /* NULL for the private server */
+    struct private_server *server;
+    bool owns_server;
+    PGconn *connection;
+    bool in_transaction, refused_values;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+/* PostgreSQL's identifiers of its built-in types, which never change. */
+enum {
+    TYPE_BOOL = 16,
+    TYPE_INT8 = 20,
+    TYPE_INT4 = 23,
+    TYPE_JSON = 114,
+    TYPE_FLOAT8 = 701,
+    TYPE_NUMERIC = 1700,
+    TYPE_JSONB = 3802,
+};
+
+/* A result is acknowledged after its commit, so a commit must be durable whatever the server's default. Compiling a
+ * query just in time costs more than any of these takes to run. */
+static const char session_sql[] = "SET search_path = shoal; SET client_min_messages = error; SET jit = off;"
+                                  "SELECT set_config('synchronous_commit', 'on', false)"
+                                  " WHERE current_setting('synchronous_commit') = 'off'";
+
+static bool check(struct store *store, const PGresult *result, struct shoal_error *error)
+{
+    ExecStatusType status = PQresultStatus(result);
+    if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK)
+        return true;
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    store->refused_values = state && state[0] == '2' && strchr("123", state[1]);
+    return shoal_fail(error, "the database: %s", message ? message : PQerrorMessage(store->connection));
+}
+
+static bool connect_again(struct store *store, struct shoal_error *error)
+{
+    g_clear_pointer(&store->connection, PQfinish);
+    if (store->server && !private_server_start(store->server, error))
+        return false;
+    /* What the URL says overrides the defaults before it. */
+    const char *const keys[] = {"connect_timeout", "fallback_application_name", "dbname", "client_encoding", NULL};
+    const char *const values[] = {"10", "shoal", store->url ? store->url : private_server_address(store->server),
+                                  "UTF8", NULL};
+    store->connection = PQconnectdbParams(keys, values, 1);
+    if (PQstatus(store->connection) != CONNECTION_OK)
+        return shoal_fail(error, "cannot connect to the database: %s", PQerrorMessage(store->connection));
+    g_autoptr(PGresult) result = PQexec(store->connection, session_sql);
+    if (check(store, result, error))
+        return true;
+    g_clear_pointer(&store->connection, PQfinish);
+    return false;
+}
+
+static bool be_connected(struct store *store, struct shoal_error *error)
+{
+    store->refused_values = false;
+    return store->in_transaction || PQstatus(store->connection) == CONNECTION_OK || connect_again(store, error);
+}
+
+struct store *store_open(const char *url, int stop, struct shoal_error *error)
+{
+    struct store *store = g_new0(struct store, 1);
+    store->url = g_strdup(url);
+    store->owns_server = true;
+    if (!(url || (store->server = private_server_join(stop, error))) || !migrate(store, error))
+        g_clear_pointer(&store, store_close);
+    return store;
+}
+
+struct store *store_open_another(const struct store *store, struct shoal_error *error)
+{
+    struct store *another = g_new0(struct store, 1);
+    another->url = g_strdup(store->url);
+    another->server = store->server;
+    if (!be_connected(another, error))
+        g_clear_pointer(&another, store_close);
+    return another;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    PQfinish(store->connection);
+    if (store->owns_server)
+        private_server_leave(store->server);
+    g_free(store->url);
+    g_free(store);
+}
+
+static cJSON *value_of(const PGresult *result, int row, int column)
+{
+    const char *text = PQgetvalue(result, row, column);
+    if (PQgetisnull(result, row, column))
+        return cJSON_CreateNull();
+    switch (PQftype(result, column)) {
+    case TYPE_BOOL:
+        return cJSON_CreateBool(text[0] == 't');
+    case TYPE_INT4:
+    case TYPE_INT8:
+    case TYPE_FLOAT8:
+    case TYPE_NUMERIC:
+        return cJSON_CreateNumber(g_ascii_strtod(text, NULL));
+    case TYPE_JSON:
+    case TYPE_JSONB:
+        return cJSON_Parse(text);
+    default:
+        return cJSON_CreateString(text);
+    }
+}
+
+cJSON *store_rows(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error)
+{
+    if (!be_connected(store, error))
+        return NULL;
+    g_autoptr(PGresult) result =
+        PQexecParams(store->connection, sql, parameters.count, NULL, parameters.values, NULL, NULL, 0);
+    if (!check(store, result, error))
+        return NULL;
+    cJSON *rows = cJSON_CreateArray();
+    for (int row = 0; row < PQntuples(result); row++) {
+        cJSON *object = json_append_object(rows);
+        for (int column = 0; column < PQnfields(result); column++)
+            cJSON_AddItemToObject(object, PQfname(result, column), value_of(result, row, column));
+    }
+    return rows;
+}
+
+cJSON *store_row(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error)
+{
+    g_autoptr(cJSON) rows = store_rows(store, sql, parameters, error);
+    if (!rows)
+        return NULL;
+    return rows->child ? cJSON_DetachItemFromArray(rows, 0) : cJSON_CreateObject();
+}
+
+bool store_run(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error)
+{
+    g_autoptr(cJSON) rows = store_rows(store, sql, parameters, error);
+    return rows != NULL;
+}
+
+bool store_run_script(struct store *store, const char *sql, struct shoal_error *error)
+{
+    if (!be_connected(store, error))
+        return false;
+    g_autoptr(PGresult) result = PQexec(store->connection, sql);
+    return check(store, result, error);
+}
+
+bool store_begin(struct store *store, struct shoal_error *error)
+{
+    store->in_transaction = store_run_script(store, "BEGIN ISOLATION LEVEL READ COMMITTED", error);
+    return store->in_transaction;
+}
+
+bool store_end(struct store *store, bool succeeded, struct shoal_error *error)
+{
+    bool committed = succeeded && store_run_script(store, "COMMIT", error);
+    /* A rollback fails only with its connection, which rolls back too. */
+    if (!succeeded && store->in_transaction)
+        PQclear(PQexec(store->connection, "ROLLBACK"));
+    store->in_transaction = false;
+    return committed;
+}
+
+bool store_refused_values(const struct store *store)
+{
+    return store->refused_values;
+}

@@ -1,0 +1,49 @@
+/* A connection to PostgreSQL, for one thread. Values reach SQL only as parameters. A lost connection is made again by
+ * the next statement outside a transaction. */
+#ifndef COORDINATOR_STORE_STORE_H
+#define COORDINATOR_STORE_STORE_H
+
+#include "core/json.h"
+
+struct store;
+
+/* Connects, and brings the schema up to date. With no `url` it uses the private server, and starts that if need be.
+ * `stop` is from stop_watch, or -1. */
+struct store *store_open(const char *url, int stop, struct shoal_error *error);
+
+/* A second connection, for another thread. It must be closed before the first. */
+struct store *store_open_another(const struct store *store, struct shoal_error *error);
+
+void store_close(struct store *store);
+
+struct parameters {
+    const char *const *values; /* text, or NULL for SQL's NULL */
+    int count;
+};
+#define PARAMETERS(...)                                                                                                \
+    (struct parameters)                                                                                                \
+    {                                                                                                                  \
+        (const char *const[]){__VA_ARGS__}, (int)(sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))              \
+    }
+#define NO_PARAMETERS ((struct parameters){0})
+
+/* An array with an object for each row. Numbers, booleans and JSON keep their types; all else is text. */
+cJSON *store_rows(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error);
+
+/* The first row, or an empty object when there is none. */
+cJSON *store_row(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error);
+
+bool store_run(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error);
+
+/* Several statements, with no parameters. */
+bool store_run_script(struct store *store, const char *sql, struct shoal_error *error);
+
+bool store_begin(struct store *store, struct shoal_error *error);
+
+/* Commits if `succeeded`, and otherwise rolls back and leaves the error as it is. Returns whether it committed. */
+bool store_end(struct store *store, bool succeeded, struct shoal_error *error);
+
+/* Whether the last failure lay in the values given, so that trying again cannot help. */
+bool store_refused_values(const struct store *store);
+
+#endif

@@ -1,0 +1,156 @@
+#include "coordinator/store/submit.h"
+
+/* A submission as the parameters of its statements. */
+struct texts {
+    const char *name, *like_agent;
+    char *settings, *problems, *digest, *priority;
+};
+
+char *submission_digest(const struct submission *submission)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *settings = cJSON_PrintUnformatted(submission->settings);
+    const cJSON *problem = NULL;
+    g_checksum_update(checksum, (const guchar *)settings, -1);
+    cJSON_ArrayForEach (problem, submission->problems) {
+        g_autofree char *line =
+            g_strdup_printf("\n%s %.0f", json_text(problem, "key"), json_number(problem, "occurrences"));
+        g_checksum_update(checksum, (const guchar *)line, -1);
+    }
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
+/* Gives {id, created}. A concurrent submission under the same name waits at the insert. */
+static cJSON *find_or_create(struct store *store, const struct texts *texts, struct shoal_error *error)
+{
+    static const char create_sql[] =
+        "WITH source AS (INSERT INTO sources (name, kind) VALUES ($1, 'campaign') ON CONFLICT DO NOTHING RETURNING id)"
+        "INSERT INTO campaigns (id, digest, priority, search, budget, time_limit_s, seed, solvers)"
+        " SELECT source.id, $2, $3, settings.*"
+        " FROM source, jsonb_to_record($4) AS settings (search text, budget integer, time_limit_s double precision,"
+        "                                               seed bigint, solvers jsonb)"
+        " RETURNING id::text, true AS created";
+    static const char find_sql[] = "SELECT id::text, false AS created FROM campaigns JOIN sources USING (id)"
+                                   " WHERE name = $1 AND digest = $2 FOR NO KEY UPDATE OF campaigns";
+    g_autoptr(cJSON) created =
+        store_row(store, create_sql, PARAMETERS(texts->name, texts->digest, texts->priority, texts->settings), error);
+    if (!created || json_get(created, "id"))
+        return g_steal_pointer(&created);
+    g_autoptr(cJSON) found = store_row(store, find_sql, PARAMETERS(texts->name, texts->digest), error);
+    if (!found || json_get(found, "id"))
+        return g_steal_pointer(&found);
+    shoal_error_set(error, "the name \"%s\" is taken by a campaign with other problems or options: give another --name",
+                    texts->name);
+    return NULL;
+}
+
+/* One row for each target, with what its connected agents could be pinned to. */
+static const char offers_sql[] =
+    "WITH agent AS ("
+    "    SELECT agent.name, agent.target, agent.compiler, solvers_asked(agent.solvers, campaigns.solvers) AS solvers,"
+    "           agent.solvers AS offered, campaigns.solvers AS asked"
+    "    FROM connected_agents AS agent, campaigns WHERE campaigns.id = $1 AND agent.name = coalesce($3, agent.name)"
+    "), wanted AS ("
+    "    SELECT jsonb_array_elements_text($2) AS target UNION SELECT target FROM agent WHERE $2 = '[]'"
+    ")"
+    "SELECT wanted.target, count(agent.name) AS agents,"
+    "       count(DISTINCT (compiler, solvers)) FILTER (WHERE solvers IS NOT NULL) AS kinds,"
+    "       min(compiler) FILTER (WHERE solvers IS NOT NULL) AS compiler, min(solvers::text) AS solvers,"
+    "       string_agg(DISTINCT agent.name, ', ') AS names, min(asked::text) AS asked,"
+    "       min((SELECT string_agg(name, ', ' ORDER BY name) FROM jsonb_object_keys(offered) AS name)) AS offered,"
+    "       EXISTS (SELECT FROM pins WHERE campaign_id = $1 AND pins.target = wanted.target) AS present"
+    " FROM wanted LEFT JOIN agent USING (target) GROUP BY wanted.target ORDER BY wanted.target";
+
+static const char jobs_sql[] = "INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost)"
+                               " SELECT $1, $2, problems.id, listed.position, listed.occurrences, problems.cost"
+                               " FROM ROWS FROM (json_to_recordset($3) AS (key text, occurrences bigint))"
+                               "      WITH ORDINALITY AS listed (key, occurrences, position)"
+                               " JOIN problems USING (key) ORDER BY listed.position";
+
+static bool add_target(struct store *store, const struct texts *texts, const char *campaign, const cJSON *offer,
+                       struct shoal_error *error)
+{
+    const char *target = json_text(offer, "target");
+    bool pinned = json_number(offer, "kinds") > 0;
+    if (json_flag(offer, "present"))
+        return true;
+    if (json_number(offer, "kinds") > 1)
+        return shoal_fail(error,
+                          "the agents for %s differ in their solvers or compiler: choose one of %s with --like-agent",
+                          target, json_text(offer, "names"));
+    if (!pinned && json_number(offer, "agents") > 0)
+        return shoal_fail(error, "no agent for %s has all of the solvers %s; there are: %s", target,
+                          json_text(offer, "asked"), json_text(offer, "offered"));
+    return store_run(store, "INSERT INTO pins (campaign_id, target, compiler, solvers) VALUES ($1, $2, $3, $4)",
+                     PARAMETERS(campaign, target, pinned ? json_text(offer, "compiler") : NULL,
+                                pinned ? json_text(offer, "solvers") : NULL),
+                     error) &&
+           store_run(store, jobs_sql, PARAMETERS(campaign, target, texts->problems), error);
+}
+
+static bool check_like_agent(struct store *store, const char *name, struct shoal_error *error)
+{
+    if (!name)
+        return true;
+    g_autoptr(cJSON) agent =
+        store_row(store, "SELECT name FROM connected_agents WHERE name = $1", PARAMETERS(name), error);
+    return agent && (json_get(agent, "name") || shoal_fail(error, "no agent named \"%s\" is connected", name));
+}
+
+static bool add_targets(struct store *store, const struct submission *submission, const struct texts *texts,
+                        const cJSON *campaign, struct shoal_error *error)
+{
+    /* In order of their keys, so that two submissions cannot deadlock. */
+    static const char problems_sql[] = "INSERT INTO problems (key, operator, dimensions, cost)"
+                                       " SELECT * FROM json_to_recordset($1) AS listed (key text, operator text, "
+                                       "dimensions jsonb, cost double precision)"
+                                       " ORDER BY key ON CONFLICT DO NOTHING";
+    const char *id = json_text(campaign, "id");
+    g_autoptr(cJSON) targets = json_strings(submission->targets);
+    g_autofree char *wanted = cJSON_PrintUnformatted(targets);
+    g_autoptr(cJSON) offers = store_rows(store, offers_sql, PARAMETERS(id, wanted, texts->like_agent), error);
+    if (!offers)
+        return false;
+    if (!offers->child && json_flag(campaign, "created"))
+        return shoal_fail(error,
+                          "no agent is connected, so name the target with --target, such as sm90_132 or cpu-avx2");
+    if (!store_run(store, problems_sql, PARAMETERS(texts->problems), error))
+        return false;
+    const cJSON *offer = NULL;
+    cJSON_ArrayForEach (offer, offers)
+        if (!add_target(store, texts, id, offer, error))
+            return false;
+    return true;
+}
+
+static cJSON *submit_within(struct store *store, const struct submission *submission, const struct texts *texts,
+                            struct shoal_error *error)
+{
+    static const char pins_sql[] =
+        "SELECT target, (SELECT count(*) FROM jobs WHERE campaign_id = $1 AND jobs.target = pins.target) AS jobs,"
+        "       compiler, solvers FROM pins WHERE campaign_id = $1 ORDER BY target";
+    if (!check_like_agent(store, texts->like_agent, error))
+        return NULL;
+    g_autoptr(cJSON) campaign = find_or_create(store, texts, error);
+    if (!campaign || !add_targets(store, submission, texts, campaign, error))
+        return NULL;
+    cJSON *targets = store_rows(store, pins_sql, PARAMETERS(json_text(campaign, "id")), error);
+    if (!targets)
+        return NULL;
+    json_add_text(campaign, "name", texts->name);
+    cJSON_AddItemToObject(campaign, "targets", targets);
+    return g_steal_pointer(&campaign);
+}
+
+cJSON *submit(struct store *store, const struct submission *submission, struct shoal_error *error)
+{
+    g_autofree char *settings = cJSON_PrintUnformatted(submission->settings);
+    g_autofree char *problems = cJSON_PrintUnformatted(submission->problems);
+    g_autofree char *digest = submission_digest(submission);
+    g_autofree char *priority = g_strdup_printf("%d", submission->priority);
+    const struct texts texts = {submission->name, submission->like_agent, settings, problems, digest, priority};
+    if (!store_begin(store, error))
+        return NULL;
+    g_autoptr(cJSON) campaign = submit_within(store, submission, &texts, error);
+    return store_end(store, campaign != NULL, error) ? g_steal_pointer(&campaign) : NULL;
+}
