@@ -1,0 +1,16 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+add_library(test_solvers OBJECT plugin/faulty.c plugin/product.c)
+target_include_directories(test_solvers PRIVATE ../kernels/include)
+embed_source(test_solvers faulty_source tests/plugin/faulty.kernel.c)
+add_library(test_plugin MODULE $<TARGET_OBJECTS:test_solvers>)
+set_target_properties(test_plugin PROPERTIES PREFIX "")
+
+set(suites gpu_compilers verification solvers reference commands files keys messages search targets)
+list(TRANSFORM suites REPLACE "(.+)" "unit/\\1.c" OUTPUT_VARIABLE sources)
+add_executable(unit-tests unit/main.c unit/rig.c ${sources} $<TARGET_OBJECTS:test_solvers>)
+target_link_libraries(unit-tests PRIVATE agent coordinator PkgConfig::CHECK)
+foreach(suite IN LISTS suites)
+    add_test(NAME ${suite} COMMAND unit-tests)
+    set_tests_properties(${suite} PROPERTIES ENVIRONMENT CK_RUN_SUITE=${suite})
+endforeach()

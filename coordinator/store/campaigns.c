@@ -35,7 +35,7 @@ static const char status_sql[] =
     "    SELECT count(*), count(*) FILTER (WHERE outcome <> 'ok') AS failed_count"
     "    FROM trials JOIN jobs ON jobs.id = trials.job_id WHERE campaign_id = campaigns.id) AS trials,"
     " LATERAL ("
-    "    SELECT json_agg(target ORDER BY target.target) AS list, sum(target.agents) AS devices FROM ("
+    "    SELECT json_agg(pin ORDER BY pin.target) AS list, sum(pin.agents) AS devices FROM ("
     "        SELECT pins.target, pins.compiler, pins.solvers,"
     "               (SELECT count(*) FROM jobs"
     "                WHERE campaign_id = pins.campaign_id AND jobs.target = pins.target AND state = 'queued') AS "
@@ -43,7 +43,7 @@ static const char status_sql[] =
     "               (SELECT count(*) FROM matches JOIN connected_agents ON connected_agents.id = agent_id"
     "                WHERE campaign_id = pins.campaign_id AND matches.target = pins.target) AS agents,"
     "               (SELECT count(*) FROM connected_agents WHERE target = pins.target) AS agents_of_target"
-    "        FROM pins WHERE campaign_id = campaigns.id) AS target) AS targets"
+    "        FROM pins WHERE campaign_id = campaigns.id) AS pin) AS targets"
     " WHERE sources.name = coalesce($1, sources.name) ORDER BY campaigns.id";
 
 cJSON *campaigns_status(struct store *store, const char *name, struct shoal_error *error)

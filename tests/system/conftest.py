@@ -1,0 +1,57 @@
+"""Fixtures. Every test drives the real programs against a real PostgreSQL, in a SHOAL_HOME of its own."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import Shoal, eventually
+from postgres import Postgres
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    """A home whose database is made, and a code cache that tests share, to spare each of them that time."""
+    shoal = Shoal(tmp_path_factory.mktemp("template"))
+    shoal.run("status")
+    (shoal.home / "code").mkdir()
+    yield shoal.home
+    shutil.rmtree(shoal.home)
+
+
+def running(shoal):
+    yield shoal
+    shoal.end_all()
+    eventually(lambda: not shoal.processes(), "every process has ended")
+    shutil.rmtree(shoal.home, ignore_errors=True)
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """With nothing in its home."""
+    yield from running(Shoal(tmp_path))
+
+
+@pytest.fixture
+def shoal(tmp_path, template):
+    shoal = Shoal(tmp_path)
+    shoal.copy_database_from(template)
+    (shoal.home / "code").symlink_to(template / "code")
+    yield from running(shoal)
+
+
+@pytest.fixture
+def public_folder():
+    """One that other users can reach, which pytest's own are not."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o777)
+        yield Path(folder)
+
+
+@pytest.fixture
+def postgres(public_folder):
+    """A server of the user's own, for --db."""
+    server = Postgres(public_folder)
+    server.start()
+    yield server
+    server.stop()

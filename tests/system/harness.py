@@ -1,0 +1,121 @@
+"""Runs the built programs."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SHOAL_BUILD", ROOT / "build")).resolve()
+PLUGIN = BUILD / "lib/test_plugin.so"
+DEVICE = os.environ.get("SHOAL_TEST_DEVICE", "cpu")
+PATIENCE_S = 300  # only so that a hang ends; no test measures time
+
+SMALL = "4-10-10-3x3-4-8-8-2-0x0-1x1-1x1-0-NCHW-FP32-F"
+FAULTS = {name: int(number) for name, number in
+          re.findall(r"#define FAULT_(\w+) (\d+)", (ROOT / "tests/plugin/faults.h").read_text())}
+
+
+def small_keys(count):
+    """Distinct problems that the test plug-in's solvers take."""
+    return [f"4-10-10-3x3-4-8-8-{batch}-0x0-1x1-1x1-0-NCHW-FP32-F" for batch in range(1, count + 1)]
+
+
+def shared_data(name):
+    path = ROOT.parent / "shared/data" / name
+    if not path.exists():
+        pytest.skip(f"../shared/data/{name} is absent")
+    return path
+
+
+def eventually(probe, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := probe()):
+        assert time.monotonic() < deadline, f"it never came about that {what}"
+        time.sleep(0.05)
+    return value
+
+
+class Shoal:
+    def __init__(self, folder, home=None):
+        self.folder = folder
+        self.home = home or folder / "home"
+        self.programs = BUILD / "bin"
+        self.user = {}
+        self.started = []
+        (folder / "tmp").mkdir(exist_ok=True)
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("PG", "SHOAL_DB"))}
+        self.env.update(SHOAL_HOME=str(self.home), TMPDIR=str(folder / "tmp"), TERM="xterm")
+
+    def copy_database_from(self, home):
+        self.home.mkdir()
+        subprocess.run(["cp", "-a", home / "postgres", self.home], check=True)
+
+    def write(self, lines, name="list.txt"):
+        (self.folder / name).write_text("".join(f"{line}\n" for line in lines))
+        return name
+
+    def run(self, *arguments, status=0, program="shoal", **options):
+        done = subprocess.run([self.programs / program, *map(str, arguments)], env=self.env, cwd=self.folder,
+                              text=True, timeout=PATIENCE_S, **self.user,
+                              **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def start(self, *arguments, program="shoal", **options):
+        """In a process group of its own, as a shell starts it. `process.log` is the file with its stderr."""
+        log = self.folder / f"stderr-{len(self.started)}.log"
+        with log.open("w") as stderr:
+            process = subprocess.Popen([self.programs / program, *map(str, arguments)], env=self.env, cwd=self.folder,
+                                       text=True, start_new_session=True, **self.user,
+                                       **{"stdout": subprocess.PIPE, "stderr": stderr, **options})
+        process.log = log
+        self.started.append(process)
+        return process
+
+    def serve(self, *arguments, url="tcp://127.0.0.1:0"):
+        process = self.start("serve", "--listen", url, *arguments)
+        process.url = process.stdout.readline().strip()
+        assert process.url, process.log.read_text()
+        return process
+
+    def agent(self, url, *arguments):
+        return self.start("--coordinator", url, "--device", "cpu", *arguments, program="shoal-agent")
+
+    def tune_arguments(self, keys, *solvers, name="c", device=DEVICE):
+        chosen = [word for solver in solvers for word in ("--solver", solver)]
+        return ["tune", self.write(keys), "--name", name, "--device", device, "--plugin", PLUGIN, *chosen]
+
+    def job(self, key=SMALL, campaign="c"):
+        (job,) = self.json("show", campaign, key)["jobs"]
+        return job
+
+    def jobs(self, campaign="c"):
+        """The counts by state; empty before the campaign exists."""
+        return next((status["jobs"] for status in self.json("status") if status["name"] == campaign), {})
+
+    def processes(self):
+        """Command lines, by process id, of all that runs on this home. PostgreSQL overwrites its environment."""
+        found = {}
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if (f"SHOAL_HOME={self.home}\0".encode() in (entry / "environ").read_bytes()
+                        or self.home in (entry / "cwd").readlink().parents):
+                    found[int(entry.name)] = (entry / "cmdline").read_bytes().replace(b"\0", b" ").decode()
+            except OSError:
+                continue
+        return found
+
+    def end_all(self):
+        for process in self.started:
+            process.kill()
+            process.wait()
+            if process.stdout:
+                process.stdout.close()

@@ -1,0 +1,33 @@
+"""A PostgreSQL server that Shoal did not start."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+
+def program(name):
+    packaged = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    return packaged[-1] if packaged else shutil.which(name)
+
+
+class Postgres:
+    def __init__(self, folder):
+        self.folder = folder
+        self.url = f"postgresql:///postgres?host={folder}&port=5432&user=tester"
+        self.call("initdb", "-D", folder / "data", "-U", "tester", "-A", "trust", "--no-sync", "--no-locale")
+
+    def call(self, name, *arguments):
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}
+        subprocess.run([program(name), *arguments], check=True, cwd="/", stdout=subprocess.DEVNULL, **user)
+
+    def start(self):
+        self.call("pg_ctl", "start", "-D", self.folder / "data", "-l", self.folder / "log",
+                  "-o", f"-h '' -p 5432 -k {self.folder}")
+
+    def stop(self):
+        """As a crash would."""
+        self.call("pg_ctl", "stop", "-D", self.folder / "data", "-m", "immediate")
+
+    def sql(self, statement):
+        return subprocess.run([program("psql"), self.url, "-XAtc", statement], text=True, capture_output=True)

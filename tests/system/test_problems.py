@@ -1,0 +1,151 @@
+"""shoal problems, and the reading of lists that every command shares."""
+
+import bz2
+import gzip
+import lzma
+
+import pytest
+from harness import PLUGIN, ROOT, SMALL, shared_data
+
+COMMAND = "MIOpenDriver conv -n 2 -c 4 -H 10 -W 10 -k 4 -F 1"
+OTHER = "MIOpenDriver convfp16 -n 2 -c 8 -H 6 -W 6 -k 4 -p 1 -q 1 -F 2"
+OTHER_KEY = "4-6-6-3x3-8-6-6-2-1x1-1x1-1x1-0-NCHW-FP16-B"
+CLEAN = f"{COMMAND}\n{OTHER}\n{COMMAND}\n"
+
+
+def counted(shoal, *arguments, **options):
+    return [(item["key"], item["occurrences"]) for item in shoal.json("problems", *arguments, **options)]
+
+
+def test_a_log_gives_its_distinct_problems_in_order_with_one_summary(fresh):
+    name = fresh.write([
+        "# a comment", "", "Epoch 1: loss 0.3", f"MIOpen(HIP): Command [LogCmdConvolution] ./bin/{OTHER} -t 1",
+        "MIOpen(HIP): Command [LogCmdBNorm] ./bin/MIOpenDriver bnorm -n 2 -c 8 -H 6 -W 6 -m 1",
+        SMALL, COMMAND, f"{SMALL}=Solver:0.1,0,algorithm",
+    ])
+    done = fresh.run("problems", name)
+    assert done.stdout.split() == [OTHER_KEY, SMALL]
+    assert done.stderr == ("info: 2 distinct problems in 4 lines; lines passed over: 1 of other operations, "
+                           "1 of other text, 2 blank or comment, 0 broken\n")
+    assert counted(fresh, name, name) == [(OTHER_KEY, 2), (SMALL, 6)]
+    assert not fresh.home.exists()
+
+
+SAVED = {
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "byte-order mark": f"\ufeff{SMALL}\n{OTHER}\n\ufeff{SMALL}\n".encode(),
+    "tabs and no-break spaces": CLEAN.replace(" -c", "\t-c").replace(" -k", "\xa0-k").encode(),
+    "no final newline": CLEAN.strip().encode(),
+    "title and comments": ("Layers of the net, caf\xe9\n" + CLEAN.replace("\n", "  # note\n")).encode("latin-1"),
+    "continuations": CLEAN.replace(" -H", " \\\r\n   -H").replace("Driver ", "Driver \\\n").encode(),
+    "spinner": f"working \\\n{SMALL}\n{OTHER}\n{COMMAND}\n".encode(),
+    "rank prefixes": CLEAN.replace("MIOpenDriver", "[rank3]: 12: \033[32mMIOpenDriver\033[0m").encode(),
+    "progress bar": CLEAN.replace("MIOpenDriver", " 10%|#  |\r 20%|## |MIOpen(HIP): Command MIOpenDriver").encode(),
+    "uniq -c": f"      2 {COMMAND}\n      1 {OTHER_KEY}\n".encode(),
+    "hole": b"\0" * 100 + CLEAN.encode(),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(fresh, form):
+    (fresh.folder / "saved").write_bytes(SAVED[form])
+    assert counted(fresh, "saved") == [(SMALL, 2), (OTHER_KEY, 1)]
+
+
+def test_standard_input(fresh):
+    assert counted(fresh, "-", input=CLEAN) == [(SMALL, 2), (OTHER_KEY, 1)]
+
+
+@pytest.mark.parametrize("contents, cause", [
+    (b"", "found no problem: expected MIOpenDriver"),
+    (b"nothing of use\n", "found no problem"),
+    (CLEAN.encode("utf-16"), "saved is UTF-16"),
+    (gzip.compress(CLEAN.encode() * 99)[:-20], "cannot read saved"),
+    (b"x" * (2 << 20), "saved:1: the line is longer than"),
+    (f"\r\n{SMALL[:20]}\r\n".encode(), "saved:2: the key ends before"),
+    (f"{SMALL} {SMALL}\n".encode(), "saved:1: a key must stand alone"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_a_file_that_cannot_be_read_names_the_cause(fresh, contents, cause):
+    (fresh.folder / "saved").write_bytes(contents)
+    done = fresh.run("problems", "saved", status=1)
+    assert cause in done.stderr and done.stdout == ""
+
+
+def test_a_missing_file_and_a_folder(fresh):
+    assert "cannot open absent: No such file" in fresh.run("problems", "absent", status=1).stderr
+    assert "tmp is a folder" in fresh.run("problems", "tmp", status=1).stderr
+
+
+def test_a_broken_line_submits_nothing_unless_it_is_skipped(shoal):
+    submit = ["submit", shoal.write([COMMAND, "", "conv -c 64 -k 63 -g 3", OTHER]), "--name", "c", "--target", "cpu-avx2"]
+    assert "list.txt:3: -g 3 does not divide -c 64" in shoal.run(*submit, status=1).stderr
+    assert shoal.json("status") == []
+    assert "list.txt:3: -g 3 does not divide -c 64" in shoal.run(*submit, "--skip-bad").stderr
+    assert shoal.jobs()["total"] == 2
+
+
+def test_overrides_reach_commands_and_keys_of_either_rank(fresh):
+    name = fresh.write([COMMAND, SMALL, f"{COMMAND} --spatial_dim 3 --in_d 4"])
+    assert counted(fresh, name, "--layout", "nhwc", "--type", "BF16", "--batch", "7") == [
+        ("4-10-10-3x3-4-8-8-7-0x0-1x1-1x1-0-NHWC-NHWC-NHWC-BF16-F", 2),
+        ("4-4-10-10-3x3x3-4-2-8-8-7-0x0x0-1x1x1-1x1x1-0-NDHWC-NDHWC-NDHWC-BF16-F", 1),
+    ]
+
+
+def test_problems_that_differ_in_output_size_are_two(fresh):
+    keys = ["1-3-3-2x2-1-3-3-1-0x0-1x1-1x1-0-NCHW-FP32-F", "1-3-3-2x2-1-2-2-1-0x0-1x1-1x1-0-NCHW-FP32-F"]
+    name = fresh.write(keys)
+    assert fresh.run("problems", name).stdout.split() == keys
+    perf_key = "2x1x3x3x1x2x2x1x1x1x0x0x0x1x1x0x1x1x0x0x1xNCHWxFP32xF"
+    assert fresh.run("problems", name, "--format", "perf-key").stdout.split() == [perf_key] * 2
+    refused = fresh.run("problems", name, "--format", "command", status=1)
+    assert f"no command expresses {keys[0]}" in refused.stderr and refused.stdout == ""
+
+
+def test_a_plugins_operator_is_read_only_with_the_plugin(fresh):
+    name = fresh.write(["product:0100", SMALL])
+    assert counted(fresh, name, "--plugin", PLUGIN) == [("product:100", 1), (SMALL, 1)]
+    assert counted(fresh, name) == [(SMALL, 1)]
+    bad = fresh.run("problems", fresh.write(["product:x"]), "--plugin", PLUGIN, status=1)
+    assert "list.txt:1: a product's key is its length" in bad.stderr
+
+
+def test_the_example_is_resnet18(fresh):
+    problems = fresh.json("problems", ROOT / "examples/resnet18.txt")
+    assert sum(problem["occurrences"] for problem in problems) == 20
+    # The network's well-known 1.81 billion multiply-adds.
+    assert sum(problem["occurrences"] * problem["cost"] for problem in problems) == 2 * 1813561344
+
+
+def test_every_real_list_reads_and_survives_being_written_as_commands(fresh):
+    lists = [path for path in shared_data("commands").glob("*.txt") if not path.name.startswith("LICENSE")]
+    assert len(lists) >= 11
+    for path in lists:
+        options = {"mituna-flags-only.txt": ["--verb", "conv"], "mituna-all.txt": ["--skip-bad"]}.get(path.name, [])
+        keys = fresh.run("problems", path, *options).stdout
+        commands = fresh.run("problems", path, *options, "--format", "command").stdout
+        assert keys and fresh.run("problems", "-", input=commands).stdout == keys
+        if options:
+            fresh.run("problems", path, status=1)
+
+
+def test_the_real_lists_oddities(fresh):
+    folder = shared_data("commands")
+    skipped = fresh.run("problems", folder / "mituna-all.txt", "--skip-bad").stderr
+    assert [line.split(":")[2] for line in skipped.splitlines() if line.startswith("warning")] == [
+        "762", "763", "1281", "1341"]
+    assert len(counted(fresh, folder / "Resnet50_v1.5_FP16_BS128.txt")) == 59
+    mixed = fresh.run("problems", folder / "Resnet50_v1.5_FP16_BS256.txt")
+    assert mixed.stderr.count("lone layout flag") == 1 and mixed.stdout.count("NHWC-NHWC-NHWC") == 59
+
+
+def test_every_key_of_a_real_find_db_comes_back_as_it_was(fresh):
+    path = shared_data("miopen-db/gfx1030_36.HIP.fdb.txt.bz2")
+    keys = [line.split("=")[0] for line in bz2.open(path, "rt")]
+    assert fresh.run("problems", path).stdout.split() == keys
+    # The keys whose output size is ceil(size / stride).
+    assert "71 of 106105 problems" in fresh.run("problems", path, "--format", "command", status=1).stderr

@@ -1,0 +1,124 @@
+#include "tests/unit/rig.h"
+
+#include "core/conv.h"
+#include "core/conv_key.h"
+#include "kernels/conv/operator.h"
+#include "kernels/device/compiler.h"
+#include "kernels/plan.h"
+#include "tests/unit/suites.h"
+
+static GBytes *compile(struct rig *rig, const struct shoal_plan *plan)
+{
+    struct shoal_error error;
+    struct code code;
+    char *text = plan_text(plan, &rig->device->target, &error);
+    ASSERT_SUCCEEDS(text);
+    if (!g_hash_table_contains(rig->code, text)) {
+        ASSERT_SUCCEEDS(compiler_compile(&rig->device->target, text, &code, &error));
+        g_hash_table_insert(rig->code, g_strdup(text),
+                            g_bytes_new_with_free_func(code.bytes, code.size, free, code.bytes));
+    }
+    GBytes *bytes = g_hash_table_lookup(rig->code, text);
+    free(text);
+    return bytes;
+}
+
+struct module *rig_load(struct rig *rig, const struct shoal_plan *plan)
+{
+    struct shoal_error error;
+    GBytes *code = compile(rig, plan);
+    struct module *module =
+        rig->device->operations->load(rig->device, g_bytes_get_data(code, NULL), g_bytes_get_size(code), &error);
+    ASSERT_SUCCEEDS(module);
+    return module;
+}
+
+void rig_unload(struct rig *rig, struct module *module)
+{
+    struct shoal_error error;
+    ASSERT_SUCCEEDS(rig->device->operations->unload(rig->device, module, &error));
+}
+
+void rig_open(struct rig *rig)
+{
+    struct shoal_error error;
+    const char *name = g_getenv("SHOAL_TEST_DEVICE");
+    *rig = (struct rig){.device = device_open(name ? name : "cpu", &error)};
+    ASSERT_SUCCEEDS(rig->device);
+    rig->code = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    SCOPED_PLAN plan = {0};
+    verifier_plan(&plan);
+    rig->checks = rig_load(rig, &plan);
+}
+
+void rig_close(struct rig *rig)
+{
+    verifier_free(rig->verifier);
+    rig_unload(rig, rig->checks);
+    g_hash_table_unref(rig->code);
+    free(rig->device);
+}
+
+void rig_prepare(struct rig *rig, const struct shoal_conv *conv, unsigned seed)
+{
+    struct shoal_error error;
+    struct shoal_signature signature = {0};
+    SCOPED_PLAN plan = {0};
+    rig->conv = *conv;
+    conv_key_write(conv, rig->key, sizeof rig->key);
+    verifier_free(rig->verifier);
+    ASSERT_SUCCEEDS(conv_operator.signature(conv, &signature, &error));
+    conv_operator.reference(conv, &rig->device->target, &plan);
+    struct module *reference = rig_load(rig, &plan);
+    rig->verifier = verifier_new(rig->device, rig->checks, &signature, reference, &plan, seed, &error);
+    ASSERT_SUCCEEDS(rig->verifier);
+    rig_unload(rig, reference);
+}
+
+struct measurement rig_try(struct rig *rig, const struct shoal_solver *solver, const struct shoal_config *config)
+{
+    struct measurement measurement;
+    SCOPED_PLAN plan = {0};
+    solver->plan(&rig->conv, &rig->device->target, config, &plan);
+    trial_run(rig->device, rig->verifier, compile(rig, &plan), &plan, &(struct effort){true, 1, 0}, &measurement);
+    return measurement;
+}
+
+struct shoal_conv conv_of(const char *key)
+{
+    struct shoal_error error;
+    struct shoal_conv conv;
+    ASSERT_SUCCEEDS(conv_key_read(key, &conv, &error));
+    return conv;
+}
+
+struct shoal_conv random_conv(GRand *random, enum shoal_type type, enum shoal_conv_direction direction)
+{
+    static const char *const layouts[2][3] = {{"NCHW", "NHWC", "CHWN"}, {"NCDHW", "NDHWC", "NDHWC"}};
+    static const int channels[] = {1, 3, 8, 8, 16, 17, 40, 72};
+    struct shoal_error error;
+    struct shoal_conv conv = {.direction = direction, .rank = g_rand_int_range(random, 0, 4) == 0 ? 3 : 2};
+    conv.batch = g_rand_int_range(random, 1, 4);
+    conv.groups = g_rand_boolean(random) ? 1 : g_rand_int_range(random, 2, 4);
+    conv.x_channels = conv.groups * channels[g_rand_int_range(random, 0, COUNT(channels))];
+    conv.y_channels = conv.groups * channels[g_rand_int_range(random, 0, COUNT(channels))];
+    for (int axis = 0; axis < 3; axis++) {
+        bool flat = axis < 3 - conv.rank;
+        conv.x_size[axis] = flat ? 1 : g_rand_int_range(random, 1, conv.rank == 3 ? 7 : 14);
+        conv.filter[axis] = flat ? 1 : g_rand_int_range(random, 1, conv.rank == 3 ? 4 : 5);
+        conv.pad[axis] = flat ? 0 : g_rand_int_range(random, 0, 3);
+        conv.stride[axis] = flat ? 1 : g_rand_int_range(random, 1, 5);
+        conv.dilation[axis] = flat ? 1 : g_rand_int_range(random, 1, 4);
+        int extra = flat ? 0 : g_rand_int_range(random, -1, 3) % 2;
+        conv.y_size[axis] = MAX(1, (int)conv_natural_size(&conv, axis) + extra);
+    }
+    bool channels_last = g_rand_boolean(random);
+    for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++) {
+        conv.tensors[tensor].type = type;
+        g_strlcpy(conv.tensors[tensor].layout,
+                  layouts[conv.rank - 2][channels_last ? 1 : g_rand_int_range(random, 0, 3)],
+                  sizeof conv.tensors[tensor].layout);
+    }
+    ASSERT_SUCCEEDS(conv_check(&conv, &error));
+    return conv;
+}

@@ -1,0 +1,33 @@
+/* A real device in the test's own process: SHOAL_TEST_DEVICE, or else the cpu. Any failure fails the test. */
+#ifndef TESTS_UNIT_RIG_H
+#define TESTS_UNIT_RIG_H
+
+#include "agent/measure/trial.h"
+#include "shoal_conv.h"
+
+struct rig {
+    struct device *device;
+    GHashTable *code; /* by source */
+    struct module *checks;
+    struct verifier *verifier;
+    struct shoal_conv conv;
+    char key[SHOAL_KEY_SIZE];
+};
+
+void rig_open(struct rig *rig);
+void rig_close(struct rig *rig);
+
+struct module *rig_load(struct rig *rig, const struct shoal_plan *plan);
+void rig_unload(struct rig *rig, struct module *module);
+
+/* Makes it the problem of the trials that follow. */
+void rig_prepare(struct rig *rig, const struct shoal_conv *conv, unsigned seed);
+
+struct measurement rig_try(struct rig *rig, const struct shoal_solver *solver, const struct shoal_config *config);
+
+struct shoal_conv conv_of(const char *key);
+
+/* A small problem with any rank, layouts, groups, strides, dilations and padding, on the far side too. */
+struct shoal_conv random_conv(GRand *random, enum shoal_type type, enum shoal_conv_direction direction);
+
+#endif

@@ -1,0 +1,88 @@
+/* Seeded random problems, with random configs of the device's own solver, through the real verification. */
+#include "core/target.h"
+#include "kernels/conv/cpu_gemm.h"
+#include "kernels/conv/gpu_gemm.h"
+#include "kernels/space.h"
+#include "tests/unit/rig.h"
+#include "tests/unit/suites.h"
+
+static void try_config(struct rig *rig, const struct shoal_solver *solver, const struct shoal_config *config)
+{
+    char text[CONFIG_TEXT_SIZE];
+    struct measurement measurement = rig_try(rig, solver, config);
+    config_write(solver, config, text);
+    ck_assert_msg(measurement.outcome == OUTCOME_OK, "%s with %s: %.900s", rig->key, text, measurement.message.text);
+}
+
+/* The configs come from three places in the space, since each new tile costs a compilation. */
+START_TEST(random_problems_verify)
+{
+    struct rig rig;
+    struct shoal_error error;
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+    rig_open(&rig);
+    bool cpu = rig.device->target.kind == SHOAL_CPU;
+    const struct shoal_solver *solver = cpu ? &cpu_gemm_solver : &gpu_gemm_solver;
+    for (int i = 0; i < (cpu ? 180 : 36); i++) {
+        struct shoal_conv conv = random_conv(random, (enum shoal_type)_i, (enum shoal_conv_direction) "FBW"[i % 3]);
+        struct space space;
+        ASSERT_SUCCEEDS(solver->applies(&conv, &rig.device->target, &error));
+        ASSERT_SUCCEEDS(space_list(solver, &conv, &rig.device->target, &space, &error));
+        ck_assert_uint_gt(space.count, 0);
+        rig_prepare(&rig, &conv, g_rand_int(random));
+        const size_t places[] = {space.default_index, 0, space.count - 1};
+        try_config(&rig, solver, &space.configs[places[i / 3 % 3]]);
+        space_clear(&space);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(every_target_has_a_space_for_every_problem)
+{
+    static const char *const names[] = {"cpu-sse2",   "cpu-avx512", "cpu-neon", "gfx90878", "gfx90a68",
+                                        "gfx1030_36", "sm75_40",    "sm86_82",  "sm90_132"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct shoal_error error;
+    for (int i = 0; i < 20 * COUNT(names); i++) {
+        struct shoal_target target;
+        struct space space;
+        ASSERT_SUCCEEDS(target_read(names[i % COUNT(names)], &target, &error));
+        struct shoal_conv conv = random_conv(random, (enum shoal_type)g_rand_int_range(random, 1, 4),
+                                             (enum shoal_conv_direction) "FBW"[g_rand_int_range(random, 0, 3)]);
+        conv.batch *= g_rand_boolean(random) ? 1 : 256;
+        const struct shoal_solver *solver = target.kind == SHOAL_CPU ? &cpu_gemm_solver : &gpu_gemm_solver;
+        ASSERT_SUCCEEDS(space_list(solver, &conv, &target, &space, &error));
+        ck_assert_msg(space.count > 0, "%s has none", target.name);
+        space_clear(&space);
+    }
+}
+END_TEST
+
+START_TEST(refusals_give_their_reason)
+{
+    static const char *const cases[][3] = {
+        {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-INT8INT8INT32-F", "not INT8"},
+        {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-FP16-F_ciFP8", "no casts"},
+        {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-1-NCHW-FP32-F", "no bias"},
+        {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-FP32-F_new", "suffix _new"},
+        {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHWc-NCHWc-NCHWc-FP16-F", "vectorised"},
+        {"sm90_132", "1024-1024-1024-1x1-8-1024-1024-1-0x0-1x1-1x1-0-NCHW-FP16-F", "2^30 elements"},
+    };
+    for (int i = 0; i < COUNT(cases); i++) {
+        struct shoal_error error;
+        struct shoal_target target;
+        struct shoal_conv conv = conv_of(cases[i][1]);
+        ASSERT_SUCCEEDS(target_read(cases[i][0], &target, &error));
+        ASSERT_FAILS((target.kind == SHOAL_CPU ? &cpu_gemm_solver : &gpu_gemm_solver)->applies(&conv, &target, &error),
+                     cases[i][2]);
+    }
+}
+END_TEST
+
+void add_solvers(TCase *tests)
+{
+    tcase_add_loop_test(tests, random_problems_verify, SHOAL_FP32, SHOAL_BF16 + 1);
+    tcase_add_test(tests, every_target_has_a_space_for_every_problem);
+    tcase_add_test(tests, refusals_give_their_reason);
+}

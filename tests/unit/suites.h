@@ -1,0 +1,26 @@
+/* Each file of tests makes one suite. */
+#ifndef TESTS_UNIT_SUITES_H
+#define TESTS_UNIT_SUITES_H
+
+#include "core/array.h"
+#include "shoal_error.h"
+
+#include <check.h>
+#include <glib.h>
+
+#define SUITES(X)                                                                                                      \
+    X(commands)                                                                                                        \
+    X(keys) X(targets) X(files) X(messages) X(search) X(reference) X(solvers) X(verification) X(gpu_compilers)
+
+#define DECLARE_SUITE(name) void add_##name(TCase *tests);
+SUITES(DECLARE_SUITE)
+
+/* Both expect `struct shoal_error error` in scope. */
+#define ASSERT_SUCCEEDS(call) ck_assert_msg(call, "%.900s", error.text)
+#define ASSERT_FAILS(call, part)                                                                                       \
+    do {                                                                                                               \
+        ck_assert_msg(!(call), "expected a failure that says \"%s\"", part);                                           \
+        ck_assert_msg(strstr(error.text, part), "\"%.900s\" does not say \"%s\"", error.text, part);                   \
+    } while (0)
+
+#endif

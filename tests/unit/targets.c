@@ -1,0 +1,58 @@
+#include "core/target.h"
+#include "tests/unit/suites.h"
+
+START_TEST(amd_targets_are_named_as_miopen_names_its_files)
+{
+    static const struct {
+        const char *reported;
+        int units;
+        const char *name, *architecture;
+    } cases[] = {
+        {"gfx90a:sramecc+:xnack-", 104, "gfx90a68", "gfx90a"},
+        {"gfx906", 60, "gfx906_60", "gfx906"},
+        {"gfx900", 64, "gfx900_64", "gfx900"},
+        {"gfx908", 120, "gfx90878", "gfx908"},
+        {"gfx942:sramecc+", 304, "gfx942130", "gfx942"},
+        {"gfx1030", 36, "gfx1030_36", "gfx1030"},
+        {"gfx90a:xnack+", 110, "gfx90a_xnack6e", "gfx90a"},
+    };
+    for (int i = 0; i < COUNT(cases); i++) {
+        struct shoal_error error;
+        struct shoal_target target;
+        ASSERT_SUCCEEDS(target_of_hip(cases[i].reported, cases[i].units, &target, &error));
+        ck_assert_str_eq(target.name, cases[i].name);
+        ck_assert_str_eq(target.architecture, cases[i].architecture);
+        ck_assert_int_eq(target.compute_units, cases[i].units);
+    }
+}
+END_TEST
+
+START_TEST(nvidia_targets_know_their_shared_memory)
+{
+    struct shoal_error error;
+    struct shoal_target target;
+    ASSERT_SUCCEEDS(target_of_cuda(9, 0, 132, &target, &error));
+    ck_assert_str_eq(target.name, "sm90_132");
+    ck_assert_str_eq(target.architecture, "sm_90");
+    ck_assert_int_eq(target.shared_bytes, 232448);
+}
+END_TEST
+
+START_TEST(other_names_are_refused)
+{
+    static const char *const names[] = {"",     "cpu",   "cpu-native", "gfx",           "gfx90a",   "gfx90a_104",
+                                        "sm90", "sm_90", "sm90_0",     "gfx90a68/../x", "sm90_132 "};
+    for (int i = 0; i < COUNT(names); i++) {
+        struct shoal_error error;
+        struct shoal_target target;
+        ASSERT_FAILS(target_read(names[i], &target, &error), "is not a target");
+    }
+}
+END_TEST
+
+void add_targets(TCase *tests)
+{
+    tcase_add_test(tests, amd_targets_are_named_as_miopen_names_its_files);
+    tcase_add_test(tests, nvidia_targets_know_their_shared_memory);
+    tcase_add_test(tests, other_names_are_refused);
+}
