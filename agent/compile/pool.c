@@ -62,7 +62,7 @@ static void compile(struct pool *pool, struct child *child, struct compilation *
 /* NULL when the pool closes. */
 static struct compilation *take_waiting(struct pool *pool)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     while (!pool->closing && g_queue_is_empty(&pool->waiting))
         g_cond_wait(&pool->changed, &pool->lock);
     struct compilation *compilation = g_queue_pop_head(&pool->waiting);
@@ -151,7 +151,7 @@ struct compilation *pool_request(struct pool *pool, const struct toolchain *tool
     g_autoptr(GBytes) source = g_bytes_new_with_free_func(text, strlen(text), free, text);
     g_autofree char *key = code_cache_key(&toolchain->target, toolchain->compiler, text);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     struct compilation *shared = g_hash_table_lookup(pool->by_key, key);
     if (shared) {
         shared->users++;
@@ -172,7 +172,7 @@ struct compilation *pool_request(struct pool *pool, const struct toolchain *tool
 enum outcome compilation_wait(struct compilation *compilation, GBytes **code, struct shoal_error *error)
 {
     struct pool *pool = compilation->pool;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     while (!compilation->ended)
         g_cond_wait(&pool->changed, &pool->lock);
     *code = compilation->code;
@@ -186,7 +186,7 @@ void compilation_release(struct compilation *compilation)
     if (!compilation)
         return;
     struct pool *pool = compilation->pool;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     if (--compilation->users > 0)
         return;
     if (compilation->key)

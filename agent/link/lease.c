@@ -32,7 +32,7 @@ cJSON *lease_message(const struct lease *lease, enum message_type type)
 
 static guint trials_left(struct lease *lease)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
     return lease->trials.length;
 }
 
@@ -52,7 +52,7 @@ static enum link_status report_some(struct lease *lease, asker *ask, struct shoa
         return status;
     if (!json_flag(reply, "held"))
         g_atomic_int_set(&lease->lost, 1);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
     for (; count > 0; count--)
         cJSON_Delete(g_queue_pop_head(&lease->trials));
     return status;
@@ -69,7 +69,7 @@ static enum link_status report_all(struct lease *lease, asker *ask, struct shoal
 /* Returns false when the lease has ended. */
 static bool wait_for_renewal(struct lease *lease)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
     gint64 due = g_get_monotonic_time() + RENEW_EVERY_US;
     while (!lease->ended && g_cond_wait_until(&lease->ending, &lease->lock, due))
         continue;
@@ -124,7 +124,7 @@ void lease_free(struct lease *lease)
 
 void lease_add_trial(struct lease *lease, cJSON *trial)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
     g_queue_push_tail(&lease->trials, trial);
 }
 

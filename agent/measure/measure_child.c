@@ -2,6 +2,7 @@
 
 #include "agent/child/serve.h"
 #include "agent/measure/trial.h"
+#include "kernels/device/compiler.h"
 #include "kernels/plan.h"
 
 /* Each member is set by a request that needs the ones above it. */
@@ -19,11 +20,17 @@ static bool list(void *data G_GNUC_UNUSED, const struct frame *request G_GNUC_UN
     static const char *const prefixes[] = {[SHOAL_HIP] = "hip", [SHOAL_CUDA] = "cuda"};
     cJSON *devices = cJSON_AddArrayToObject(reply->head, "devices");
     cJSON *reasons = cJSON_AddObjectToObject(reply->head, "reasons");
+    cJSON *unusable = cJSON_AddObjectToObject(reply->head, "unusable");
     for (enum shoal_device_kind kind = SHOAL_HIP; kind <= SHOAL_CUDA; kind++) {
         struct shoal_error reason;
         int count = device_count(kind, &reason);
-        if (count == 0)
+        char compiler[COMPILER_NAME_SIZE];
+        if (count == 0) {
             json_add_text(reasons, prefixes[kind], reason.text);
+        } else if (!compiler_name(kind, compiler, &reason)) {
+            json_add_text(unusable, prefixes[kind], reason.text);
+            continue;
+        }
         for (int i = 0; i < count; i++) {
             g_autofree char *name = g_strdup_printf("%s:%d", prefixes[kind], i);
             cJSON_AddItemToArray(devices, cJSON_CreateString(name));

@@ -1,6 +1,6 @@
 /* shoal-agent --child measure: the only process that touches a device.
  *
- *   list     {}                                        ->  {devices, reasons}   the GPUs, and why a vendor has none
+ *   list     {}                                        ->  {devices, reasons, unusable}   the last two by vendor
  *   open     {device}                                  ->  {target, model, driver}
  *   checks   code of the verifier's kernels            ->  {}
  *   prepare  {key, seed}, code of the reference        ->  {}

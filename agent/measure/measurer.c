@@ -50,10 +50,12 @@ char **measurer_default_devices(const struct child_setup *setup, struct shoal_er
     const cJSON *item = NULL;
     cJSON_ArrayForEach (item, json_get(reply.head, "reasons"))
         log_debug("%s", cJSON_GetStringValue(item));
+    cJSON_ArrayForEach (item, json_get(reply.head, "unusable"))
+        log_warning("passing over the %s GPUs: %s", item->string, cJSON_GetStringValue(item));
     cJSON_ArrayForEach (item, json_get(reply.head, "devices"))
         g_strv_builder_add(names, cJSON_GetStringValue(item));
     if (cJSON_GetArraySize(json_get(reply.head, "devices")) == 0) {
-        log_info("no GPU was found, so the device is the CPU");
+        log_info("no usable GPU was found, so the device is the CPU");
         g_strv_builder_add(names, "cpu");
     }
     return g_strv_builder_end(names);

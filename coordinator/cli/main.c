@@ -92,7 +92,7 @@ static const struct command_row *take_command(char **argv, const char **unknown)
 static bool check_usage(const struct command_row *command, struct options *options, struct shoal_error *error)
 {
     int count = options->arguments ? (int)g_strv_length(options->arguments) : 0;
-    if (count > command->most_arguments)
+    if (options->arguments && count > command->most_arguments)
         return shoal_fail(error, "unexpected argument \"%s\"", options->arguments[command->most_arguments]);
     if (count < command->least_arguments || ((command->groups & OPTIONS_SUBMIT) && !options->name))
         return shoal_fail(error, "usage: shoal %s %s", command->name, command->usage);

@@ -21,6 +21,7 @@
 #define SWITCH(member) G_OPTION_ARG_NONE, offsetof(struct options, member), NULL
 
 // clang-format off
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the members are in the order in which a row reads
 static const struct flag {
     unsigned groups;
     const char *name;

@@ -108,6 +108,8 @@ static void become_owner(void *data)
     if (geteuid() == 0 && (setgroups(0, NULL) != 0 || setgid(owner->st_gid) != 0 || setuid(owner->st_uid) != 0))
         _exit(127);
     stop_prepare_child(SIGINT);
+    if (setpgid(0, 0) != 0)
+        _exit(127);
 }
 
 /* Without the PG* variables, which are meant for the user's other databases. */
@@ -149,10 +151,9 @@ bool cluster_spawn(const struct cluster *cluster, const char *const *argv, int l
 bool cluster_initialise(const struct cluster *cluster, int lock, int stop, struct shoal_error *error)
 {
     /* Only the folder's owner can reach the socket, so whoever does is trusted. */
-    static const char *const argv[] = {"initdb",           "--pgdata=" CLUSTER_PATH "/new",
-                                       "--username=shoal", "--auth=trust",
-                                       "--encoding=UTF8",  "--locale=C",
-                                       "--data-checksums", NULL};
+    static const char data[] = CLUSTER_PATH "/new";
+    static const char *const argv[] = {
+        "initdb", "-D", data, "-U", "shoal", "-A", "trust", "-E", "UTF8", "--locale=C", "--data-checksums", NULL};
     if (faccessat(cluster->folder, "data", F_OK, 0) == 0)
         return true;
     g_autofree char *unfinished = g_build_filename(cluster->path, "new", NULL);
@@ -164,7 +165,8 @@ bool cluster_initialise(const struct cluster *cluster, int lock, int stop, struc
     pid_t ended = 0;
     while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && !stop_wait(stop, 10))
         continue;
-    if (ended == 0 && kill(pid, SIGINT) == 0)
+    /* It would take its time over SIGINT, and what it leaves is removed at the next try. */
+    if (ended == 0 && kill(-pid, SIGKILL) == 0)
         ended = waitpid(pid, &status, 0);
     if (ended != pid || status != 0)
         return cluster_fail(cluster, "initdb failed", error);

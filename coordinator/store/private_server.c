@@ -173,8 +173,8 @@ static void leave_with_server(int number G_GNUC_UNUSED)
 
 static bool keep(const struct cluster *cluster, struct shoal_error *error)
 {
-    static const char *const argv[] = {"postgres", "-D", CLUSTER_PATH "/data", "-k", CLUSTER_PATH, "-p", "5432", "-h",
-                                       "",         NULL};
+    static const char data[] = CLUSTER_PATH "/data";
+    static const char *const argv[] = {"postgres", "-D", data, "-k", CLUSTER_PATH, "-p", "5432", "-h", "", NULL};
     GPid postgres = 0;
     if (prctl(PR_SET_NAME, "shoal") != 0 || signal(SIGCHLD, leave_with_server) == SIG_ERR)
         return fail_errno(error, "cannot set up the keeper");

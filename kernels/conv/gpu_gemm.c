@@ -75,6 +75,8 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
     struct shape shape = {.unit = matrix_unit(target, type),
                           .element_bytes = type_size(type),
                           .single_view = view_count(conv) == 1,
+                          .m = 1,
+                          .n = 1,
                           .groups = conv->groups};
     shape.lanes = shape.unit == MATRIX_MFMA ? 64 : 32;
 

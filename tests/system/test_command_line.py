@@ -87,7 +87,8 @@ def test_an_export_that_runs_out_of_room_leaves_the_old_file(shoal, exported):
         resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 
     before = exported.read_bytes()
-    assert "cannot write out/gfx90a68.shoal" in shoal.run("export", "c", "--out", "out", status=1, preexec_fn=limit).stderr
+    done = shoal.run("export", "c", "--out", "out", status=1, preexec_fn=limit)
+    assert "cannot write out/gfx90a68.shoal" in done.stderr
     assert exported.read_bytes() == before and len(os.listdir(exported.parent)) == 2
 
 

@@ -81,7 +81,8 @@ def test_a_missing_file_and_a_folder(fresh):
 
 
 def test_a_broken_line_submits_nothing_unless_it_is_skipped(shoal):
-    submit = ["submit", shoal.write([COMMAND, "", "conv -c 64 -k 63 -g 3", OTHER]), "--name", "c", "--target", "cpu-avx2"]
+    name = shoal.write([COMMAND, "", "conv -c 64 -k 63 -g 3", OTHER])
+    submit = ["submit", name, "--name", "c", "--target", "cpu-avx2"]
     assert "list.txt:3: -g 3 does not divide -c 64" in shoal.run(*submit, status=1).stderr
     assert shoal.json("status") == []
     assert "list.txt:3: -g 3 does not divide -c 64" in shoal.run(*submit, "--skip-bad").stderr

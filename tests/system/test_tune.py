@@ -63,7 +63,8 @@ def test_the_same_command_finds_its_campaign_and_other_options_make_another(shoa
     assert re.fullmatch("my_net-[0-9a-f]{8}", first["name"]) and first["trials"] == 1
     assert shoal.json(*tune) == first
     assert shoal.json(*tune, "--seed", "1")["name"] != first["name"]
-    assert "is taken by a campaign with other" in shoal.run(*tune, "--name", first["name"], "--batch", "3", status=1).stderr
+    clash = shoal.run(*tune, "--name", first["name"], "--batch", "3", status=1)
+    assert "is taken by a campaign with other" in clash.stderr
 
 
 def test_the_budget_is_the_jobs_and_the_seed_decides_the_trials(shoal):
@@ -121,7 +122,7 @@ def test_a_plugins_operator_is_tuned_like_any_other(shoal):
 
 def test_code_is_compiled_once_for_all_problems_and_runs_and_again_if_damaged(fresh):
     def compilations(name):
-        return fresh.run("tune", fresh.write(small_keys(3)), "--name", name, "--device", DEVICE, "--search", "none",
+        return fresh.run("tune", fresh.write(small_keys(3)), "--name", name, "--device", "cpu", "--search", "none",
                          "--verbose").stderr.count("debug: compiled ")
 
     assert compilations("a") == 3  # the checks, the reference and the default

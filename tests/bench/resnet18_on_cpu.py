@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Times the tuning of examples/resnet18.txt on the CPU from an empty home, and how quickly Ctrl-C stops it."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+DELAYS_S = [0.1, 0.3, 0.6, 1, 1.5, 2, 3, 5, 8]
+
+
+def start(home: str) -> subprocess.Popen[bytes]:
+    command = [ROOT / "build/bin/shoal", "tune", ROOT / "examples/resnet18.txt", "--device", "cpu", "--out", home]
+    return subprocess.Popen([*map(str, command), "--json"], env={**os.environ, "SHOAL_HOME": home, "SHOAL_DB": ""},
+                            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
+
+
+def processes_of(home: str) -> int:
+    """PostgreSQL overwrites its environment, and is known by its working folder."""
+    count = 0
+    for entry in Path("/proc").glob("[0-9]*"):
+        try:
+            count += home.encode() in (entry / "environ").read_bytes() or home in os.readlink(entry / "cwd")
+        except OSError:
+            continue
+    return count
+
+
+def whole_run() -> None:
+    with tempfile.TemporaryDirectory() as home:
+        began = time.monotonic()
+        results = json.loads(start(home).communicate()[0])["results"]
+        elapsed = time.monotonic() - began
+    default, tuned, flop = (sum(r["occurrences"] * r[name] for r in results)
+                            for name in ("default_ms", "time_ms", "flop"))
+    print(f"{results[0]['target']} ({results[0]['model']}), {len(os.sched_getaffinity(0))} cores: {elapsed:.1f} s, "
+          f"{sum(r['verified'] for r in results)} verified results, at least {min(r['trials'] for r in results)} "
+          f"trials each; network {default:.1f} ms by default, {tuned:.1f} ms tuned, {flop / tuned / 1e6:.0f} GFLOP/s")
+
+
+def interrupted_run(delay_s: float) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        process = start(home)
+        time.sleep(delay_s)
+        began = time.monotonic()
+        os.killpg(process.pid, signal.SIGINT)
+        process.communicate()
+        print(f"Ctrl-C after {delay_s} s: ended in {time.monotonic() - began:.2f} s, "
+              f"leaving {processes_of(home)} processes")
+
+
+if __name__ == "__main__":
+    whole_run()
+    for delay in DELAYS_S:
+        interrupted_run(delay)
