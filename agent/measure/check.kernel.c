@@ -25,7 +25,10 @@ SHOAL_FUNCTION float input_value(const struct check_input *input, long long inde
     unsigned bits = scramble(chance);
     float size = (float)(int)(bits >> 9 | 1) * (1.0F / 8388608) + 1.0F / 64;
     if (input->integers)
-        size = chance < input->zero_below ? 0 : ~chance < input->wide_below ? CHECK_WIDE_INTEGER : bits & 2 ? 2 : 1;
+        size = chance < input->zero_below    ? 0
+               : ~chance < input->wide_below ? CHECK_WIDE_INTEGER
+               : bits & 2                    ? 2.0F
+                                             : 1.0F;
     return bits & 1 ? -size : size;
 }
 
@@ -52,7 +55,7 @@ SHOAL_KERNEL(check_guards, struct check_guards)
     (void)buffers;
     unsigned damaged = 0;
     SHOAL_EACH (i, arguments.bytes)
-        damaged += (arguments.before[i] != CHECK_POISON) + (arguments.after[i] != CHECK_POISON);
+        damaged += (unsigned)(arguments.before[i] != CHECK_POISON) + (arguments.after[i] != CHECK_POISON);
     if (damaged > 0)
         SHOAL_ATOMIC_ADD(arguments.damaged, (unsigned long long)damaged);
 }

@@ -6,7 +6,7 @@
 #define CHECK_POISON 0xff
 
 /* Needs 12 significant bits, one more than TF32 has. */
-#define CHECK_WIDE_INTEGER 2049
+#define CHECK_WIDE_INTEGER 2049.0F
 
 /* Integers whose absolute values add up to less than this have an exact sum in fp32, in any order. */
 #define CHECK_EXACT_BELOW 8388608.0F

@@ -13,6 +13,7 @@ struct shoal_buffers {
     void *workspace;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): some arguments are types and names
 #if defined(SHOAL_DEVICE_CPU)
 
 #define SHOAL_FUNCTION static inline __attribute__((always_inline, unused))
@@ -41,6 +42,7 @@ struct shoal_buffers {
 #define SHOAL_ATOMIC_MAX(place, value) atomicMax(place, value)
 
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 union shoal_word {
     float value;
