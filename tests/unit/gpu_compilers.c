@@ -11,6 +11,9 @@
 #include "tests/unit/suites.h"
 
 static const char *const targets[] = {"gfx90a68", "gfx1030_36", "sm90_132"};
+enum {
+    FIRST_CUDA = 2
+};
 
 /* Each direction and each type, with chunks that are copied and chunks that are gathered. */
 static const char *const keys[] = {
@@ -77,7 +80,7 @@ START_TEST(a_failure_carries_the_compilers_log)
     struct shoal_error error;
     struct shoal_target target;
     struct code code;
-    ASSERT_SUCCEEDS(target_read(_i == 0 ? "gfx90a68" : "sm90_132", &target, &error));
+    ASSERT_SUCCEEDS(target_read(targets[_i], &target, &error));
     if (is_installed(&target))
         ASSERT_FAILS(compiler_compile(&target, "__global__ void k() { no_such_thing(); }", &code, &error),
                      "no_such_thing");
@@ -98,9 +101,15 @@ START_TEST(the_hip_runtime_fills_its_table)
 }
 END_TEST
 
-void add_gpu_compilers(TCase *tests)
+void add_hiprtc(TCase *tests)
 {
-    tcase_add_loop_test(tests, all_kernels_compile, 0, COUNT(targets));
-    tcase_add_loop_test(tests, a_failure_carries_the_compilers_log, 0, 2);
+    tcase_add_loop_test(tests, all_kernels_compile, 0, FIRST_CUDA);
+    tcase_add_loop_test(tests, a_failure_carries_the_compilers_log, 0, 1);
     tcase_add_test(tests, the_hip_runtime_fills_its_table);
+}
+
+void add_nvrtc(TCase *tests)
+{
+    tcase_add_loop_test(tests, all_kernels_compile, FIRST_CUDA, COUNT(targets));
+    tcase_add_loop_test(tests, a_failure_carries_the_compilers_log, FIRST_CUDA, FIRST_CUDA + 1);
 }

@@ -1,4 +1,4 @@
-/* Each file of tests makes one suite. */
+/* The suites, each filled by its add_ function. */
 #ifndef TESTS_UNIT_SUITES_H
 #define TESTS_UNIT_SUITES_H
 
@@ -10,7 +10,7 @@
 
 #define SUITES(X)                                                                                                      \
     X(commands)                                                                                                        \
-    X(keys) X(targets) X(files) X(messages) X(search) X(reference) X(solvers) X(verification) X(gpu_compilers)
+    X(keys) X(targets) X(files) X(messages) X(search) X(reference) X(solvers) X(verification) X(hiprtc) X(nvrtc)
 
 #define DECLARE_SUITE(name) void add_##name(TCase *tests);
 SUITES(DECLARE_SUITE)
