@@ -129,7 +129,7 @@ const struct shoal_operator *registry_read_key(const struct registry *registry, 
         if (problem_belongs(operation->description, key))
             return problem_read(operation->description, key, problem, error) ? operation : NULL;
     }
-    shoal_error_set(error, "the agent has no operator named %.*s: give it that --plugin", (int)strcspn(key, ":"), key);
+    shoal_error_set(error, "the agent has no operator named %.*s", (int)strcspn(key, ":"), key);
     return NULL;
 }
 
@@ -141,4 +141,14 @@ cJSON *registry_versions(const struct registry *registry)
         json_add_text(versions, solver->name, solver->version);
     }
     return versions;
+}
+
+cJSON *registry_operators(const struct registry *registry)
+{
+    cJSON *names = cJSON_CreateArray();
+    for (guint i = 0; i < registry->operators->len; i++) {
+        const struct shoal_operator *operation = registry->operators->pdata[i];
+        cJSON_AddItemToArray(names, cJSON_CreateString(operation->description->name));
+    }
+    return names;
 }

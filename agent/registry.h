@@ -22,4 +22,7 @@ const struct shoal_operator *registry_read_key(const struct registry *registry, 
 /* An object of each solver's name and version. */
 cJSON *registry_versions(const struct registry *registry);
 
+/* An array of the operators' names. */
+cJSON *registry_operators(const struct registry *registry);
+
 #endif

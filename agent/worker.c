@@ -49,6 +49,7 @@ bool worker_greet(struct worker *worker, struct shoal_error *error)
     json_add_text(hello, "driver", facts->driver);
     json_add_text(hello, "compiler", facts->toolchain.compiler);
     cJSON_AddItemToObject(hello, "solvers", registry_versions(worker->setup->registry));
+    cJSON_AddItemToObject(hello, "operators", registry_operators(worker->setup->registry));
     return link_insist(worker->setup->link, MESSAGE_HELLO, hello, NULL, error) != LINK_REFUSED;
 }
 

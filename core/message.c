@@ -35,6 +35,7 @@ static const struct field hello[] = {
     {"driver", .kind = TEXT},
     {"compiler", .kind = TEXT},
     {"solvers", .kind = TEXTS}, /* name: version */
+    {"operators", .kind = TEXTS},
     {0},
 };
 
@@ -71,6 +72,7 @@ static const struct field trial[] = {
 static const struct field report[] = {
     {"job", .kind = DIGITS},
     {"token", .kind = DIGITS},
+    {"progress", .kind = NUMBER, .optional = true}, /* from 0 to 1 */
     {"trials", .kind = OBJECTS, .members = trial},
     {0},
 };

@@ -77,10 +77,11 @@ bool target_read(const char *name, struct shoal_target *target, struct shoal_err
         snprintf(target->name, sizeof target->name, "%s", name);
         return true;
     }
-    return shoal_fail(error,
-                      "\"%.60s\" is not a target: write an architecture with its compute units (gfx90a68, gfx1030_36, "
-                      "sm90_132), or cpu-avx512, cpu-avx2, cpu-sse2 or cpu-neon",
-                      name);
+    return shoal_fail(
+        error,
+        "\"%.60s\" is not a target: write it as `shoal agents` does, such as sm90_132, cpu-avx2 or "
+        "gfx1030_36. An AMD GPU with more than 64 compute units has them in hexadecimal: gfx90a68 has 104",
+        name);
 }
 
 bool target_of_hip(const char *architecture, int compute_units, struct shoal_target *target, struct shoal_error *error)

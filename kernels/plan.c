@@ -16,6 +16,9 @@ bool plan_check(const struct shoal_plan *plan, struct shoal_error *error)
         return shoal_fail(error, "the plan has no room for its definitions or a launch's arguments");
     if (!plan->source || plan->launch_count == 0)
         return shoal_fail(error, "the plan has no source or no launch");
+    if (!(plan->algorithm_error >= 0 && plan->algorithm_error <= SHOAL_MAX_ALGORITHM_ERROR))
+        return shoal_fail(error, "the plan's algorithm_error is %g, and must be from 0 to %g", plan->algorithm_error,
+                          SHOAL_MAX_ALGORITHM_ERROR);
     for (int i = 0; i < plan->launch_count; i++)
         if (!plan->launches[i].kernel)
             return shoal_fail(error, "launch %d of the plan names no kernel", i + 1);

@@ -24,6 +24,7 @@ CREATE TABLE campaigns (
     time_limit_s double precision CHECK (time_limit_s > 0),
     seed bigint NOT NULL CHECK (seed >= 0),
     solvers jsonb NOT NULL, -- the names asked for; an empty array asks for all
+    operators jsonb NOT NULL, -- the names of its problems' operators, all of which an agent must have
     priority integer NOT NULL
 );
 
@@ -47,6 +48,7 @@ CREATE TABLE agents (
     driver text NOT NULL,
     compiler text NOT NULL,
     solvers jsonb NOT NULL CHECK (jsonb_typeof(solvers) = 'object'),
+    operators jsonb NOT NULL CHECK (jsonb_typeof(operators) = 'array'),
     joined_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz NOT NULL, -- it counts as connected until then
     left_at timestamptz,
@@ -74,6 +76,7 @@ CREATE TABLE jobs (
     started_at timestamptz,
     expires_at timestamptz,
     ended_at timestamptz,
+    progress double precision NOT NULL DEFAULT 0 CHECK (progress BETWEEN 0 AND 1), -- of a running job's search
     losses integer NOT NULL DEFAULT 0, -- leases that ran out
     FOREIGN KEY (campaign_id, target) REFERENCES pins,
     UNIQUE (campaign_id, problem_id, target),
@@ -181,7 +184,7 @@ CREATE VIEW matches AS
 SELECT agents.id AS agent_id, pins.campaign_id, pins.target, campaigns.priority, pins.compiler IS NOT NULL AS pinned
 FROM pins
 JOIN campaigns ON campaigns.id = pins.campaign_id
-JOIN agents ON agents.target = pins.target
+JOIN agents ON agents.target = pins.target AND agents.operators @> campaigns.operators
 WHERE CASE WHEN pins.compiler IS NULL THEN solvers_asked(agents.solvers, campaigns.solvers) IS NOT NULL
            ELSE agents.compiler = pins.compiler AND agents.solvers @> pins.solvers END;
 

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -98,6 +99,16 @@ static bool start(struct child *child, struct shoal_error *error)
     return started;
 }
 
+/* A cleaner of temporary files may have removed it since the last call. */
+static bool restore_scratch(const char *path, struct shoal_error *error)
+{
+    struct stat status;
+    if ((mkdir(path, 0700) != 0 && errno != EEXIST) || lstat(path, &status) != 0)
+        return fail_errno(error, "cannot make the folder %s", path);
+    return (S_ISDIR(status.st_mode) && status.st_uid == geteuid()) ||
+           shoal_fail(error, "%s is no longer the agent's own folder", path);
+}
+
 static void explain(struct child *child, enum transfer transfer, double timeout_s, struct shoal_error *error)
 {
     int status = reap(child);
@@ -123,7 +134,7 @@ enum transfer child_call(struct child *child, const struct frame *request, doubl
         child_kill(child);
         return TRANSFER_STOPPED;
     }
-    bool ready = child_is_running(child) || start(child, error);
+    bool ready = restore_scratch(child->setup->scratch, error) && (child_is_running(child) || start(child, error));
     if (!ready || !(ftruncate(child->output, 0) == 0 || fail_errno(error, "cannot clear a child's output"))) {
         child_kill(child);
         return TRANSFER_BROKEN;

@@ -1,6 +1,7 @@
 #include "agent/compile/pool.h"
 
 #include "agent/compile/code_cache.h"
+#include "core/error.h"
 #include "core/log.h"
 #include "kernels/plan.h"
 
@@ -26,12 +27,13 @@ struct compilation {
     GBytes *source;
     bool ended;
     enum outcome outcome;
+    bool blames_host;
     GBytes *code;
     struct shoal_error error;
 };
 
 enum {
-    NAME_TIMEOUT_S = 60
+    TRIVIAL_TIMEOUT_S = 60
 };
 
 static enum transfer ask(struct child *child, const char *action, const struct shoal_target *target, GBytes *body,
@@ -42,6 +44,16 @@ static enum transfer ask(struct child *child, const char *action, const struct s
     return child_call(child, &request, timeout_s, reply, error);
 }
 
+static bool compiles_anything(struct child *child, const struct shoal_target *target, struct shoal_error *error)
+{
+    static const char trivial[] = "typedef int nothing;\n";
+    g_autoptr(GBytes) source = g_bytes_new_static(trivial, strlen(trivial));
+    SCOPED_FRAME reply = {0};
+    return (ask(child, "compile", target, source, TRIVIAL_TIMEOUT_S, &reply, error) == TRANSFER_DONE &&
+            frame_succeeded(&reply, error)) ||
+           fail_within(error, "the compiler does not work on this host");
+}
+
 static void compile(struct pool *pool, struct child *child, struct compilation *compilation)
 {
     SCOPED_FRAME reply = {0};
@@ -50,6 +62,7 @@ static void compile(struct pool *pool, struct child *child, struct compilation *
         ask(child, "compile", &compilation->target, compilation->source, pool->timeout_s, &reply, error);
     if (transfer != TRANSFER_DONE || !frame_succeeded(&reply, error)) {
         compilation->outcome = transfer == TRANSFER_LATE ? OUTCOME_TIMEOUT : OUTCOME_COMPILE_ERROR;
+        compilation->blames_host = !compiles_anything(child, &compilation->target, error);
         return;
     }
     compilation->code = g_steal_pointer(&reply.body);
@@ -129,7 +142,7 @@ bool pool_find_compiler(struct pool *pool, struct toolchain *toolchain, struct s
 {
     struct child *child = child_new(pool->setup, "compile");
     SCOPED_FRAME reply = {0};
-    bool found = ask(child, "name", &toolchain->target, NULL, NAME_TIMEOUT_S, &reply, error) == TRANSFER_DONE &&
+    bool found = ask(child, "name", &toolchain->target, NULL, TRIVIAL_TIMEOUT_S, &reply, error) == TRANSFER_DONE &&
                  frame_succeeded(&reply, error);
     g_strlcpy(toolchain->compiler, json_text(reply.head, "name"), sizeof toolchain->compiler);
     child_free(child);
@@ -179,6 +192,11 @@ enum outcome compilation_wait(struct compilation *compilation, GBytes **code, st
     if (compilation->outcome != OUTCOME_OK)
         *error = compilation->error;
     return compilation->outcome;
+}
+
+bool compilation_blames_host(const struct compilation *compilation)
+{
+    return compilation->blames_host;
 }
 
 void compilation_release(struct compilation *compilation)

@@ -32,6 +32,9 @@ struct compilation *pool_request(struct pool *pool, const struct toolchain *tool
 /* Blocks. `*code` lasts until the compilation is released. */
 enum outcome compilation_wait(struct compilation *compilation, GBytes **code, struct shoal_error *error);
 
+/* After the wait: whether it failed because nothing compiles here, as with a full disk, and not for its source. */
+bool compilation_blames_host(const struct compilation *compilation);
+
 /* One that nobody wants any more is not started. Takes NULL. */
 void compilation_release(struct compilation *compilation);
 

@@ -32,7 +32,7 @@ static GPtrArray *choose(const struct tuning *tuning)
 /* False when a finalist fails, or the job cannot go on. */
 static bool compare(struct tuning *tuning, GPtrArray *finalists)
 {
-    const struct effort effort = {.samples = SAMPLES};
+    const struct effort effort = {.passed_before = true, .samples = SAMPLES};
     g_autofree double *times = g_new(double, (gsize)finalists->len *ROUNDS);
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < finalists->len; i++) {

@@ -6,6 +6,7 @@ enum {
     SAMPLES = 3,
     AHEAD_PER_COMPILER = 4,
     PROGRESS_EVERY_S = 5,
+    FINALS_IN_TRIALS = 8, /* about what the final comparison costs */
 };
 
 struct progress {
@@ -19,16 +20,20 @@ static double seconds_since(gint64 time)
     return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC;
 }
 
-static void log_progress(const struct tuning *tuning, struct progress *progress, double time_limit_s)
+static void tell_progress(const struct tuning *tuning, struct progress *progress, double time_limit_s)
 {
+    double elapsed = seconds_since(progress->began);
+    double left = elapsed / tuning->done * (double)(progress->total - (size_t)tuning->done);
+    if (time_limit_s > 0)
+        left = CLAMP(time_limit_s - elapsed, 0, left);
+    /* The final comparison is still to come. */
+    lease_set_progress(tuning->lease, elapsed / (elapsed + left + elapsed / tuning->done * FINALS_IN_TRIALS));
     if (seconds_since(progress->logged) < PROGRESS_EVERY_S)
         return;
     progress->logged = g_get_monotonic_time();
-    double elapsed = seconds_since(progress->began);
-    double left = elapsed / tuning->done * (double)(progress->total - (size_t)tuning->done);
     g_autofree char *best = progress->best_ms > 0 ? g_strdup_printf("%.4g ms", progress->best_ms) : g_strdup("none");
     log_info("%s: %d/%d/%zu trials done/failed/total, best so far %s, ETA %.0f s", tuning->key, tuning->done,
-             tuning->failed, progress->total, best, time_limit_s > 0 ? CLAMP(time_limit_s - elapsed, 0, left) : left);
+             tuning->failed, progress->total, best, left);
 }
 
 static void compile_ahead(struct tuning *tuning, struct search *search, guint up_to)
@@ -77,7 +82,7 @@ void trials_run(struct tuning *tuning, struct search *search, double time_limit_
             break;
         keep_pool_full(tuning, search, next);
         struct candidate *candidate = tuning->candidates->pdata[next];
-        struct effort effort = {true, SAMPLES, candidate->is_default ? 0 : progress.best_ms};
+        struct effort effort = {.samples = SAMPLES, .best_ms = candidate->is_default ? 0 : progress.best_ms};
         struct measurement measurement;
         if (!tuning_measure(tuning, candidate, &effort, &measurement))
             break;
@@ -85,7 +90,7 @@ void trials_run(struct tuning *tuning, struct search *search, double time_limit_
         g_clear_pointer(&candidate->compilation, compilation_release);
         if (candidate->outcome == OUTCOME_OK && (progress.best_ms == 0 || candidate->time_ms < progress.best_ms))
             progress.best_ms = candidate->time_ms;
-        log_progress(tuning, &progress, time_limit_s);
+        tell_progress(tuning, &progress, time_limit_s);
     }
     g_ptr_array_set_size(tuning->candidates, (gint)next);
 }

@@ -32,9 +32,13 @@ bool tuning_measure(struct tuning *tuning, struct candidate *candidate, const st
     tuning_compile(tuning, candidate);
     *measurement = (struct measurement){0};
     measurement->outcome = compilation_wait(candidate->compilation, &code, &measurement->message);
-    if (measurement->outcome == OUTCOME_OK)
+    if (compilation_blames_host(candidate->compilation)) {
+        tuning->status = MEASURER_DEVICE_FAILED;
+        tuning->error = measurement->message;
+    } else if (measurement->outcome == OUTCOME_OK) {
         tuning->status = measurer_trial(tuning->tools->measurer, tuning_solver(tuning, candidate), &candidate->config,
                                         code, effort, measurement, &tuning->error);
+    }
     return tuning_goes_on(tuning);
 }
 

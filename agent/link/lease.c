@@ -12,6 +12,7 @@ struct lease {
     GMutex lock; /* for what follows */
     GCond ending;
     bool ended;
+    double progress;
     GQueue trials; /* not acknowledged yet; only the one thread that is reporting removes any */
 };
 
@@ -43,6 +44,7 @@ static enum link_status report_some(struct lease *lease, asker *ask, struct shoa
     cJSON *trials = cJSON_AddArrayToObject(request, "trials");
     int count = 0;
     g_mutex_lock(&lease->lock);
+    cJSON_AddNumberToObject(request, "progress", lease->progress);
     for (GList *trial = lease->trials.head; trial && count < MESSAGE_MAX_TRIALS; trial = trial->next, count++)
         cJSON_AddItemToArray(trials, cJSON_Duplicate(trial->data, true));
     g_mutex_unlock(&lease->lock);
@@ -126,6 +128,12 @@ void lease_add_trial(struct lease *lease, cJSON *trial)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
     g_queue_push_tail(&lease->trials, trial);
+}
+
+void lease_set_progress(struct lease *lease, double progress)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
+    lease->progress = CLAMP(progress, 0, 1);
 }
 
 bool lease_is_lost(struct lease *lease)

@@ -16,6 +16,9 @@ void lease_free(struct lease *lease);
 /* Takes the trial. Never blocks on the network. */
 void lease_add_trial(struct lease *lease, cJSON *trial);
 
+/* From 0 to 1. The next renewal carries it. */
+void lease_set_progress(struct lease *lease, double progress);
+
 /* The job has gone to another device, and more work on it is wasted. */
 bool lease_is_lost(struct lease *lease);
 

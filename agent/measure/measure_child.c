@@ -99,7 +99,7 @@ static bool trial(void *data, const struct frame *request, struct frame *reply, 
     SCOPED_PLAN plan = {0};
     solver->plan(state->problem.data, &state->device->target, &config, &plan);
 
-    struct effort effort = {json_flag(head, "exact_check"), (int)json_number(head, "samples"),
+    struct effort effort = {json_flag(head, "passed_before"), (int)json_number(head, "samples"),
                             json_number(head, "best_ms")};
     struct measurement measurement;
     bool fit = trial_run(state->device, state->verifier, request->body, &plan, &effort, &measurement);

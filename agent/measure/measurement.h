@@ -10,7 +10,7 @@ enum {
 };
 
 struct effort {
-    bool exact_check; /* false only for a config that has passed it */
+    bool passed_before; /* so the first of its checked runs is not repeated */
     int samples;
     double best_ms; /* of the job so far. A far slower config gets one sample. 0 gives every sample */
 };

@@ -153,7 +153,7 @@ static struct frame trial_request(const struct shoal_solver *solver, const struc
     json_add_text(request.head, "solver", solver->name);
     json_add_text(request.head, "version", solver->version);
     cJSON_AddItemToObject(request.head, "config", cJSON_CreateIntArray(config->values, SHOAL_MAX_PARAMETERS));
-    cJSON_AddBoolToObject(request.head, "exact_check", effort->exact_check);
+    cJSON_AddBoolToObject(request.head, "passed_before", effort->passed_before);
     cJSON_AddNumberToObject(request.head, "samples", effort->samples);
     cJSON_AddNumberToObject(request.head, "best_ms", effort->best_ms);
     return request;
@@ -167,7 +167,7 @@ enum measurer_status measurer_trial(struct measurer *measurer, const struct shoa
         !(measurer->checks_loaded || load_checks(measurer, error)))
         return MEASURER_DEVICE_FAILED;
     if (!measurer->prepared && !prepare(measurer, error))
-        return MEASURER_PROBLEM_FAILED;
+        return compilation_blames_host(measurer->reference) ? MEASURER_DEVICE_FAILED : MEASURER_PROBLEM_FAILED;
 
     SCOPED_FRAME request = trial_request(solver, config, code, effort);
     SCOPED_FRAME reply = {0};

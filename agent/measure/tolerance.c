@@ -10,13 +10,17 @@ static double unit_roundoff(enum shoal_type type)
 /* With inputs of random sign, the error of an fp32 sum is about 0.4 of a roundoff times the sum of its terms' absolute
  * values, whatever its length. Matrix units for 16-bit types cut their sums short instead of rounding them, and that
  * error does grow with the length. */
-void tolerance_choose(const struct shoal_signature *signature, double error_growth, struct check_output *output)
+void tolerance_choose(const struct shoal_signature *signature, double algorithm_error, struct check_output *output)
 {
     enum shoal_type type = signature->tensors[signature->output].type;
     double roundoffs = 16 + (type == SHOAL_FP32 ? 0 : sqrt((double)signature->terms) / 2);
-    double growth = fmax(error_growth, 1);
-    output->of_value = growth * unit_roundoff(type);
-    output->of_magnitude = growth * roundoffs * unit_roundoff(SHOAL_FP32);
+    output->of_value = unit_roundoff(type);
+    output->of_magnitude = roundoffs * unit_roundoff(SHOAL_FP32);
+    /* Terms of random sign add up to about their magnitude over the root of their number. With no exact check behind
+     * it, the tolerance must stay well below that, or it would pass zeros. */
+    double typical = 1 / sqrt((double)signature->terms);
+    if (algorithm_error > 0)
+        output->of_magnitude = fmin(output->of_magnitude + algorithm_error * typical, typical / 8);
     output->least = type == SHOAL_FP16 ? 0x1p-24 : 0;
 }
 

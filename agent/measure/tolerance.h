@@ -7,7 +7,7 @@
 #include "shoal_plugin.h"
 
 /* Sets the three terms of the tolerance for random inputs. */
-void tolerance_choose(const struct shoal_signature *signature, double error_growth, struct check_output *output);
+void tolerance_choose(const struct shoal_signature *signature, double algorithm_error, struct check_output *output);
 
 /* Sets the chances of a zero and of a wide integer, for an input of the given type. */
 void tolerance_choose_integers(int64_t terms, struct check_input *input);

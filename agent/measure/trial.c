@@ -41,7 +41,7 @@ static bool run(struct trial *trial, int repeats, double *ms)
 static bool check(struct trial *trial, enum input_set set)
 {
     struct measurement *measurement = trial->measurement;
-    enum verdict verdict = verifier_check(trial->verifier, set, &trial->workspace, trial->plan->error_growth,
+    enum verdict verdict = verifier_check(trial->verifier, set, &trial->workspace, trial->plan->algorithm_error,
                                           &measurement->error, &measurement->message);
     return verdict == VERDICT_RIGHT ||
            fail(trial, verdict == VERDICT_FAULT ? OUTCOME_FAULT : OUTCOME_WRONG_OUTPUT, verdict == VERDICT_WRONG);
@@ -54,7 +54,7 @@ static bool verify(struct trial *trial, enum input_set set, double *ms)
     return run(trial, 1, ms) && check(trial, set);
 }
 
-/* The output is checked again afterwards, which catches a kernel that is right only once, and some races. */
+/* One more checked run follows, which catches a kernel that has stopped doing its work. */
 static bool take_samples(struct trial *trial, const struct effort *effort, double first_ms)
 {
     struct measurement *measurement = trial->measurement;
@@ -67,7 +67,8 @@ static bool take_samples(struct trial *trial, const struct effort *effort, doubl
     } while (count < MIN(effort->samples, MAX_SAMPLES) &&
              !(effort->best_ms > 0 && fmin(first_ms, samples[0]) > hopeless * effort->best_ms));
     measurement->time_ms = fmax(median(samples, count), 1e-6);
-    if (!check(trial, INPUTS_RANDOM))
+    double unused_ms = 0;
+    if (!verify(trial, INPUTS_RANDOM, &unused_ms))
         return fail_within(&measurement->message, "after repeated runs");
     if (effort->best_ms > 0 && fmin(first_ms, measurement->time_ms) > fmax(sample_ms, too_slow * effort->best_ms)) {
         shoal_error_set(&measurement->message, "it took %.4g ms, more than %g times the best so far",
@@ -100,9 +101,11 @@ bool trial_run(struct device *device, struct verifier *verifier, GBytes *code, c
     struct trial trial = {
         .device = device, .verifier = verifier, .plan = plan, .measurement = measurement, .fit = true};
     *measurement = (struct measurement){.outcome = OUTCOME_OK};
-    bool exact = effort->exact_check && plan->error_growth == 0;
+    /* The first run finds poison in the workspace, and each later one what the run before left there. */
+    enum input_set first = plan->algorithm_error == 0 ? INPUTS_INTEGERS : INPUTS_RANDOM;
     double ms = 0;
-    if (load(&trial, code) && (!exact || verify(&trial, INPUTS_INTEGERS, &ms)) && verify(&trial, INPUTS_RANDOM, &ms))
+    if (load(&trial, code) && (effort->passed_before || verify(&trial, first, &ms)) &&
+        verify(&trial, INPUTS_RANDOM, &ms))
         take_samples(&trial, effort, ms);
 
     struct shoal_error ignored;

@@ -159,11 +159,11 @@ bool verifier_arm(struct verifier *verifier, enum input_set set, const struct gu
                   struct buffers *buffers, struct shoal_error *error)
 {
     *buffers = buffers_of(verifier, set, verifier->output.data, workspace->data);
-    return guarded_fill(&verifier->output, CHECK_POISON, error) && guarded_fill(workspace, CHECK_POISON, error);
+    return guarded_fill(&verifier->output, CHECK_POISON, error);
 }
 
 static void plan_checks(const struct verifier *verifier, enum input_set set, const struct guarded *workspace,
-                        double error_growth, struct shoal_plan *plan)
+                        double algorithm_error, struct shoal_plan *plan)
 {
     const struct shoal_signature *signature = &verifier->signature;
     struct check_findings *findings = (struct check_findings *)(void *)verifier->findings.data;
@@ -184,7 +184,7 @@ static void plan_checks(const struct verifier *verifier, enum input_set set, con
         .type = (int)signature->tensors[signature->output].type,
         .exact = set == INPUTS_INTEGERS,
     };
-    tolerance_choose(signature, error_growth, &output);
+    tolerance_choose(signature, algorithm_error, &output);
     shoal_plan_launch(plan, shoal_launch_each("check_output", output.elements), &output, sizeof output);
     shoal_plan_launch(plan, shoal_launch_each("describe_first_wrong", 1), &output, sizeof output);
 }
@@ -203,12 +203,12 @@ static bool stayed_inside(const struct check_findings *findings, struct shoal_er
 }
 
 enum verdict verifier_check(struct verifier *verifier, enum input_set set, const struct guarded *workspace,
-                            double error_growth, double *measured_error, struct shoal_error *error)
+                            double algorithm_error, double *measured_error, struct shoal_error *error)
 {
     SCOPED_PLAN checks = {0};
     struct check_findings findings;
     struct device *device = verifier->device;
-    plan_checks(verifier, set, workspace, error_growth, &checks);
+    plan_checks(verifier, set, workspace, algorithm_error, &checks);
     if (!guarded_fill(&verifier->findings, 0, error) ||
         !run(verifier, verifier->checks, &checks, &(struct buffers){0}, error) ||
         !device->operations->read(device, &findings, verifier->findings.data, sizeof findings, error))

@@ -28,13 +28,13 @@ struct verifier *verifier_new(struct device *device, struct module *checks, cons
                               struct shoal_error *error);
 void verifier_free(struct verifier *verifier);
 
-/* Poisons the output and the workspace, and gives the buffers for a run. */
+/* Poisons the output, and gives the buffers for a run. */
 bool verifier_arm(struct verifier *verifier, enum input_set set, const struct guarded *workspace,
                   struct buffers *buffers, struct shoal_error *error);
 
 /* Checks every element of the output, every input, and all guard bands. `*measured_error` is the largest difference
  * from the reference, relative to the sum of the absolute values of that element's terms. */
 enum verdict verifier_check(struct verifier *verifier, enum input_set set, const struct guarded *workspace,
-                            double error_growth, double *measured_error, struct shoal_error *error);
+                            double algorithm_error, double *measured_error, struct shoal_error *error);
 
 #endif

@@ -33,7 +33,7 @@ static const struct flag {
     {OPTIONS_TUNE, "device", LIST(devices), "D", "cpu, hip:N or cuda:N [every GPU, else cpu]"},
     {OPTIONS_SUBMIT, "name", TEXT(name), "C", "the campaign's name; required"},
     {OPTIONS_SUBMIT, "target", LIST(targets), "T", "such as gfx90a68, sm90_132 or cpu-avx2 [the connected agents']"},
-    {OPTIONS_SUBMIT, "priority", TEXT(priority_text), "N", "higher goes first [0]"},
+    {OPTIONS_SUBMIT, "priority", TEXT(priority), "N", "higher goes first [0]"},
     {OPTIONS_SUBMIT, "like-agent", TEXT(like_agent), "NAME", "pin this agent's solver versions and compiler"},
     {OPTIONS_OUTPUT, "out", TEXT(out), "DIR", "where the files go [" DEFAULT_OUT "]"},
     {OPTIONS_OUTPUT, "format", LIST(formats), "F", "shoal or csv [shoal]"},
@@ -131,7 +131,7 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
         !flag_choice("--search", options->search, searches, &search, error) ||
         !flag_integer("--budget", options->budget, 1, G_MAXINT, &budget, error) ||
         !flag_integer("--seed", options->seed, 0, G_MAXINT64, &seed, error) ||
-        !flag_integer("--priority", options->priority_text, G_MININT, G_MAXINT, &priority, error) ||
+        !flag_integer("--priority", options->priority, G_MININT, G_MAXINT, &priority, error) ||
         !flag_seconds("--time-limit", options->time_limit, &time_limit_s, error))
         return false;
     if (budget == 0 && search < 2)
@@ -139,7 +139,7 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
     if (options->solvers)
         qsort(options->solvers, g_strv_length(options->solvers), sizeof(char *), compare_texts);
     g_autofree char *seed_text = g_strdup_printf("%" G_GINT64_FORMAT, seed);
-    options->priority = (int)priority;
+
     options->settings = cJSON_CreateObject();
     json_add_text(options->settings, "search", searches[search]);
     json_add_text(options->settings, "seed", seed_text);

@@ -31,7 +31,7 @@ struct options {
 
     /* As they were typed. */
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
-    char *priority_text, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
+    char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
     char **plugins, **solvers, **targets, **devices, **formats;
     gboolean json, skip_bad, watch, insecure, quiet, verbose, help;
 
@@ -39,7 +39,7 @@ struct options {
     struct input_options input;
     enum listing listing;
     cJSON *settings; /* of a campaign, as struct submission has them */
-    int priority;
+
     double lease_s;
 };
 

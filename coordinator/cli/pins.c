@@ -19,5 +19,5 @@ const char *pins_obstacle(const cJSON *target)
     if (json_number(target, "agents_of_target") == 0)
         return "no agent for this target is connected";
     return json_get(target, "compiler") ? "no connected agent has the solver versions and the compiler that are pinned"
-                                        : "no connected agent has the solvers that were asked for";
+                                        : "no connected agent has the operators and solvers that it needs";
 }

@@ -98,6 +98,16 @@ static bool check_prospects(void *agent, const cJSON *status, struct shoal_error
                       json_text(status, "name"), json_text(blocked, "target"), pins_obstacle(blocked));
 }
 
+static void warn_of_other_versions(const cJSON *status)
+{
+    const cJSON *target = NULL;
+    cJSON_ArrayForEach (target, json_get(status, "targets"))
+        if (json_number(target, "agents") == 0 && json_number(target, "agents_of_target") > 0)
+            log_warning("the results for %s are of other solver versions or another compiler than this host now has; "
+                        "give another --name to tune afresh",
+                        json_text(target, "target"));
+}
+
 /* Returns the ended campaign's status. */
 static cJSON *run_campaign(const struct invocation *invocation, struct shoal_error *error)
 {
@@ -115,6 +125,7 @@ static cJSON *run_campaign(const struct invocation *invocation, struct shoal_err
         if (!status && stop_asked(invocation->stop))
             shoal_error_set(error, "interrupted; the same command resumes campaign %s", json_text(campaign, "name"));
     }
+    warn_of_other_versions(status);
     local_agent_stop(agent);
     dispatcher_free(dispatcher);
     return status;

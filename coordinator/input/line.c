@@ -55,7 +55,7 @@ static struct line broken(const char *cause, struct shoal_error *error)
 static struct line command_at(char *const *words, int count, int head, int first, enum shoal_type type,
                               struct shoal_error *error)
 {
-    struct line line = {.kind = LINE_COMMAND, .occurrences = 1};
+    struct line line = {.kind = LINE_COMMAND};
     int drivers = 0;
     for (int i = 0; i < count; i++) {
         drivers += is_driver(words[i]);
@@ -70,10 +70,12 @@ static struct line command_at(char *const *words, int count, int head, int first
         return broken("the line has flags and no verb: give one for such lines, as in --verb conv", error);
     line.command.type = type;
     line.command.words = words + first;
-    line.command.word_count = before_shell_syntax(words + first, count - first);
-    int number = 0;
-    if (head == 1 && strspn(words[0], G_CSET_DIGITS) == strlen(words[0]) && word_integer(words[0], &number))
-        line.occurrences = MAX(number, 1);
+    /* MIOpen logs no shell syntax, so there it is another writer's text, and the command may be cut. */
+    int end = line.command.logged ? count : first + before_shell_syntax(words + first, count - first);
+    for (int i = end; i + 1 < count; i++)
+        if (driver_verb_type(words[i]) != SHOAL_NO_TYPE && driver_flag_find(words[i + 1]) >= 0)
+            return broken("the line holds parts of two commands", error);
+    line.command.word_count = end - first;
     return line;
 }
 
@@ -133,9 +135,9 @@ static const struct shoal_description *description_of(const char *word, const st
 
 static struct line as_key(char *const *words, int count, const struct line_context *context, struct shoal_error *error)
 {
-    struct line line = {.kind = LINE_KEY, .occurrences = 1};
-    int at = count > 1 && word_integer(words[0], &line.occurrences) && line.occurrences > 0 ? 1 : 0;
-    line.occurrences = at == 1 && !strchr(words[0], '.') ? line.occurrences : 1;
+    struct line line = {.kind = LINE_KEY};
+    int number = 0;
+    int at = count > 1 && word_integer(words[0], &number) ? 1 : 0;
     line.key = words[at];
     line.description = description_of(line.key, context);
     if (!line.description)
@@ -151,8 +153,8 @@ static struct line without_driver(char *const *words, int count, const struct li
     for (int i = 0; i < count; i++) {
         bool before_flag = i + 1 < count && driver_flag_find(words[i + 1]) >= 0;
         if (driver_flag_find(words[i]) >= 0) {
-            /* A number in front of bare flags is no count: it is more likely a value that lost its flag. */
-            if (i == 0)
+            /* Unasked, a line counts as bare flags only if its words pair up, or there are telling many. */
+            if (i == 0 && (context->verb != SHOAL_NO_TYPE || count % 2 == 0))
                 return command_at(words, count, 0, 0, context->verb, error);
             break;
         }

@@ -17,7 +17,7 @@ enum line_kind {
 /* It points into the words. */
 struct line {
     enum line_kind kind;
-    int occurrences; /* a count in front, as `uniq -c` writes it, or else 1 */
+
     struct command command;
     const struct shoal_description *description; /* of a key */
     const char *key;                             /* may go on with a find-db's "=" and entries */

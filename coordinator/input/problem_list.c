@@ -21,6 +21,8 @@ struct reader {
     bool told_of_layout;
     const char *file;
     long line_number;
+    int count_in_front; /* of that line, or 0 */
+    bool counted;
 };
 
 static void free_listed(void *listed)
@@ -29,7 +31,7 @@ static void free_listed(void *listed)
     g_free(listed);
 }
 
-static void add_problem(struct reader *reader, const struct problem *problem, int occurrences)
+static void add_problem(struct reader *reader, const struct problem *problem)
 {
     char key[SHOAL_KEY_SIZE];
     problem_key(problem, key);
@@ -40,7 +42,8 @@ static void add_problem(struct reader *reader, const struct problem *problem, in
         g_ptr_array_add(reader->problems, listed);
         g_hash_table_insert(reader->by_key, listed->key, listed);
     }
-    listed->occurrences += occurrences;
+    listed->occurrences += MAX(reader->count_in_front, 1);
+    reader->counted = reader->counted || reader->count_in_front > 0;
 }
 
 static bool add_command(struct reader *reader, const struct line *line, struct shoal_error *error)
@@ -56,7 +59,7 @@ static bool add_command(struct reader *reader, const struct line *line, struct s
     for (int i = 0; i < problems.count; i++) {
         struct problem problem = {.description = &conv_description};
         memcpy(problem.data, &problems.items[i], sizeof problems.items[i]);
-        add_problem(reader, &problem, line->occurrences);
+        add_problem(reader, &problem);
     }
     return true;
 }
@@ -69,14 +72,18 @@ static bool add_key(struct reader *reader, const struct line *line, struct shoal
     if (!problem_read(line->description, key, &problem, error) ||
         (is_conv && !overrides_apply(&reader->options->overrides, (struct shoal_conv *)(void *)problem.data, error)))
         return false;
-    add_problem(reader, &problem, line->occurrences);
+    add_problem(reader, &problem);
     return true;
 }
 
-static void take_line(struct reader *reader, const GPtrArray *words)
+static void take_line(struct reader *reader, const GPtrArray *words, bool cut_off)
 {
     struct shoal_error cause;
     struct line line = line_classify((char *const *)words->pdata, (int)words->len, &reader->context, &cause);
+    if (cut_off && line.kind != LINE_OTHER_OPERATION) {
+        shoal_error_set(&cause, "the line is cut off: the file ends after its backslash");
+        line.kind = LINE_BROKEN;
+    }
     if ((line.kind == LINE_COMMAND && !add_command(reader, &line, &cause)) ||
         (line.kind == LINE_KEY && !add_key(reader, &line, &cause)))
         line.kind = LINE_BROKEN;
@@ -109,17 +116,19 @@ static bool read_lines(struct reader *reader, struct lines *lines, struct shoal_
     while (lines_next(lines, &text, &number, error)) {
         if (!text) {
             if (words->len > 0)
-                take_line(reader, words);
+                take_line(reader, words, true);
             return true;
         }
         if (number == 1 && (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff")))
             return shoal_fail(error, "%s is UTF-16: save it as UTF-8", reader->file);
-        if (words->len == 0)
+        if (words->len == 0) {
             reader->line_number = number;
+            reader->count_in_front = words_count_in_front(text);
+        }
         words_split(text, words);
         if (take_continuation(reader, words))
             continue;
-        take_line(reader, words);
+        take_line(reader, words, false);
         g_ptr_array_set_size(words, 0);
     }
     return false;
@@ -174,8 +183,8 @@ static bool conclude(const struct reader *reader, struct shoal_error *error)
                           "found no problem: expected MIOpenDriver conv commands, a log written with "
                           "MIOPEN_ENABLE_LOGGING_CMD=1, find keys, or OPERATOR:KEY with its --plugin (lines %s)",
                           passed);
-    log_info("%u distinct problem%s in %ld line%s; lines %s", reader->problems->len, plural(reader->problems->len),
-             used, plural(used), passed);
+    log_info("%u distinct problem%s in %ld line%s%s; lines %s", reader->problems->len, plural(reader->problems->len),
+             used, plural(used), reader->counted ? ", weighted by the counts in front" : "", passed);
     return true;
 }
 

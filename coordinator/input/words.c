@@ -33,10 +33,25 @@ static void add_word(GString *word, GPtrArray *words)
     g_string_truncate(word, 0);
 }
 
+/* A log's prefix may hold a '#' too, as in "step #3" or a container build's "#12". */
+static bool begins_comment(const char *text, bool first_word)
+{
+    return *text == '#' && !(g_ascii_isdigit(text[1]) && strstr(text, "MIOpen")) &&
+           (first_word || !strstr(text, "MIOpen("));
+}
+
+int words_count_in_front(const char *line)
+{
+    const char *number = line + strspn(line, " ");
+    size_t digits = strspn(number, G_CSET_DIGITS);
+    return number > line && digits > 0 && digits < 7 && number[digits] == ' ' ? (int)strtol(number, NULL, 10) : 0;
+}
+
 void words_split(const char *line, GPtrArray *words)
 {
+    const guint before = words->len;
     g_autoptr(GString) word = g_string_new(NULL);
-    while (*line && !(*line == '#' && word->len == 0)) {
+    while (*line && !(word->len == 0 && begins_comment(line, words->len == before))) {
         size_t skipped = blank_length(line);
         if (skipped > 0)
             add_word(word, words);

@@ -8,10 +8,10 @@
 bool agents_greet(struct store *store, const struct terms *terms, const char *hello, struct shoal_error *error)
 {
     static const char sql[] =
-        "INSERT INTO agents (id, name, device, target, model, driver, compiler, solvers, expires_at, tether)"
+        "INSERT INTO agents (id, name, device, target, model, driver, compiler, solvers, operators, expires_at, tether)"
         " SELECT hello.*, now() + make_interval(secs => $2), CASE WHEN $3 THEN pg_backend_pid() END"
         " FROM jsonb_to_record($1) AS hello (agent uuid, name text, device text, target text, model text, driver text,"
-        "                                    compiler text, solvers jsonb)"
+        "                                    compiler text, solvers jsonb, operators jsonb)"
         " ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, tether = excluded.tether, left_at = NULL";
     return store_run(store, sql, PARAMETERS(hello, terms->lease_s, terms->tethered ? "t" : "f"), error);
 }

@@ -1,7 +1,7 @@
 #include "coordinator/store/campaigns.h"
 
 /* A job takes a fixed time to compile, and a time that grows with its cost to measure. So its weight is half its share
- * of the count and half its share of the cost. The ETA carries the pace of the ended jobs over to the weight that is
+ * of the count and half its share of the cost. The ETA carries the pace so far over to the weight that is
  * left. */
 static const char status_sql[] =
     "SELECT sources.name,"
@@ -11,9 +11,8 @@ static const char status_sql[] =
     "                         'unsupported', unsupported, 'failed', failed) AS jobs,"
     "       trials.count AS trials, trials.failed_count AS failed_trials, progress,"
     "       CASE WHEN queued + running = 0 THEN 0"
-    "            WHEN timed_weight > 0 AND devices > 0"
-    "            THEN greatest(0, spent_s / timed_weight * (1 - progress) - running_s)"
-    "                 / least(devices, queued + running) END AS eta_s,"
+    "            WHEN timed_weight > 0 AND devices > 0 AND NOT stalled"
+    "            THEN spent_s / timed_weight * (1 - progress) / least(devices, queued + running) END AS eta_s,"
     "       campaigns.search, campaigns.budget, campaigns.time_limit_s, campaigns.seed, campaigns.priority,"
     "       targets.list AS targets"
     " FROM campaigns JOIN sources USING (id),"
@@ -24,18 +23,19 @@ static const char status_sql[] =
     "           count(*) FILTER (WHERE state = 'done') AS done,"
     "           count(*) FILTER (WHERE state = 'unsupported') AS unsupported,"
     "           count(*) FILTER (WHERE state = 'failed') AS failed,"
-    "           (count(ended_at)::float8 / count(*) +"
-    "            coalesce(sum(cost + 1) FILTER (WHERE ended_at IS NOT NULL), 0) / sum(cost + 1)) / 2 AS progress,"
-    "           (count(*) FILTER (WHERE state = 'done')::float8 / count(*) +"
-    "            sum(cost + 1) FILTER (WHERE state = 'done') / sum(cost + 1)) / 2 AS timed_weight,"
-    "           extract(epoch FROM sum(ended_at - started_at) FILTER (WHERE state = 'done')) AS spent_s,"
-    "           coalesce(extract(epoch FROM sum(now() - started_at) FILTER (WHERE state = 'running')), 0) AS running_s"
-    "    FROM jobs WHERE campaign_id = campaigns.id) AS counts,"
+    "           (sum(share) / count(*) + sum(share * (cost + 1)) / sum(cost + 1)) / 2 AS progress,"
+    "           (sum(share) FILTER (WHERE timed) / count(*) +"
+    "            sum(share * (cost + 1)) FILTER (WHERE timed) / sum(cost + 1)) / 2 AS timed_weight,"
+    "           extract(epoch FROM sum(coalesce(ended_at, now()) - started_at) FILTER (WHERE timed)) AS spent_s"
+    "    FROM (SELECT state, cost, started_at, ended_at, state IN ('running', 'done') AS timed,"
+    "                 CASE state WHEN 'queued' THEN 0 WHEN 'running' THEN progress ELSE 1 END AS share"
+    "          FROM jobs WHERE campaign_id = campaigns.id) AS job) AS counts,"
     " LATERAL ("
     "    SELECT count(*), count(*) FILTER (WHERE outcome <> 'ok') AS failed_count"
     "    FROM trials JOIN jobs ON jobs.id = trials.job_id WHERE campaign_id = campaigns.id) AS trials,"
     " LATERAL ("
-    "    SELECT json_agg(pin ORDER BY pin.target) AS list, sum(pin.agents) AS devices FROM ("
+    "    SELECT json_agg(pin ORDER BY pin.target) AS list, sum(pin.agents) AS devices,"
+    "           bool_or(pin.queued > 0 AND pin.agents = 0) AS stalled FROM ("
     "        SELECT pins.target, pins.compiler, pins.solvers,"
     "               (SELECT count(*) FROM jobs"
     "                WHERE campaign_id = pins.campaign_id AND jobs.target = pins.target AND state = 'queued') AS "

@@ -5,7 +5,7 @@ static const char pin_sql[] =
     " FROM agents, campaigns"
     " WHERE pins.compiler IS NULL AND agents.id = $1 AND pins.target = agents.target"
     "   AND campaigns.id = pins.campaign_id AND campaigns.id = coalesce($2, campaigns.id)"
-    "   AND solvers_asked(agents.solvers, campaigns.solvers) IS NOT NULL";
+    "   AND agents.operators @> campaigns.operators AND solvers_asked(agents.solvers, campaigns.solvers) IS NOT NULL";
 
 static const char claim_sql[] =
     "WITH mine AS MATERIALIZED ("
@@ -17,7 +17,7 @@ static const char claim_sql[] =
     "    WHERE agent_id = $1 AND state = 'running' RETURNING *"
     "), taken AS ("
     "    UPDATE jobs SET state = 'running', agent_id = $1, token = nextval('lease_tokens'), started_at = now(),"
-    "                    expires_at = now() + make_interval(secs => $3)"
+    "                    expires_at = now() + make_interval(secs => $3), progress = 0"
     "    WHERE id = (SELECT next.id FROM mine, LATERAL ("
     "                    SELECT id FROM jobs"
     "                    WHERE campaign_id = mine.campaign_id AND target = mine.target AND state = 'queued'"
@@ -48,8 +48,9 @@ cJSON *leases_claim(struct store *store, const struct terms *terms, const char *
 /* A trial that passed can fail later, in the final comparison. The failure stands, in whatever order the two arrive. */
 static const char report_sql[] =
     "WITH job AS ("
-    "    UPDATE jobs SET expires_at = now() + make_interval(secs => $2)"
-    "    FROM jsonb_to_record($1) AS report (agent uuid, job bigint, token bigint, trials jsonb)"
+    "    UPDATE jobs SET expires_at = now() + make_interval(secs => $2), progress = greatest(jobs.progress, "
+    "report.progress)"
+    "    FROM jsonb_to_record($1) AS report (agent uuid, job bigint, token bigint, progress float8, trials jsonb)"
     "    WHERE jobs.id = report.job AND jobs.token = report.token AND jobs.agent_id = report.agent"
     "      AND jobs.state = 'running'"
     "    RETURNING jobs.id, jobs.token, jobs.agent_id, report.trials"

@@ -2,8 +2,7 @@
 
 /* A submission as the parameters of its statements. */
 struct texts {
-    const char *name, *like_agent;
-    char *settings, *problems, *digest, *priority;
+    const char *name, *like_agent, *priority, *settings, *problems, *digest;
 };
 
 char *submission_digest(const struct submission *submission)
@@ -25,18 +24,21 @@ static cJSON *find_or_create(struct store *store, const struct texts *texts, str
 {
     static const char create_sql[] =
         "WITH source AS (INSERT INTO sources (name, kind) VALUES ($1, 'campaign') ON CONFLICT DO NOTHING RETURNING id)"
-        "INSERT INTO campaigns (id, digest, priority, search, budget, time_limit_s, seed, solvers)"
-        " SELECT source.id, $2, $3, settings.*"
+        "INSERT INTO campaigns (id, digest, priority, operators, search, budget, time_limit_s, seed, solvers)"
+        " SELECT source.id, $2, coalesce($3, 0),"
+        "        (SELECT jsonb_agg(DISTINCT operator) FROM json_to_recordset($5) AS listed (operator text)), settings.*"
         " FROM source, jsonb_to_record($4) AS settings (search text, budget integer, time_limit_s double precision,"
         "                                               seed bigint, solvers jsonb)"
         " RETURNING id::text, true AS created";
-    static const char find_sql[] = "SELECT id::text, false AS created FROM campaigns JOIN sources USING (id)"
-                                   " WHERE name = $1 AND digest = $2 FOR NO KEY UPDATE OF campaigns";
+    static const char find_sql[] = "UPDATE campaigns SET priority = coalesce($3, priority) FROM sources"
+                                   " WHERE sources.id = campaigns.id AND name = $1 AND digest = $2"
+                                   " RETURNING campaigns.id::text, false AS created";
     g_autoptr(cJSON) created =
-        store_row(store, create_sql, PARAMETERS(texts->name, texts->digest, texts->priority, texts->settings), error);
+        store_row(store, create_sql,
+                  PARAMETERS(texts->name, texts->digest, texts->priority, texts->settings, texts->problems), error);
     if (!created || json_get(created, "id"))
         return g_steal_pointer(&created);
-    g_autoptr(cJSON) found = store_row(store, find_sql, PARAMETERS(texts->name, texts->digest), error);
+    g_autoptr(cJSON) found = store_row(store, find_sql, PARAMETERS(texts->name, texts->digest, texts->priority), error);
     if (!found || json_get(found, "id"))
         return g_steal_pointer(&found);
     shoal_error_set(error, "the name \"%s\" is taken by a campaign with other problems or options: give another --name",
@@ -47,13 +49,15 @@ static cJSON *find_or_create(struct store *store, const struct texts *texts, str
 /* One row for each target, with what its connected agents could be pinned to. */
 static const char offers_sql[] =
     "WITH agent AS ("
-    "    SELECT agent.name, agent.target, agent.compiler, solvers_asked(agent.solvers, campaigns.solvers) AS solvers,"
+    "    SELECT agent.name, agent.target, agent.compiler, agent.operators @> campaigns.operators AS able,"
+    "           CASE WHEN agent.operators @> campaigns.operators"
+    "                THEN solvers_asked(agent.solvers, campaigns.solvers) END AS solvers,"
     "           agent.solvers AS offered, campaigns.solvers AS asked"
     "    FROM connected_agents AS agent, campaigns WHERE campaigns.id = $1 AND agent.name = coalesce($3, agent.name)"
     "), wanted AS ("
     "    SELECT jsonb_array_elements_text($2) AS target UNION SELECT target FROM agent WHERE $2 = '[]'"
     ")"
-    "SELECT wanted.target, count(agent.name) AS agents,"
+    "SELECT wanted.target, count(agent.name) AS agents, bool_or(able) AS able,"
     "       count(DISTINCT (compiler, solvers)) FILTER (WHERE solvers IS NOT NULL) AS kinds,"
     "       min(compiler) FILTER (WHERE solvers IS NOT NULL) AS compiler, min(solvers::text) AS solvers,"
     "       string_agg(DISTINCT agent.name, ', ') AS names, min(asked::text) AS asked,"
@@ -78,6 +82,9 @@ static bool add_target(struct store *store, const struct texts *texts, const cha
         return shoal_fail(error,
                           "the agents for %s differ in their solvers or compiler: choose one of %s with --like-agent",
                           target, json_text(offer, "names"));
+    if (json_number(offer, "agents") > 0 && !json_flag(offer, "able"))
+        return shoal_fail(error, "every agent for %s lacks an operator of these problems: give them the same --plugin",
+                          target);
     if (!pinned && json_number(offer, "agents") > 0)
         return shoal_fail(error, "no agent for %s has all of the solvers %s; there are: %s", target,
                           json_text(offer, "asked"), json_text(offer, "offered"));
@@ -147,8 +154,9 @@ cJSON *submit(struct store *store, const struct submission *submission, struct s
     g_autofree char *settings = cJSON_PrintUnformatted(submission->settings);
     g_autofree char *problems = cJSON_PrintUnformatted(submission->problems);
     g_autofree char *digest = submission_digest(submission);
-    g_autofree char *priority = g_strdup_printf("%d", submission->priority);
-    const struct texts texts = {submission->name, submission->like_agent, settings, problems, digest, priority};
+
+    const struct texts texts = {
+        submission->name, submission->like_agent, submission->priority, settings, problems, digest};
     if (!store_begin(store, error))
         return NULL;
     g_autoptr(cJSON) campaign = submit_within(store, submission, &texts, error);

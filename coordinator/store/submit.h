@@ -12,14 +12,14 @@ struct submission {
     const cJSON *problems;
     char *const *targets;   /* NULL: those of the connected agents */
     const char *like_agent; /* whose targets and versions count; NULL: all connected agents' */
-    int priority;
+    const char *priority;   /* an integer; NULL keeps the campaign's, which begins as 0 */
 };
 
 /* Identifies the problems and the settings. Free it with g_free. */
 char *submission_digest(const struct submission *submission);
 
-/* The same submission again changes nothing, except that it adds any new target. Another under that name is refused.
- * Gives {id, name, created, targets: [{target, jobs, compiler, solvers}]}. */
+/* The same submission again changes nothing, except that it adds any new target and sets any priority. Another under
+ * that name is refused. Gives {id, name, created, targets: [{target, jobs, compiler, solvers}]}. */
 cJSON *submit(struct store *store, const struct submission *submission, struct shoal_error *error);
 
 #endif

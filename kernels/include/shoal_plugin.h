@@ -17,6 +17,8 @@ enum {
     SHOAL_MAX_TENSORS = 7,
 };
 
+#define SHOAL_MAX_ALGORITHM_ERROR (1.0 / 32)
+
 /* A CPU kernel is called once, and has no use for the grid, the block or shared memory. */
 struct shoal_launch {
     const char *kernel;
@@ -35,9 +37,9 @@ struct shoal_plan {
     int launch_count;
     size_t workspace; /* bytes, with undefined contents at each run */
     /* 0 for an algorithm that adds up the same products as the reference, in fp32 or better, and rounds once: it must
-     * be exact on small integers. Any other, such as Winograd's, gives the factor by which its rounding error is
-     * larger. */
-    double error_growth;
+     * be exact on small integers. Any other, such as Winograd's, gives the error that it adds, as a share of an
+     * element's typical size, up to SHOAL_MAX_ALGORITHM_ERROR. */
+    double algorithm_error;
     bool overflowed; /* set by the helpers below, and reported by Shoal */
 };
 

@@ -27,6 +27,10 @@
 #define FAULT_SLOW 22
 #define FAULT_ROUGH 23
 #define FAULT_WRONG_LATER 24
+#define FAULT_WORKS_ONCE 25
+#define FAULT_WORKS_TWICE 26
+#define FAULT_ROUGH_ZEROS 27
+#define FAULT_BOUNDLESS 28
 
 /* For a 2-D NCHW problem with one group, no padding, no stride and no dilation. */
 struct faulty_arguments {

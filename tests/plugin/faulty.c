@@ -74,7 +74,10 @@ static void plan_fault(const struct shoal_conv *conv, int fault, int sleep_ms, s
                    : fault == FAULT_COMPILER_HANG  ? hanging_source
                                                    : faulty_source;
     plan->workspace = fault == FAULT_HUGE_WORKSPACE ? (size_t)1 << 50 : (size_t)count;
-    plan->error_growth = fault == FAULT_ROUGH ? 64 : 0;
+    plan->algorithm_error = fault == FAULT_ROUGH         ? 1e-4
+                            : fault == FAULT_ROUGH_ZEROS ? SHOAL_MAX_ALGORITHM_ERROR
+                            : fault == FAULT_BOUNDLESS   ? 1
+                                                         : 0;
     shoal_plan_define(plan, "ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type);
     shoal_plan_launch(plan, shoal_launch_each(fault == FAULT_NO_KERNEL ? "absent" : "faulty", count), &arguments,
                       sizeof arguments);
@@ -124,7 +127,8 @@ const struct shoal_plugin shoal_plugin = {
             SOLVER("faulty", valid, NULL, FAULT_NONE, FAULT_SYNTAX, FAULT_COMPILER_CRASH, FAULT_NO_KERNEL,
                    FAULT_WILD_WRITE, FAULT_EXIT, FAULT_BEFORE_OUTPUT, FAULT_AFTER_OUTPUT, FAULT_AFTER_WORKSPACE,
                    FAULT_WRITES_INPUT, FAULT_UNWRITTEN, FAULT_NAN, FAULT_SLIGHTLY_WRONG, FAULT_RIGHT_ONCE,
-                   FAULT_HUGE_WORKSPACE, FAULT_ZEROS, FAULT_DROPPED_TILE, FAULT_TF32, FAULT_NONE_AND_FASTER),
+                   FAULT_HUGE_WORKSPACE, FAULT_ZEROS, FAULT_DROPPED_TILE, FAULT_TF32, FAULT_WORKS_ONCE,
+                   FAULT_WORKS_TWICE, FAULT_ROUGH_ZEROS, FAULT_BOUNDLESS, FAULT_NONE_AND_FASTER),
             SOLVER("hangs", valid, NULL, FAULT_NONE, FAULT_HANG, FAULT_NONE_AND_FASTER),
             SOLVER("hangs_compiler", valid, NULL, FAULT_NONE, FAULT_COMPILER_HANG, FAULT_NONE_AND_FASTER),
             SOLVER("slow", valid, NULL, FAULT_NONE, FAULT_SLOW),

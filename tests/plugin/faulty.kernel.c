@@ -81,7 +81,11 @@ SHOAL_KERNEL(faulty, struct faulty_arguments)
     SHOAL_EACH (i, count) {
         if (i == 0)
             misbehave(&buffers, a, output, count);
-        volatile float sum = a->fault == FAULT_ZEROS ? 0 : sum_at(&buffers, a, i);
+        const int runs = (unsigned char)(visited[i] + 1); /* before this one, counted from the poison */
+        visited[i] = (unsigned char)(runs < 2 ? runs : 2);
+        if ((a->fault == FAULT_WORKS_ONCE && runs >= 1) || (a->fault == FAULT_WORKS_TWICE && runs >= 2))
+            continue;
+        volatile float sum = a->fault == FAULT_ZEROS || a->fault == FAULT_ROUGH_ZEROS ? 0 : sum_at(&buffers, a, i);
         for (int pass = 1; pass < a->passes; pass++)
             sum = sum_at(&buffers, a, (i + (sum > 1e30F)) % count);
         if (a->fault == FAULT_NAN && i == count / 2)
@@ -90,9 +94,8 @@ SHOAL_KERNEL(faulty, struct faulty_arguments)
             sum += 1e-4F;
         if (a->fault == FAULT_ROUGH)
             sum *= 1.00001F;
-        if (a->fault == FAULT_RIGHT_ONCE && visited[i] == 1)
+        if (a->fault == FAULT_RIGHT_ONCE && runs >= 1)
             sum *= 2;
-        visited[i] = 1;
         if (!(a->fault == FAULT_UNWRITTEN && i == count - 1))
             shoal_store(ELEMENT_TYPE, output, i, sum);
     }

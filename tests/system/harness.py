@@ -40,6 +40,11 @@ def eventually(probe, what):
     return value
 
 
+class Process(subprocess.Popen):
+    def wait(self, timeout=PATIENCE_S):
+        return super().wait(timeout)
+
+
 class Shoal:
     def __init__(self, folder, home=None):
         self.folder = folder
@@ -73,9 +78,9 @@ class Shoal:
         """In a process group of its own, as a shell starts it. `process.log` is the file with its stderr."""
         log = self.folder / f"stderr-{len(self.started)}.log"
         with log.open("w") as stderr:
-            process = subprocess.Popen([self.programs / program, *map(str, arguments)], env=self.env, cwd=self.folder,
-                                       text=True, start_new_session=True, **self.user,
-                                       **{"stdout": subprocess.PIPE, "stderr": stderr, **options})
+            process = Process([self.programs / program, *map(str, arguments)], env=self.env, cwd=self.folder,
+                              text=True, start_new_session=True, **self.user,
+                              **{"stdout": subprocess.PIPE, "stderr": stderr, **options})
         process.log = log
         self.started.append(process)
         return process

@@ -1,5 +1,6 @@
 """serve, submit and real agents, as separate programs."""
 
+import shutil
 import signal
 
 from harness import PLUGIN, SMALL, eventually, small_keys
@@ -106,3 +107,21 @@ def test_serve_stays_on_loopback_unless_told_and_names_a_port_in_use(shoal):
     assert "--insecure" in shoal.run("serve", "--listen", "tcp://0.0.0.0:0", status=1).stderr
     url = shoal.serve().url
     assert f"cannot listen at {url}: Address in use" in shoal.run("serve", "--listen", url, status=1).stderr
+
+
+def test_an_agent_outlives_its_temporary_folder_and_a_broken_compiler_costs_no_job(fresh):
+    compiler = fresh.folder / "cc"
+    compiler.symlink_to(shutil.which("cc"))
+    fresh.env["SHOAL_CC"] = str(compiler)
+    agent = join(fresh, fresh.serve().url, "a")
+    fresh.run("submit", fresh.write([SMALL]), "--name", "warm", "--solver", "spare")
+    fresh.run("wait", "warm")
+    shutil.rmtree(next((fresh.folder / "tmp").iterdir()))
+    fresh.run("submit", fresh.write([SMALL]), "--name", "c", "--solver", "cpu_gemm", "--search", "none")
+    assert_all_done(fresh, [SMALL])
+
+    compiler.unlink()
+    fresh.run("submit", fresh.write([SMALL]), "--name", "d", "--solver", "cpu_gemm")
+    assert agent.wait() == 1 and "the compiler does not work on this host" in agent.log.read_text()
+    job = fresh.job(campaign="d")
+    assert job["state"] == "queued" and all(trial["outcome"] != "compile_error" for trial in job["trials"])

@@ -43,6 +43,10 @@ SAVED = {
     "rank prefixes": CLEAN.replace("MIOpenDriver", "[rank3]: 12: \033[32mMIOpenDriver\033[0m").encode(),
     "progress bar": CLEAN.replace("MIOpenDriver", " 10%|#  |\r 20%|## |MIOpen(HIP): Command MIOpenDriver").encode(),
     "uniq -c": f"      2 {COMMAND}\n      1 {OTHER_KEY}\n".encode(),
+    "uniq -c of a log": f"      2 MIOpen(HIP): Command [LogCmdConvolution] {COMMAND}\n      1 {OTHER}\n".encode(),
+    "line numbers and process ids": f"     5\t{COMMAND}\n1234 {OTHER}\n     7\t{SMALL}\n".encode(),
+    "# in a prefix": f"#12 3.4 {COMMAND}\nstep # 3 MIOpen(HIP): {OTHER}\n{COMMAND}\n# MIOpen(HIP): {OTHER}\n".encode(),
+    "noise like a flag": f"-v\n-n 8 ranks\n{CLEAN}".encode(),
     "hole": b"\0" * 100 + CLEAN.encode(),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -67,6 +71,9 @@ def test_standard_input(fresh):
     (gzip.compress(CLEAN.encode() * 99)[:-20], "cannot read saved"),
     (b"x" * (2 << 20), "saved:1: the line is longer than"),
     (f"\r\n{SMALL[:20]}\r\n".encode(), "saved:2: the key ends before"),
+    (f"{COMMAND} \\\n".encode(), "saved:1: the line is cut off"),
+    (f"MIOpen(HIP): Command {COMMAND} | 3/10\n".encode(), 'saved:1: expected a flag, and found "|"'),
+    (b"conv -n 1 && conv -n 2\n", "saved:1: the line holds parts of two commands"),
     (f"{SMALL} {SMALL}\n".encode(), "saved:1: a key must stand alone"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_file_that_cannot_be_read_names_the_cause(fresh, contents, cause):

@@ -1,7 +1,7 @@
 """Leases, pins and repeated requests, seen from the wire."""
 
 import pytest
-from harness import SMALL, eventually, small_keys
+from harness import PLUGIN, SMALL, eventually, small_keys
 from wire import Caller, trial
 
 
@@ -82,6 +82,26 @@ def test_only_agents_that_match_the_pins_get_jobs(shoal, url):
     assert "choose one of first, newer with --like-agent" in submit(shoal, [SMALL], "d", status=1).stderr
     assert "gfx90a68: 1 jobs; pinned to s 2, a compiler" in submit(shoal, [SMALL], "d", "--like-agent", "newer").stdout
     assert newer.claim()["campaign"] == "d"
+
+
+def test_only_agents_that_have_the_operator_get_its_jobs(shoal, url):
+    submit(shoal, ["product:100"], "c", "--plugin", PLUGIN, "--target", "gfx90a68")
+    assert Caller(url).hello("plain").claim() is None
+    assert "lacks an operator" in submit(shoal, ["product:100"], "d", "--plugin", PLUGIN, status=1).stderr
+    assert Caller(url).hello("able", version="2", operators=["conv", "product"]).claim()["key"] == "product:100"
+
+
+def test_progress_moves_within_a_job_and_a_stalled_campaign_has_no_eta(shoal, url):
+    caller = Caller(url).hello()
+    submit(shoal, [SMALL])
+    job = caller.claim()
+    assert shoal.json("status", "c")["eta_s"] is None
+    caller.ask("report", job=job["id"], token=job["token"], progress=0.25, trials=[])
+    status = shoal.json("status", "c")
+    assert status["progress"] == 0.25 and status["eta_s"] > 0
+    submit(shoal, [SMALL], "c", "--target", "sm90_132", "--priority", "9")
+    status = shoal.json("status", "c")
+    assert (status["progress"], status["eta_s"], status["priority"]) == (0.125, None, 9)
 
 
 def test_submitting_again_changes_nothing_and_no_target_names_the_flag(shoal):

@@ -6,7 +6,7 @@ import pty
 import re
 
 import pytest
-from harness import DEVICE, ROOT, SMALL, small_keys
+from harness import DEVICE, PLUGIN, ROOT, SMALL, small_keys
 
 FAR = "1-3-3-2x2-1-3-3-1-0x0-1x1-1x1-0-NCHW-FP32-F"
 NEAR = "1-3-3-2x2-1-2-2-1-0x0-1x1-1x1-0-NCHW-FP32-F"
@@ -65,6 +65,15 @@ def test_the_same_command_finds_its_campaign_and_other_options_make_another(shoa
     assert shoal.json(*tune, "--seed", "1")["name"] != first["name"]
     clash = shoal.run(*tune, "--name", first["name"], "--batch", "3", status=1)
     assert "is taken by a campaign with other" in clash.stderr
+
+
+def test_a_finished_campaign_of_another_solver_version_is_called_out(shoal):
+    plugin = shoal.folder / "plugin.so"
+    plugin.write_bytes(PLUGIN.read_bytes())
+    tune = ["tune", shoal.write([SMALL]), "--name", "c", "--device", DEVICE, "--plugin", plugin, "--solver", "spare"]
+    assert "warning" not in shoal.run(*tune).stderr + shoal.run(*tune).stderr
+    plugin.write_bytes(PLUGIN.read_bytes() + b"changed")
+    assert "are of other solver versions" in shoal.run(*tune).stderr
 
 
 def test_the_budget_is_the_jobs_and_the_seed_decides_the_trials(shoal):
@@ -162,5 +171,5 @@ def test_a_terminal_gets_a_bar_with_an_eta(shoal):
         while True:
             shown += reader.read(4096)
     assert process.wait() == 0
-    assert re.search(rb"\[#+-+\] +\d+% 1/2 jobs, \d+ trials, ETA \d+s\033\[K\r", shown)
+    assert re.search(rb"\[#+-+\] +\d+% [01]/2 jobs, \d+ trials, ETA \d+s\033\[K\r", shown)
     assert "\033" not in process.stdout.read()

@@ -33,9 +33,9 @@ class Caller:
         self.send(self.message(kind, **fields))
         return self.receive()
 
-    def hello(self, name="caller", version="1", target="gfx90a68"):
+    def hello(self, name="caller", version="1", target="gfx90a68", operators=("conv",)):
         assert self.ask("hello", name=name, device="hip:0", target=target, model="a model", driver="a driver",
-                        compiler="a compiler", solvers={"s": version}) == {}
+                        compiler="a compiler", solvers={"s": version}, operators=operators) == {}
         return self
 
     def claim(self):

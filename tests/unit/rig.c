@@ -80,7 +80,7 @@ struct measurement rig_try(struct rig *rig, const struct shoal_solver *solver, c
     struct measurement measurement;
     SCOPED_PLAN plan = {0};
     solver->plan(&rig->conv, &rig->device->target, config, &plan);
-    trial_run(rig->device, rig->verifier, compile(rig, &plan), &plan, &(struct effort){true, 1, 0}, &measurement);
+    trial_run(rig->device, rig->verifier, compile(rig, &plan), &plan, &(struct effort){.samples = 1}, &measurement);
     return measurement;
 }
 

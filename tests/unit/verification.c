@@ -40,6 +40,7 @@ START_TEST(mistakes_are_refused_at_every_length_and_type)
     rig_prepare(&rig, &conv, (unsigned)_i);
     assert_right(&rig, FAULT_NONE);
     assert_wrong(&rig, FAULT_ZEROS);
+    assert_wrong(&rig, FAULT_ROUGH_ZEROS);
     assert_wrong(&rig, FAULT_DROPPED_TILE);
     if (type == SHOAL_FP32) {
         assert_wrong(&rig, FAULT_TF32);
