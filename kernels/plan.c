@@ -10,7 +10,7 @@ void plan_clear(struct shoal_plan *plan)
     *plan = (struct shoal_plan){0};
 }
 
-bool plan_check(const struct shoal_plan *plan, struct shoal_error *error)
+static bool plan_check(const struct shoal_plan *plan, struct shoal_error *error)
 {
     if (plan->overflowed)
         return shoal_fail(error, "the plan has no room for its definitions or a launch's arguments");

@@ -9,10 +9,7 @@
 
 void plan_clear(struct shoal_plan *plan);
 
-/* Refuses a plan that was not filled whole. */
-bool plan_check(const struct shoal_plan *plan, struct shoal_error *error);
-
-/* All the text that the compiler gets. Free it with free. */
+/* All the text that the compiler gets, unless the plan was not filled whole. Free it with free. */
 char *plan_text(const struct shoal_plan *plan, const struct shoal_target *target, struct shoal_error *error);
 
 #endif

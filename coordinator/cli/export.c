@@ -90,7 +90,7 @@ cJSON *export_write(const cJSON *results, const char *folder, char *const *forma
             g_array_append_val(entries, entry);
         }
         for (int i = 0; i < COUNT(all_formats); i++)
-            if (chosen[i] && !write_file(folder ? folder : DEFAULT_OUT, target, &all_formats[i], entries, files, error))
+            if (chosen[i] && !write_file(folder, target, &all_formats[i], entries, files, error))
                 return NULL;
     }
     return g_steal_pointer(&files);

@@ -4,12 +4,10 @@
 
 #include "core/json.h"
 
-#define DEFAULT_OUT "shoal-out"
-
 /* In both, `formats` ends with NULL, or is NULL for the default. */
 bool export_check_formats(char *const *formats, struct shoal_error *error);
 
-/* `results` are `results_list`'s, and `folder` may be NULL. Gives [{path, target, format, entries, bytes}]. */
+/* `results` are `results_list`'s. Gives [{path, target, format, entries, bytes}]. */
 cJSON *export_write(const cJSON *results, const char *folder, char *const *formats, struct shoal_error *error);
 
 /* A line for each of those files. */

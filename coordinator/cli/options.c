@@ -1,6 +1,7 @@
 #include "coordinator/cli/options.h"
 
 #include "coordinator/cli/export.h"
+#include "coordinator/cli/sort.h"
 #include "coordinator/dispatch/dispatcher.h"
 #include "coordinator/input/driver_flags.h"
 #include "core/array.h"
@@ -14,6 +15,7 @@
 
 #define EVERY_COMMAND (~0U)
 #define DEFAULT_BUDGET 32
+#define DEFAULT_OUT "shoal-out"
 
 /* File names pass through as bytes, where strings would be converted from the locale. */
 #define TEXT(member) G_OPTION_ARG_FILENAME, offsetof(struct options, member)
@@ -114,11 +116,6 @@ static bool check_input(struct options *options, struct shoal_error *error)
     return true;
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static bool check_campaign(struct options *options, struct shoal_error *error)
 {
     static const char *const searches[] = {"smart", "random", "exhaustive", "none", NULL};
@@ -160,8 +157,12 @@ static bool check_places(struct options *options, struct shoal_error *error)
     const char *from_environment = g_getenv("SHOAL_DB");
     if (!options->database && from_environment && *from_environment)
         options->database = g_strdup(from_environment);
-    if ((options->database && !*options->database) || (options->out && !*options->out))
-        return shoal_fail(error, "%s is empty", options->out && !*options->out ? "--out" : "--db");
+    if (!options->out)
+        options->out = g_strdup(DEFAULT_OUT);
+    if (!*options->out)
+        return shoal_fail(error, "--out is empty");
+    if (options->database && !*options->database)
+        return shoal_fail(error, "--db is empty");
     return (!options->target || target_read(options->target, &target, error)) &&
            device_names_check(options->devices, error) && export_check_formats(options->formats, error);
 }

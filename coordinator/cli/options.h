@@ -29,7 +29,7 @@ enum listing {
 struct options {
     char **arguments;
 
-    /* As they were typed. */
+    /* As they were typed, except that `options_check` gives `database` and `out` their defaults. */
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
     char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
     char **plugins, **solvers, **targets, **devices, **formats;

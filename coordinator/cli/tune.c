@@ -3,6 +3,7 @@
 #include "coordinator/cli/local_agent.h"
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/pins.h"
+#include "coordinator/cli/sort.h"
 #include "coordinator/cli/summary.h"
 #include "coordinator/cli/watch.h"
 #include "coordinator/dispatch/dispatcher.h"
@@ -13,11 +14,6 @@
 #include "core/folder.h"
 #include "core/log.h"
 #include "core/stop.h"
-
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
 
 /* Each distinct target of the agent's, with its compiler and solver versions, in a fixed order. */
 static char *abilities(struct store *store, const char *name, struct shoal_error *error)
@@ -81,18 +77,16 @@ static bool check_prospects(void *agent, const cJSON *status, struct shoal_error
 {
     if (!local_agent_check(agent, error))
         return false;
+    bool in_sight = false; /* the agent itself is not, for a moment after the host has slept */
     const cJSON *blocked = NULL;
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(status, "targets")) {
+        in_sight = in_sight || json_number(target, "agents_of_target") > 0;
         if (pins_obstacle(target))
             blocked = target;
         else if (json_number(target, "queued") > 0)
             return true;
     }
-    /* The agent itself drops out of sight for a moment after the host has slept. */
-    bool in_sight = false;
-    cJSON_ArrayForEach (target, json_get(status, "targets"))
-        in_sight = in_sight || json_number(target, "agents_of_target") > 0;
     return !blocked || !in_sight || json_number(json_get(status, "jobs"), "running") > 0 ||
            shoal_fail(error, "campaign %s cannot go on with %s: %s; give another --name to start afresh",
                       json_text(status, "name"), json_text(blocked, "target"), pins_obstacle(blocked));
@@ -162,8 +156,7 @@ static bool report(const struct invocation *invocation, cJSON *status, struct sh
 
 bool command_tune(const struct invocation *invocation, struct shoal_error *error)
 {
-    const char *out = invocation->options->out;
-    if (!folder_make(out ? out : DEFAULT_OUT, 0777, error))
+    if (!folder_make(invocation->options->out, 0777, error))
         return false;
     g_autoptr(cJSON) status = run_campaign(invocation, error);
     return status && report(invocation, status, error) && watch_verdict(status, error);

@@ -1,8 +1,7 @@
 #include "coordinator/store/campaigns.h"
 
 /* A job takes a fixed time to compile, and a time that grows with its cost to measure. So its weight is half its share
- * of the count and half its share of the cost. The ETA carries the pace so far over to the weight that is
- * left. */
+ * of the count and half its share of the cost. The ETA carries the pace so far over to the weight that is left. */
 static const char status_sql[] =
     "SELECT sources.name,"
     "       CASE WHEN queued + running = 0 THEN CASE WHEN failed > 0 THEN 'failed' ELSE 'done' END"
@@ -38,8 +37,8 @@ static const char status_sql[] =
     "           bool_or(pin.queued > 0 AND pin.agents = 0) AS stalled FROM ("
     "        SELECT pins.target, pins.compiler, pins.solvers,"
     "               (SELECT count(*) FROM jobs"
-    "                WHERE campaign_id = pins.campaign_id AND jobs.target = pins.target AND state = 'queued') AS "
-    "queued,"
+    "                WHERE campaign_id = pins.campaign_id AND jobs.target = pins.target"
+    "                  AND state = 'queued') AS queued,"
     "               (SELECT count(*) FROM matches JOIN connected_agents ON connected_agents.id = agent_id"
     "                WHERE campaign_id = pins.campaign_id AND matches.target = pins.target) AS agents,"
     "               (SELECT count(*) FROM connected_agents WHERE target = pins.target) AS agents_of_target"

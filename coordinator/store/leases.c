@@ -2,10 +2,9 @@
 
 static const char pin_sql[] =
     "UPDATE pins SET compiler = agents.compiler, solvers = solvers_asked(agents.solvers, campaigns.solvers)"
-    " FROM agents, campaigns"
-    " WHERE pins.compiler IS NULL AND agents.id = $1 AND pins.target = agents.target"
-    "   AND campaigns.id = pins.campaign_id AND campaigns.id = coalesce($2, campaigns.id)"
-    "   AND agents.operators @> campaigns.operators AND solvers_asked(agents.solvers, campaigns.solvers) IS NOT NULL";
+    " FROM matches JOIN agents ON agents.id = matches.agent_id JOIN campaigns ON campaigns.id = matches.campaign_id"
+    " WHERE pins.compiler IS NULL AND pins.campaign_id = matches.campaign_id AND pins.target = matches.target"
+    "   AND matches.agent_id = $1 AND matches.campaign_id = coalesce($2, matches.campaign_id)";
 
 static const char claim_sql[] =
     "WITH mine AS MATERIALIZED ("
@@ -48,8 +47,8 @@ cJSON *leases_claim(struct store *store, const struct terms *terms, const char *
 /* A trial that passed can fail later, in the final comparison. The failure stands, in whatever order the two arrive. */
 static const char report_sql[] =
     "WITH job AS ("
-    "    UPDATE jobs SET expires_at = now() + make_interval(secs => $2), progress = greatest(jobs.progress, "
-    "report.progress)"
+    "    UPDATE jobs SET expires_at = now() + make_interval(secs => $2),"
+    "                    progress = greatest(jobs.progress, report.progress)"
     "    FROM jsonb_to_record($1) AS report (agent uuid, job bigint, token bigint, progress float8, trials jsonb)"
     "    WHERE jobs.id = report.job AND jobs.token = report.token AND jobs.agent_id = report.agent"
     "      AND jobs.state = 'running'"
@@ -84,8 +83,8 @@ static const char finish_sql[] =
     "    RETURNING jobs.*"
     "), explained AS ("
     "    INSERT INTO reasons (job_id, solver, reason)"
-    "    SELECT job.id, given.* FROM job, finish, jsonb_to_recordset(finish.reasons) AS given (solver text, reason "
-    "text)"
+    "    SELECT job.id, given.*"
+    "    FROM job, finish, jsonb_to_recordset(finish.reasons) AS given (solver text, reason text)"
     "), kept AS ("
     "    INSERT INTO results (problem_id, target, job_id, agent_id, solver_version, verified, trial_count,"
     "                         solver, config, time_ms, default_config, default_ms, workspace, error, cache_mode)"

@@ -1,8 +1,9 @@
 /* The private PostgreSQL server. It starts on demand, is shared by concurrent commands, and stops after the last one,
  * however that ends. Three file locks make it so, and the kernel drops each when its holders die:
  *
- *   users.lock    shared by every command. A keeper process, the server's parent, waits to have it alone, and then
- * stops the server. server.lock   held by the keeper and by every process of the server. Free means that none is left.
+ *   users.lock    shared by every command. A keeper process, the server's parent, waits to have it alone, and
+ *                 then stops the server.
+ *   server.lock   held by the keeper and by every process of the server. Free means that none is left.
  *   turn.lock     held by a command while it starts the server or leaves it. */
 #ifndef COORDINATOR_STORE_PRIVATE_SERVER_H
 #define COORDINATOR_STORE_PRIVATE_SERVER_H

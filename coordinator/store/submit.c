@@ -108,10 +108,10 @@ static bool add_targets(struct store *store, const struct submission *submission
                         const cJSON *campaign, struct shoal_error *error)
 {
     /* In order of their keys, so that two submissions cannot deadlock. */
-    static const char problems_sql[] = "INSERT INTO problems (key, operator, dimensions, cost)"
-                                       " SELECT * FROM json_to_recordset($1) AS listed (key text, operator text, "
-                                       "dimensions jsonb, cost double precision)"
-                                       " ORDER BY key ON CONFLICT DO NOTHING";
+    static const char problems_sql[] =
+        "INSERT INTO problems (key, operator, dimensions, cost)"
+        " SELECT * FROM json_to_recordset($1) AS listed (key text, operator text, dimensions jsonb, cost float8)"
+        " ORDER BY key ON CONFLICT DO NOTHING";
     const char *id = json_text(campaign, "id");
     g_autoptr(cJSON) targets = json_strings(submission->targets);
     g_autofree char *wanted = cJSON_PrintUnformatted(targets);

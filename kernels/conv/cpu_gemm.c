@@ -30,35 +30,9 @@ enum {
     LEAST_SUMS = 8, /* fewer vectors of sums cannot hide the latency of a multiply-add */
 };
 
-struct sizes {
-    int64_t rows, lanes, depth;
-};
-
-/* Over all of the problem's views. */
-static struct sizes largest_sizes(const struct shoal_conv *conv)
-{
-    bool weights = conv->direction == SHOAL_BACKWARD_WEIGHTS;
-    struct sizes sizes = {1, 1, 1};
-    for (int i = 0; i < view_count(conv); i++) {
-        struct conv_view view = view_at(conv, i);
-        int64_t lanes = weights ? view_patch(&view) : view_pixels(&view);
-        int64_t depth = weights ? view_pixels(&view) : view_patch(&view);
-        sizes.rows = view.columns;
-        sizes.lanes = lanes > sizes.lanes ? lanes : sizes.lanes;
-        sizes.depth = depth > sizes.depth ? depth : sizes.depth;
-    }
-    return sizes;
-}
-
 static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
 {
     return (target->kind == SHOAL_CPU || shoal_fail(reason, "it runs on CPUs only")) && view_applies(problem, reason);
-}
-
-/* Of the blocks that cover a whole dimension, only the smallest is worth a trial. */
-static bool block_is_useful(const struct shoal_config *config, int parameter, int64_t size)
-{
-    return config->values[parameter] == parameters[parameter].values[0] || config->values[parameter] / 2 < size;
 }
 
 static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
@@ -67,9 +41,10 @@ static bool valid(const void *problem, const struct shoal_target *target, const 
     int sums = config->values[TILE_ROWS] * vectors;
     if (sums < LEAST_SUMS || sums + vectors + 1 > target->vector_registers)
         return false;
-    struct sizes sizes = largest_sizes(problem);
-    return block_is_useful(config, BLOCK_ROWS, sizes.rows) && block_is_useful(config, BLOCK_LANES, sizes.lanes) &&
-           block_is_useful(config, BLOCK_DEPTH, sizes.depth);
+    struct view_sizes sizes = view_largest_sizes(problem);
+    return extent_is_useful(&parameters[BLOCK_ROWS], config->values[BLOCK_ROWS], sizes.columns) &&
+           extent_is_useful(&parameters[BLOCK_LANES], config->values[BLOCK_LANES], sizes.across) &&
+           extent_is_useful(&parameters[BLOCK_DEPTH], config->values[BLOCK_DEPTH], sizes.depth);
 }
 
 static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
@@ -118,7 +93,7 @@ static void plan(const void *problem, const struct shoal_target *target, const s
     int line = CACHE_LINE / sizeof(float);
     arguments.lane_pitch = ((int)divide_up(arguments.block_lanes, line) | 1) * line;
     int64_t sites = arguments.block_lanes > arguments.block_depth ? arguments.block_lanes : arguments.block_depth;
-    int64_t rows = round_up(largest_sizes(conv).rows, values[TILE_ROWS]);
+    int64_t rows = round_up(view_largest_sizes(conv).columns, values[TILE_ROWS]);
     arguments.patches = reserve(plan, (int64_t)arguments.block_depth * arguments.lane_pitch, sizeof(float));
     arguments.rows = reserve(plan, (int64_t)arguments.block_rows * arguments.block_depth, sizeof(float));
     arguments.sums = reserve(plan, rows * arguments.lane_pitch, sizeof(float));

@@ -72,11 +72,13 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
 {
     enum shoal_type type = conv->tensors[SHOAL_CONV_X].type;
     bool weights = conv->direction == SHOAL_BACKWARD_WEIGHTS;
+    struct view_sizes sizes = view_largest_sizes(conv);
     struct shape shape = {.unit = matrix_unit(target, type),
                           .element_bytes = type_size(type),
                           .single_view = view_count(conv) == 1,
-                          .m = 1,
-                          .n = 1,
+                          .m = weights ? sizes.columns : sizes.across,
+                          .n = weights ? sizes.across : sizes.columns,
+                          .k = sizes.depth,
                           .groups = conv->groups};
     shape.lanes = shape.unit == MATRIX_MFMA ? 64 : 32;
 
@@ -92,12 +94,6 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
 
     for (int i = 0; i < view_count(conv); i++) {
         struct conv_view view = view_at(conv, i);
-        const int64_t sizes[] = {weights ? view.columns : view_pixels(&view),
-                                 weights ? view_patch(&view) : view.columns,
-                                 weights ? view_pixels(&view) : view_patch(&view)};
-        shape.m = sizes[0] > shape.m ? sizes[0] : shape.m;
-        shape.n = sizes[1] > shape.n ? sizes[1] : shape.n;
-        shape.k = sizes[2] > shape.k ? sizes[2] : shape.k;
         shape.padded = shape.padded || (view_patch(&view) > 0 && reads_padding(&view));
     }
     return shape;
@@ -157,19 +153,13 @@ static bool fits_threads(const struct shape *shape, const int *values)
            wave_m * wave_n / shape->lanes <= most_sums;
 }
 
-/* Of the tiles that cover a whole dimension, only the smallest is worth a trial. */
-static bool tile_is_useful(const int *values, int parameter, int64_t size)
-{
-    return values[parameter] == parameters[parameter].values[0] || values[parameter] / 2 < size;
-}
-
 static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
 {
     const int *values = config->values;
     struct shape shape = shape_of(problem, target);
     if (!fits_threads(&shape, values) || shared_bytes(&shape, values) > target->shared_bytes ||
-        !tile_is_useful(values, TILE_M, shape.m) || !tile_is_useful(values, TILE_N, shape.n) ||
-        (values[TILE_N] == 32 && shape.n > 32))
+        !extent_is_useful(&parameters[TILE_M], values[TILE_M], shape.m) ||
+        !extent_is_useful(&parameters[TILE_N], values[TILE_N], shape.n) || (values[TILE_N] == 32 && shape.n > 32))
         return false;
     /* A split that divides nothing is another name for none, and none leaves most of the device idle on few tiles. */
     if (values[SPLIT] > 0)

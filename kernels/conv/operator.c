@@ -22,12 +22,8 @@ static bool signature(const void *problem, struct shoal_signature *signature, st
     }
     signature->tensor_count = SHOAL_CONV_TENSORS;
     signature->output = view_output(conv);
-    signature->terms = 1;
-    for (int i = 0; i < view_count(conv); i++) {
-        struct conv_view view = view_at(conv, i);
-        int64_t terms = conv->direction == SHOAL_BACKWARD_WEIGHTS ? view_pixels(&view) : view_patch(&view);
-        signature->terms = terms > signature->terms ? terms : signature->terms;
-    }
+    int64_t depth = view_largest_sizes(conv).depth;
+    signature->terms = depth > 1 ? depth : 1;
     return true;
 }
 

@@ -146,6 +146,21 @@ int64_t view_patch(const struct conv_view *view)
     return (int64_t)view->channels * view->taps[0] * view->taps[1] * view->taps[2];
 }
 
+struct view_sizes view_largest_sizes(const struct shoal_conv *conv)
+{
+    bool weights = conv->direction == SHOAL_BACKWARD_WEIGHTS;
+    struct view_sizes sizes = {1, 1, 0};
+    for (int i = 0; i < view_count(conv); i++) {
+        struct conv_view view = view_at(conv, i);
+        int64_t across = weights ? view_patch(&view) : view_pixels(&view);
+        int64_t depth = weights ? view_pixels(&view) : view_patch(&view);
+        sizes.columns = view.columns;
+        sizes.across = across > sizes.across ? across : sizes.across;
+        sizes.depth = depth > sizes.depth ? depth : sizes.depth;
+    }
+    return sizes;
+}
+
 int view_output(const struct shoal_conv *conv)
 {
     if (conv->direction == SHOAL_FORWARD)

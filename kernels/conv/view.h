@@ -4,6 +4,7 @@
 
 #include "kernels/conv/geometry.h"
 #include "shoal_conv.h"
+#include "shoal_plugin.h"
 
 /* Whether the problem is of a kind that a view describes and the reference computes. */
 bool view_applies(const struct shoal_conv *conv, struct shoal_error *reason);
@@ -17,6 +18,19 @@ struct conv_view view_at(const struct shoal_conv *conv, int index);
 
 int64_t view_pixels(const struct conv_view *view);
 int64_t view_patch(const struct conv_view *view);
+
+/* The sizes of the problem's matrix product, each the largest over its views. `depth` is what is summed over: the
+ * patch, or the pixels when solving for the filter. `across` is the other of the two. */
+struct view_sizes {
+    int64_t columns, across, depth;
+};
+struct view_sizes view_largest_sizes(const struct shoal_conv *conv);
+
+/* For a parameter whose values double: of those that cover a whole dimension, only the smallest is worth a trial. */
+static inline bool extent_is_useful(const struct shoal_parameter *parameter, int value, int64_t size)
+{
+    return value == parameter->values[0] || value / 2 < size;
+}
 
 /* The tensor that the problem computes. */
 int view_output(const struct shoal_conv *conv);
