@@ -33,6 +33,7 @@ pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.72)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
 find_library(NNG nng REQUIRED)
 
 # The parts of core/ and perfdb/ that need the C library alone.
@@ -87,9 +88,10 @@ add_library(agent STATIC
     $<TARGET_OBJECTS:kernels>
     agent/agent.c agent/registry.c agent/worker.c
     agent/child/child.c agent/child/frame.c agent/child/serve.c
-    agent/compile/code_cache.c agent/compile/compile_child.c agent/compile/pool.c
-    agent/job/finals.c agent/job/job.c agent/job/trials.c agent/job/tuning.c
-    agent/link/lease.c agent/link/link.c
+    agent/compile/code_cache.c agent/compile/compile_child.c agent/compile/fleet_cache.c agent/compile/pool.c
+    agent/job/build.c agent/job/finals.c agent/job/history.c agent/job/job.c agent/job/self_test.c agent/job/solvers.c
+    agent/job/trials.c agent/job/tuning.c
+    agent/link/lease.c agent/link/link.c agent/link/peer.c
     agent/measure/guarded.c agent/measure/measure_child.c agent/measure/measurement.c agent/measure/measurer.c
     agent/measure/tolerance.c agent/measure/trial.c agent/measure/verifier.c
     agent/search/search.c)
@@ -100,19 +102,24 @@ add_executable(shoal-agent agent/main.c)
 target_link_libraries(shoal-agent PRIVATE agent)
 
 add_library(coordinator STATIC
+    coordinator/cli/access.c coordinator/cli/agents.c coordinator/cli/certificate.c coordinator/cli/control.c
     coordinator/cli/db.c coordinator/cli/export.c coordinator/cli/key_argument.c coordinator/cli/local_agent.c
     coordinator/cli/options.c coordinator/cli/output.c coordinator/cli/pins.c coordinator/cli/problems.c
     coordinator/cli/results.c coordinator/cli/serve.c coordinator/cli/status.c coordinator/cli/submit.c
     coordinator/cli/summary.c coordinator/cli/tune.c coordinator/cli/watch.c
-    coordinator/dispatch/answer.c coordinator/dispatch/dispatcher.c
+    coordinator/dispatch/answer.c coordinator/dispatch/dispatcher.c coordinator/dispatch/inbox.c
+    coordinator/dispatch/listener.c coordinator/dispatch/lobby.c coordinator/dispatch/request.c
     coordinator/input/command_reader.c coordinator/input/command_writer.c coordinator/input/driver_flags.c
     coordinator/input/line.c coordinator/input/lines.c coordinator/input/overrides.c coordinator/input/problem_list.c
     coordinator/input/words.c
-    coordinator/store/agents.c coordinator/store/campaigns.c coordinator/store/cluster.c coordinator/store/leases.c
-    coordinator/store/migrate.c coordinator/store/private_server.c coordinator/store/results.c
-    coordinator/store/store.c coordinator/store/submit.c)
-target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::ARCHIVE "${NNG}")
-embed_list(coordinator migrations schema/001_campaigns.sql)
+    coordinator/store/access.c coordinator/store/agents.c coordinator/store/assign.c coordinator/store/campaigns.c
+    coordinator/store/claims.c coordinator/store/cluster.c coordinator/store/code.c coordinator/store/columns.c
+    coordinator/store/control.c coordinator/store/findings.c coordinator/store/fleet.c coordinator/store/history.c
+    coordinator/store/leases.c coordinator/store/migrate.c coordinator/store/private_server.c
+    coordinator/store/results.c coordinator/store/setbacks.c coordinator/store/store.c coordinator/store/submit.c)
+target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::ARCHIVE PkgConfig::CRYPTO "${NNG}")
+embed_list(coordinator migrations schema/001_campaigns.sql schema/002_fleet.sql schema/003_tallies.sql)
+embed_source(coordinator roles_sql schema/roles.sql)
 add_executable(shoal coordinator/cli/main.c)
 target_link_libraries(shoal PRIVATE coordinator)
 

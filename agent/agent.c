@@ -5,6 +5,7 @@
 #include "core/folder.h"
 #include "core/log.h"
 #include "core/stop.h"
+#include "core/target.h"
 
 #include <unistd.h>
 
@@ -45,20 +46,45 @@ static bool announce_readiness(int descriptor, struct shoal_error *error)
            fail_errno(error, "cannot write to --ready-fd %d", descriptor);
 }
 
-static bool run_devices(const struct agent_options *options, const struct worker_setup *setup,
-                        struct shoal_error *error)
+static bool add_worker(GPtrArray *workers, struct worker *worker)
+{
+    if (worker)
+        g_ptr_array_add(workers, worker);
+    return worker != NULL;
+}
+
+static bool open_devices(const struct agent_options *options, const struct worker_setup *setup, GPtrArray *workers,
+                         struct shoal_error *error)
 {
     g_auto(GStrv) devices =
         options->devices ? g_strdupv(options->devices) : measurer_default_devices(setup->children, error);
-    if (!devices)
-        return false;
-    g_autoptr(GPtrArray) workers = g_ptr_array_new_with_free_func(free_worker);
-    for (char **device = devices; *device; device++) {
-        struct worker *worker = worker_new(setup, *device, error);
-        if (!worker)
+    for (char **device = devices; device && *device; device++)
+        if (!add_worker(workers, worker_new(setup, *device, error)))
             return false;
-        g_ptr_array_add(workers, worker);
-    }
+    return devices != NULL;
+}
+
+static bool open_builders(const struct agent_options *options, const struct worker_setup *setup, GPtrArray *workers,
+                          struct shoal_error *error)
+{
+    static const char *const patterns[] = MESSAGE_TARGET_PATTERNS;
+    struct shoal_target target;
+    for (char **name = options->targets; name && *name; name++)
+        if (!target_read(*name, &target, error) ||
+            !add_worker(workers, worker_new_builder(setup, target.kind, target.name, error)))
+            return false;
+    for (enum shoal_device_kind kind = SHOAL_CPU; !options->targets && kind <= SHOAL_CUDA; kind++)
+        if (!add_worker(workers, worker_new_builder(setup, kind, patterns[kind], error)))
+            log_info("%s", error->text);
+    return workers->len > 0 || shoal_fail(error, "this host has no compiler");
+}
+
+static bool run_devices(const struct agent_options *options, const struct worker_setup *setup,
+                        struct shoal_error *error)
+{
+    g_autoptr(GPtrArray) workers = g_ptr_array_new_with_free_func(free_worker);
+    if (!(options->build_only ? open_builders : open_devices)(options, setup, workers, error))
+        return false;
     for (guint i = 0; i < workers->len; i++)
         if (!worker_greet(workers->pdata[i], error))
             return false;
@@ -76,12 +102,15 @@ bool agent_run(const struct agent_options *options, const struct registry *regis
         return shoal_fail(error, "cannot make a temporary folder: %s", cause->message);
     g_autofree char *cache = folder_home_path("code");
     const struct child_setup children = {options->plugins, scratch, stop};
+    struct link *link = link_new(&options->link, stop, error);
+    const struct pool_options compiling = {
+        options->compilers, options->compile_timeout_s, cache, options->cache_bytes, link, options->build_only};
     const struct worker_setup setup = {
         .name = options->name,
         .registry = registry,
         .children = &children,
-        .pool = pool_new(&children, options->compilers, options->compile_timeout_s, cache),
-        .link = link_new(options->coordinators, stop, error),
+        .pool = pool_new(&children, &compiling),
+        .link = link,
         .trial_timeout_s = options->trial_timeout_s,
         .exit_when_idle = options->exit_when_idle,
     };

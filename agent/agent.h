@@ -2,16 +2,20 @@
 #ifndef AGENT_AGENT_H
 #define AGENT_AGENT_H
 
+#include "agent/link/link.h"
 #include "agent/registry.h"
 
 /* The lists end with NULL. */
 struct agent_options {
-    char **coordinators;
+    struct link_options link;
     char **devices; /* NULL: every GPU, else the CPU */
+    bool build_only;
+    char **targets; /* to build for. NULL: all that this host has a compiler for */
     char **plugins;
     char *name;
     int compilers;
     double compile_timeout_s;
+    int64_t cache_bytes;
     double trial_timeout_s; /* 0: scaled with each problem */
     bool exit_when_idle;
     int ready_descriptor; /* gets a line, and is closed, once every device is announced; -1 for none */

@@ -11,18 +11,20 @@
 
 /* The flags as they were typed. */
 struct flags {
-    char **coordinators, **devices, **plugins;
+    char **coordinators, **devices, **targets, **plugins;
+    char *authority, *token_file, *cache_size;
     char *name, *compilers, *compile_timeout, *trial_timeout, *ready_descriptor, *child;
-    gboolean exit_when_idle, quiet, verbose, help, version;
+    gboolean build_only, exit_when_idle, quiet, verbose, help, version;
 };
 
 static const char example[] = "Example:\n  shoal-agent --coordinator " DEFAULT_COORDINATOR_URL " --device cuda:0\n";
 
 static void clear_flags(struct flags *flags)
 {
-    char **lists[] = {flags->coordinators, flags->devices, flags->plugins};
+    char **lists[] = {flags->coordinators, flags->devices, flags->targets, flags->plugins};
     char *texts[] = {flags->name,          flags->compilers,        flags->compile_timeout,
-                     flags->trial_timeout, flags->ready_descriptor, flags->child};
+                     flags->trial_timeout, flags->ready_descriptor, flags->child,
+                     flags->authority,     flags->token_file,       flags->cache_size};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -36,11 +38,17 @@ static GOptionContext *new_context(struct flags *flags)
     const GOptionArg none = G_OPTION_ARG_NONE;
     const GOptionEntry entries[] = {
         {"coordinator", 0, 0, list, &flags->coordinators, "Where to ask for jobs; may be repeated", "URL"},
+        {"ca", 0, 0, text, &flags->authority, "The certificate to trust, for tls+tcp:// URLs", "FILE"},
+        {"token-file", 0, 0, text, &flags->token_file, "Holds the token that lets the agent in", "FILE"},
+        {"build-only", 0, 0, none, &flags->build_only, "Use no device, and compile ahead for other agents", NULL},
+        {"target", 0, 0, list, &flags->targets, "Build for it; may be repeated [all that there is a compiler for]",
+         "T"},
         {"device", 0, 0, list, &flags->devices, "cpu, hip:N or cuda:N; may be repeated [every GPU, else cpu]", "D"},
         {"name", 0, 0, text, &flags->name, "What the agent is called [the host's name]", "N"},
         {"plugin", 0, 0, list, &flags->plugins, "Load solvers and operators; may be repeated", "FILE"},
         {"exit-when-idle", 0, 0, none, &flags->exit_when_idle, "Exit once no job is queued or running for it", NULL},
         {"compilers", 0, 0, text, &flags->compilers, "How many compile at once [one for each core]", "N"},
+        {"cache-size", 0, 0, text, &flags->cache_size, "The most code that this host keeps [1G]", "SIZE"},
         {"compile-timeout", 0, 0, text, &flags->compile_timeout, "Deadline for one compilation [2m]", "T"},
         {"trial-timeout", 0, 0, text, &flags->trial_timeout, "Deadline for one trial [15s, more for large problems]",
          "T"},
@@ -64,7 +72,10 @@ static bool read_options(const struct flags *flags, struct agent_options *option
 {
     int64_t compilers = g_get_num_processors();
     int64_t ready_descriptor = -1;
-    *options = (struct agent_options){.coordinators = flags->coordinators,
+    *options = (struct agent_options){.link = {flags->coordinators, flags->authority, flags->token_file},
+                                      .build_only = flags->build_only,
+                                      .targets = flags->targets,
+                                      .cache_bytes = INT64_C(1) << 30,
                                       .devices = flags->devices,
                                       .plugins = flags->plugins,
                                       .name = flags->name ? flags->name : (char *)g_get_host_name(),
@@ -72,7 +83,11 @@ static bool read_options(const struct flags *flags, struct agent_options *option
                                       .exit_when_idle = flags->exit_when_idle};
     if (!flags->coordinators && !flags->child)
         return shoal_fail(error, "--coordinator URL is required");
-    if (!device_names_check(flags->devices, error) || !flag_name("--name", flags->name, error) ||
+    if (flags->build_only ? flags->devices : flags->targets)
+        return shoal_fail(error, "--build-only takes --target and no --device, and other agents the reverse");
+    if (!device_names_check(flags->devices, error) ||
+        !flag_bytes("--cache-size", flags->cache_size, &options->cache_bytes, error) ||
+        !flag_name("--name", flags->name, error) ||
         !flag_integer("--compilers", flags->compilers, 1, 1024, &compilers, error) ||
         !flag_integer("--ready-fd", flags->ready_descriptor, 0, G_MAXINT, &ready_descriptor, error) ||
         !flag_seconds("--compile-timeout", flags->compile_timeout, &options->compile_timeout_s, error) ||

@@ -2,6 +2,8 @@
 #ifndef AGENT_OUTCOME_H
 #define AGENT_OUTCOME_H
 
+#include <string.h>
+
 enum outcome {
     OUTCOME_OK,
     OUTCOME_COMPILE_ERROR,
@@ -17,6 +19,15 @@ static inline const char *outcome_name(enum outcome outcome)
     static const char *const names[] = {"ok",      "compile_error", "launch_error", "fault",
                                         "timeout", "wrong_output",  "too_slow"};
     return names[outcome];
+}
+
+/* A name that this agent does not know is some failure. */
+static inline enum outcome outcome_read(const char *name)
+{
+    for (enum outcome outcome = OUTCOME_OK; outcome <= OUTCOME_TOO_SLOW; outcome++)
+        if (strcmp(name, outcome_name(outcome)) == 0)
+            return outcome;
+    return OUTCOME_FAULT;
 }
 
 #endif

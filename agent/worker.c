@@ -1,5 +1,6 @@
 #include "agent/worker.h"
 
+#include "agent/job/build.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/retry.h"
@@ -7,25 +8,51 @@
 
 struct worker {
     const struct worker_setup *setup;
-    struct job_tools tools;
+    struct job_tools tools; /* a builder's has no measurer */
+    struct device_facts facts;
     char *id;
 };
 
+/* The coordinator holds back its answer to a claim that may wait, so the pause after that one is only a safeguard. */
 static const struct retry_policy no_work = {.first_ms = 20, .longest_ms = 1000};
+
+static struct worker *allocate(const struct worker_setup *setup)
+{
+    struct worker *worker = g_new(struct worker, 1);
+    *worker = (struct worker){.setup = setup,
+                              .tools = {setup->registry, setup->pool, NULL, setup->children->stop},
+                              .id = g_uuid_string_random()};
+    return worker;
+}
 
 struct worker *worker_new(const struct worker_setup *setup, const char *device, struct shoal_error *error)
 {
-    struct measurer *measurer = measurer_new(setup->children, setup->pool, device, setup->trial_timeout_s, error);
-    if (!measurer)
+    struct worker *worker = allocate(setup);
+    worker->tools.measurer =
+        measurer_new(setup->children, setup->pool, worker->id, device, setup->trial_timeout_s, error);
+    if (!worker->tools.measurer) {
+        worker_free(worker);
         return NULL;
-    struct worker *worker = g_new(struct worker, 1);
-    *worker = (struct worker){
-        .setup = setup,
-        .tools = {setup->registry, setup->pool, measurer, setup->children->stop},
-        .id = g_uuid_string_random(),
-    };
-    const struct device_facts *facts = measurer_facts(measurer);
-    log_info("%s is %s: %s, with %s", device, facts->toolchain.target.name, facts->model, facts->toolchain.compiler);
+    }
+    worker->facts = *measurer_facts(worker->tools.measurer);
+    const struct toolchain *toolchain = &worker->facts.toolchain;
+    log_info("%s is %s: %s, with %s", device, toolchain->target.name, worker->facts.model, toolchain->compiler);
+    return worker;
+}
+
+struct worker *worker_new_builder(const struct worker_setup *setup, enum shoal_device_kind kind, const char *targets,
+                                  struct shoal_error *error)
+{
+    struct worker *worker = allocate(setup);
+    struct toolchain *toolchain = &worker->facts.toolchain;
+    worker->facts = (struct device_facts){"none", "none", "none", {.target.kind = kind, .agent = worker->id}};
+    g_strlcpy(toolchain->target.name, targets, sizeof toolchain->target.name);
+    if (!pool_find_compiler(setup->pool, toolchain, error)) {
+        error_prepend(error, "cannot compile for %s", targets);
+        worker_free(worker);
+        return NULL;
+    }
+    log_info("compiling for %s, with %s", targets, toolchain->compiler);
     return worker;
 }
 
@@ -40,10 +67,11 @@ void worker_free(struct worker *worker)
 
 bool worker_greet(struct worker *worker, struct shoal_error *error)
 {
-    const struct device_facts *facts = measurer_facts(worker->tools.measurer);
+    const struct device_facts *facts = &worker->facts;
     g_autoptr(cJSON) hello = message_new(MESSAGE_HELLO, worker->id);
     json_add_text(hello, "name", worker->setup->name);
     json_add_text(hello, "device", facts->name);
+    cJSON_AddBoolToObject(hello, "builder", !worker->tools.measurer);
     json_add_text(hello, "target", facts->toolchain.target.name);
     json_add_text(hello, "model", facts->model);
     json_add_text(hello, "driver", facts->driver);
@@ -53,47 +81,96 @@ bool worker_greet(struct worker *worker, struct shoal_error *error)
     return link_insist(worker->setup->link, MESSAGE_HELLO, hello, NULL, error) != LINK_REFUSED;
 }
 
-static bool work_on(struct worker *worker, const cJSON *job, struct shoal_error *error)
+static enum link_status measure(struct worker *worker, const struct assignment *assignment, cJSON **next,
+                                struct shoal_error *error)
 {
-    struct lease *lease = lease_new(worker->setup->link, worker->id, job);
-    g_autoptr(cJSON) finish = NULL;
+    g_autoptr(cJSON) request = NULL;
+    struct shoal_error sickness;
+    enum message_type type = MESSAGE_FINISH;
+    if (job_run(&worker->tools, assignment, &request, &sickness)) {
+        cJSON_AddBoolToObject(request, "next", !stop_asked(worker->tools.stop));
+    } else {
+        log_warning("%s hands its job back: %s", worker->facts.name, sickness.text);
+        request = lease_message(assignment->lease, type = MESSAGE_SICK);
+        json_add_text(request, "cause", sickness.text);
+    }
+    enum link_status status = request ? lease_end(assignment->lease, type, request, next, error) : LINK_ANSWERED;
+    if (lease_is_lost(assignment->lease))
+        log_info("%s: the job was taken back, or its lease ran out", json_text(assignment->job, "key"));
+    else if (request && type == MESSAGE_FINISH && status == LINK_ANSWERED)
+        log_debug("job %s is acknowledged, under lease %s", json_text(request, "job"), json_text(request, "token"));
+    return status;
+}
+
+/* `*next` becomes the job that the end of this one brought, if any. Fails when the coordinator refuses the agent. */
+static bool work_on(struct worker *worker, const cJSON *job, cJSON **next, struct shoal_error *error)
+{
     log_debug("%s: claimed, for campaign %s", json_text(job, "key"), json_text(job, "campaign"));
-    bool able = job_run(&worker->tools, job, lease, &finish, error) &&
-                (!finish || lease_finish(lease, finish, error) != LINK_REFUSED);
-    if (lease_is_lost(lease))
-        log_warning("%s: the lease ran out, so the job is another device's now", json_text(job, "key"));
-    lease_free(lease);
+    g_autoptr(cJSON) facts = cJSON_CreateArray();
+    const struct assignment assignment = {job, facts, lease_new(worker->setup->link, worker->id, job)};
+    enum link_status status = lease_history(assignment.lease, facts, error);
+    if (status == LINK_ANSWERED && worker->tools.measurer)
+        status = measure(worker, &assignment, next, error);
+    else if (status == LINK_ANSWERED)
+        build_run(&worker->tools, &worker->facts.toolchain, &assignment);
+    return lease_free(assignment.lease, error) && status != LINK_REFUSED;
+}
+
+/* Takes the job. */
+static bool work_from(struct worker *worker, cJSON *job, struct shoal_error *error)
+{
+    bool able = true;
+    while (job) {
+        g_autoptr(cJSON) current = g_steal_pointer(&job);
+        able = stop_asked(worker->tools.stop) || work_on(worker, current, &job, error);
+        if (!able)
+            g_clear_pointer(&job, cJSON_Delete);
+    }
     return able;
 }
 
 static bool work(struct worker *worker, struct shoal_error *error)
 {
+    bool exits = worker->setup->exit_when_idle;
     g_autoptr(cJSON) claim = message_new(MESSAGE_CLAIM, worker->id);
-    int empty_claims = 0;
-    while (!stop_asked(worker->tools.stop)) {
+    cJSON_AddBoolToObject(claim, "wait", !exits);
+    bool resting = false;
+    for (int empty_claims = 0; !stop_asked(worker->tools.stop);) {
         g_autoptr(cJSON) reply = NULL;
         enum link_status status = link_insist(worker->setup->link, MESSAGE_CLAIM, claim, &reply, error);
         if (status != LINK_ANSWERED)
             return status != LINK_REFUSED;
+        if (json_flag(reply, "drained")) {
+            log_info("%s is drained",
+                     worker->tools.measurer ? worker->facts.name : worker->facts.toolchain.target.name);
+            break;
+        }
+        /* An allocation that a scheduler has made is not kept for a device that cannot use it. */
+        if (json_get(reply, "quarantine") && exits)
+            return shoal_fail(error, "it is quarantined: %s", json_text(reply, "quarantine"));
+        if (json_get(reply, "quarantine") && !resting)
+            log_warning("%s is quarantined for now: %s", worker->facts.name, json_text(reply, "quarantine"));
+        resting = json_get(reply, "quarantine");
         if (json_get(reply, "job")) {
             empty_claims = 0;
-            if (!work_on(worker, json_get(reply, "job"), error))
+            if (!work_from(worker, cJSON_DetachItemFromObjectCaseSensitive(reply, "job"), error))
                 return false;
             continue;
         }
         if (!json_flag(reply, "known") && !worker_greet(worker, error))
             return false;
-        if (json_flag(reply, "idle") && worker->setup->exit_when_idle)
+        if (json_flag(reply, "idle") && exits)
             break;
         stop_wait(worker->tools.stop, retry_delay_ms(&no_work, empty_claims));
-        empty_claims = MIN(empty_claims + 1, 20);
+        empty_claims = exits ? MIN(empty_claims + 1, 20) : 0;
     }
     return true;
 }
 
 bool worker_run(struct worker *worker, struct shoal_error *error)
 {
-    bool worked = work(worker, error) || fail_within(error, "%s", measurer_facts(worker->tools.measurer)->name);
+    bool worked =
+        work(worker, error) || fail_within(error, "%s", worker->tools.measurer ? worker->facts.name : "the builder");
     g_autoptr(cJSON) goodbye = message_new(MESSAGE_GOODBYE, worker->id);
     struct shoal_error unheard;
     if (link_ask(worker->setup->link, MESSAGE_GOODBYE, goodbye, NULL, &unheard) != LINK_ANSWERED)

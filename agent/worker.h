@@ -1,4 +1,5 @@
-/* Drives one device: claims a job, runs it, reports it, and claims the next. */
+/* Drives one device: claims a job, runs it, reports it, and claims the next. A builder's worker has a compiler in the
+ * device's place. */
 #ifndef AGENT_WORKER_H
 #define AGENT_WORKER_H
 
@@ -19,12 +20,17 @@ struct worker;
 
 /* Opens the device. */
 struct worker *worker_new(const struct worker_setup *setup, const char *device, struct shoal_error *error);
+
+/* Finds the compiler for that kind of device. `targets` is one of that kind, or the pattern of all. */
+struct worker *worker_new_builder(const struct worker_setup *setup, enum shoal_device_kind kind, const char *targets,
+                                  struct shoal_error *error);
 void worker_free(struct worker *worker);
 
 /* Announces the device. Blocks until a coordinator answers or the agent stops. */
 bool worker_greet(struct worker *worker, struct shoal_error *error);
 
-/* Blocks until the agent stops, or is idle and asked to exit then. Any job is handed back, after a failure too. */
+/* Blocks until the agent stops or is drained, or is idle and asked to exit then. Any job is handed back, after a
+ * failure too. */
 bool worker_run(struct worker *worker, struct shoal_error *error);
 
 #endif

@@ -34,9 +34,13 @@ bool device_names_check(char *const *names, struct shoal_error *error)
         int index = 0;
         if (!device_name_read(names[i], &kind, &index, error))
             return false;
-        for (int earlier = 0; earlier < i; earlier++)
-            if (strcmp(names[earlier], names[i]) == 0)
+        for (int earlier = 0; earlier < i; earlier++) {
+            enum shoal_device_kind other_kind = SHOAL_CPU;
+            int other_index = 0;
+            if (device_name_read(names[earlier], &other_kind, &other_index, error) && other_kind == kind &&
+                other_index == index)
                 return shoal_fail(error, "device %s is given twice", names[i]);
+        }
     }
     return true;
 }

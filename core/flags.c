@@ -4,6 +4,7 @@
 #include "core/log.h"
 
 #include <glib.h>
+#include <math.h>
 
 bool flag_integer(const char *name, const char *text, int64_t least, int64_t most, int64_t *value,
                   struct shoal_error *error)
@@ -32,6 +33,21 @@ bool flag_seconds(const char *name, const char *text, double *value, struct shoa
     }
     return shoal_fail(error, "%s takes a time above 0 and up to a week, such as 500ms, 30s, 10m or 2h, not \"%s\"",
                       name, text);
+}
+
+bool flag_bytes(const char *name, const char *text, int64_t *value, struct shoal_error *error)
+{
+    static const char units[] = "KMGT";
+    if (!text)
+        return true;
+    char *unit = NULL;
+    double amount = g_ascii_strtod(text, &unit);
+    if (!g_regex_match_simple("^\\d+(\\.\\d+)?([KMGT](i?B?)|B)?\\z", text, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+        amount > 1e15)
+        return shoal_fail(error, "%s takes a size such as 500M or 2G, not \"%s\"", name, text);
+    const char *power = *unit ? strchr(units, g_ascii_toupper(*unit)) : NULL;
+    *value = (int64_t)fmin(ldexp(amount, power ? 10 * (int)(power - units + 1) : 0), 1e18);
+    return true;
 }
 
 bool flag_choice(const char *name, const char *text, const char *const *choices, int *value, struct shoal_error *error)

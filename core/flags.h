@@ -17,6 +17,8 @@ bool flag_integer(const char *name, const char *text, int64_t least, int64_t mos
                   struct shoal_error *error);
 /* "90", "1.5s", "500ms", "10m" or "2h". */
 bool flag_seconds(const char *name, const char *text, double *value, struct shoal_error *error);
+/* "4096", "500M", "2G" or "2GiB"; the units are powers of 1024. */
+bool flag_bytes(const char *name, const char *text, int64_t *value, struct shoal_error *error);
 /* `choices` ends with NULL; `*value` becomes the index of the one that `text` is. */
 bool flag_choice(const char *name, const char *text, const char *const *choices, int *value, struct shoal_error *error);
 

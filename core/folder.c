@@ -34,10 +34,19 @@ bool folder_remove(const char *path, struct shoal_error *error)
            fail_errno(error, "cannot remove %s", path);
 }
 
-bool file_replace(const char *path, const void *data, size_t size, struct shoal_error *error)
+bool file_replace(const char *path, const void *data, size_t size, int mode, struct shoal_error *error)
 {
     g_autoptr(GError) cause = NULL;
     return g_file_set_contents_full(path, data, (gssize)size,
-                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666, &cause) ||
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, mode, &cause) ||
            shoal_fail(error, "cannot write %s: %s", path, cause->message);
+}
+
+char *file_read(const char *path, struct shoal_error *error)
+{
+    g_autoptr(GError) cause = NULL;
+    char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, &cause))
+        shoal_error_set(error, "%s", cause->message);
+    return text;
 }

@@ -14,6 +14,9 @@ bool folder_make(const char *path, int mode, struct shoal_error *error);
 bool folder_remove(const char *path, struct shoal_error *error);
 
 /* Writes aside, syncs and renames: the file appears whole or not at all. */
-bool file_replace(const char *path, const void *data, size_t size, struct shoal_error *error);
+bool file_replace(const char *path, const void *data, size_t size, int mode, struct shoal_error *error);
+
+/* A small text file, whole. Free it with g_free. */
+char *file_read(const char *path, struct shoal_error *error);
 
 #endif

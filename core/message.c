@@ -9,9 +9,11 @@
 enum field_kind {
     TEXT,
     DIGITS, /* a 64-bit integer, as text because JSON numbers lose its low bits */
-    UUID,
+    UUID,   /* in lower case */
+    HASH,   /* SHA-256, in hexadecimal */
     TARGET,
-    NUMBER, /* finite and not negative */
+    TARGETS, /* one, or one of MESSAGE_TARGET_PATTERNS */
+    NUMBER,  /* finite and not negative */
     FLAG,
     TEXTS,   /* an array or an object of texts */
     OBJECT,  /* with `members` */
@@ -30,7 +32,8 @@ struct field {
 static const struct field hello[] = {
     {"name", .kind = TEXT},
     {"device", .kind = TEXT},
-    {"target", .kind = TARGET},
+    {"builder", .kind = FLAG, .optional = true}, /* it only compiles ahead */
+    {"target", .kind = TARGETS},
     {"model", .kind = TEXT},
     {"driver", .kind = TEXT},
     {"compiler", .kind = TEXT},
@@ -41,20 +44,30 @@ static const struct field hello[] = {
 
 static const struct field job[] = {
     {"id", .kind = DIGITS},
-    {"token", .kind = DIGITS},
+    {"token", .kind = DIGITS}, /* 0 for a builder, which holds no lease */
     {"campaign", .kind = TEXT},
     {"key", .kind = TEXT},
+    {"target", .kind = TARGET},
     {"solvers", .kind = TEXTS},
     {"search", .kind = TEXT},
     {"seed", .kind = DIGITS},
     {"budget", .kind = NUMBER, .optional = true},
     {"time_limit_s", .kind = NUMBER, .optional = true},
+    {"searched_s", .kind = NUMBER}, /* of that limit, under earlier leases */
+    {"history", .kind = FLAG},      /* there may be some */
+    {0},
+};
+
+static const struct field claim[] = {
+    {"wait", .kind = FLAG, .optional = true}, /* a reply with no job may be held back until there is news */
     {0},
 };
 
 static const struct field claim_reply[] = {
     {"known", .kind = FLAG}, /* false: say hello first */
     {"idle", .kind = FLAG},  /* no job that this device could take is queued or running */
+    {"drained", .kind = FLAG, .optional = true},    /* it is to leave */
+    {"quarantine", .kind = TEXT, .optional = true}, /* why it gets no job for now */
     {"job", .kind = OBJECT, .optional = true, .members = job},
     {0},
 };
@@ -73,6 +86,7 @@ static const struct field report[] = {
     {"job", .kind = DIGITS},
     {"token", .kind = DIGITS},
     {"progress", .kind = NUMBER, .optional = true}, /* from 0 to 1 */
+    {"searched_s", .kind = NUMBER, .optional = true},
     {"trials", .kind = OBJECTS, .members = trial},
     {0},
 };
@@ -86,6 +100,8 @@ static const struct field result[] = {
     {"workspace", .kind = DIGITS},
     {"error", .kind = NUMBER},
     {"cache_mode", .kind = TEXT},
+    {"trials", .kind = NUMBER}, /* that it was chosen from, the history's included */
+    {"complete", .kind = FLAG}, /* those were the whole space */
     {0},
 };
 
@@ -95,18 +111,81 @@ static const struct field reason[] = {
     {0},
 };
 
+static const struct field reused[] = {{"result", .kind = DIGITS}, {0}};
+
 static const struct field finish[] = {
     {"job", .kind = DIGITS},
     {"token", .kind = DIGITS},
     {"state", .kind = TEXT},
     {"message", .kind = TEXT, .optional = true},
+    {"suspect", .kind = FLAG, .optional = true}, /* a sick device could fail it in this way */
+    {"trials", .kind = OBJECTS, .optional = true, .members = trial},
     {"results", .kind = OBJECTS, .members = result},
-    {"reasons", .kind = OBJECTS, .members = reason}, /* why each other solver has no result */
+    {"reused", .kind = OBJECTS, .optional = true, .members = reused}, /* from the history */
+    {"reasons", .kind = OBJECTS, .members = reason},                  /* why each other solver has no result */
+    {"next", .kind = FLAG, .optional = true},                         /* it is a claim too */
     {0},
 };
 
-static const struct field lease_reply[] = {{"held", .kind = FLAG}, {0}};
-static const struct field envelope[] = {{"type", .kind = TEXT}, {"agent", .kind = UUID}, {0}};
+static const struct field lease_reply[] = {
+    {"held", .kind = FLAG},
+    {"job", .kind = OBJECT, .optional = true, .members = job}, /* the next */
+    {0},
+};
+
+static const struct field sick[] = {{"job", .kind = DIGITS}, {"token", .kind = DIGITS}, {"cause", .kind = TEXT}, {0}};
+
+static const struct field history[] = {{"job", .kind = DIGITS}, {"skip", .kind = NUMBER}, {0}};
+
+static const struct field fact[] = {
+    {"kind", .kind = TEXT}, /* a "result" to reuse, a "winner" of the base, or a "trial"; they come in that order */
+    {"solver", .kind = TEXT},
+    {"config", .kind = TEXT},
+    {"result", .kind = DIGITS, .optional = true},
+    {"trials", .kind = NUMBER, .optional = true},  /* a result's */
+    {"outcome", .kind = TEXT, .optional = true},   /* a trial's */
+    {"time_ms", .kind = NUMBER, .optional = true}, /* a trial's */
+    {0},
+};
+
+static const struct field history_reply[] = {{"facts", .kind = OBJECTS, .members = fact}, {"more", .kind = FLAG}, {0}};
+
+static const struct field fetch[] = {
+    {"key", .kind = HASH},
+    {"piece", .kind = NUMBER, .optional = true}, /* from 0. With none it asks only whether the code is there */
+    {0},
+};
+
+static const struct field fetch_reply[] = {
+    {"hash", .kind = HASH, .optional = true}, /* of the whole, if it is there */
+    {"pieces", .kind = NUMBER, .optional = true},
+    {"data", .kind = TEXT, .optional = true}, /* base64 */
+    {"wait", .kind = FLAG},                   /* another agent is compiling it */
+    {0},
+};
+
+static const struct field piece[] = {
+    {"hash", .kind = HASH}, /* of the whole, which is checked when the last piece comes */
+    {"number", .kind = NUMBER},
+    {"pieces", .kind = NUMBER},
+    {"data", .kind = TEXT},
+    {0},
+};
+
+static const struct field store[] = {
+    {"key", .kind = HASH},
+    {"piece", .kind = OBJECT, .optional = true, .members = piece}, /* absent when it did not compile */
+    {0},
+};
+
+static const struct field envelope[] = {
+    {"type", .kind = TEXT},
+    {"agent", .kind = UUID},
+    {"access_token", .kind = TEXT, .optional = true},
+    {0},
+};
+
+static const struct field hello_reply[] = {{"lease_s", .kind = NUMBER}, {0}};
 static const struct field refusal[] = {{"error", .kind = TEXT}, {"retry", .kind = FLAG}, {0}};
 static const struct field nothing[] = {{0}};
 
@@ -114,11 +193,15 @@ static const struct {
     const char *name;
     const struct field *request, *reply;
 } types[] = {
-    [MESSAGE_HELLO] = {"hello", hello, nothing},
-    [MESSAGE_CLAIM] = {"claim", nothing, claim_reply},
+    [MESSAGE_HELLO] = {"hello", hello, hello_reply},
+    [MESSAGE_CLAIM] = {"claim", claim, claim_reply},
     [MESSAGE_REPORT] = {"report", report, lease_reply},
     [MESSAGE_FINISH] = {"finish", finish, lease_reply},
+    [MESSAGE_SICK] = {"sick", sick, nothing},
     [MESSAGE_GOODBYE] = {"goodbye", nothing, nothing},
+    [MESSAGE_HISTORY] = {"history", history, history_reply},
+    [MESSAGE_FETCH] = {"fetch", fetch, fetch_reply},
+    [MESSAGE_STORE] = {"store", store, nothing},
 };
 // clang-format on
 
@@ -126,14 +209,20 @@ static bool check_fields(const cJSON *object, const struct field *fields, struct
 
 static bool check_text(const char *text, enum field_kind kind, struct shoal_error *error)
 {
+    static const char *const patterns[] = MESSAGE_TARGET_PATTERNS;
     struct shoal_target target;
     if (!text)
         return shoal_fail(error, "it is not text");
     if (kind == DIGITS && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, NULL, NULL))
         return shoal_fail(error, "it is not a whole number");
-    if (kind == UUID && !g_uuid_string_is_valid(text))
-        return shoal_fail(error, "it is not a UUID");
-    return kind != TARGET || target_read(text, &target, error);
+    if (kind == UUID && (!g_uuid_string_is_valid(text) || strpbrk(text, "ABCDEF")))
+        return shoal_fail(error, "it is not a UUID in lower case");
+    if (kind == HASH && (strspn(text, "0123456789abcdef") != 64 || text[64]))
+        return shoal_fail(error, "it is not a SHA-256 hash");
+    for (int i = 0; kind == TARGETS && i < COUNT(patterns); i++)
+        if (g_str_equal(text, patterns[i]))
+            return true;
+    return (kind != TARGET && kind != TARGETS) || target_read(text, &target, error);
 }
 
 static bool check_value(const cJSON *value, const struct field *field, struct shoal_error *error)
@@ -203,6 +292,10 @@ cJSON *message_new(enum message_type type, const char *agent)
 
 cJSON *message_read(const char *text, size_t size, enum message_type *type, struct shoal_error *error)
 {
+    if (size > MESSAGE_MAX_BYTES) {
+        shoal_error_set(error, "bad request: it has %zu bytes, and the limit is %d", size, MESSAGE_MAX_BYTES);
+        return NULL;
+    }
     g_autoptr(cJSON) message = json_parse(text, size, error);
     if (message && check_request(message, type, error))
         return g_steal_pointer(&message);

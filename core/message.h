@@ -8,20 +8,36 @@
 #include "core/json.h"
 
 enum {
-    PROTOCOL_VERSION = 1,
-    MESSAGE_MAX_BYTES = 4 << 20,
-    MESSAGE_MAX_TRIALS = 200, /* in one report; with the longest messages, still under the limit above */
+    PROTOCOL_VERSION = 2,
+    MESSAGE_MAX_BYTES = 1 << 20,
+    MESSAGE_MAX_TRIALS = 50, /* in one request; with the longest texts, still under the limit above */
+    /* nng 1.5.2 leaks a descriptor for each client that vanishes during a reply of more than 32 KB. So what can be long
+     * is sent in pieces, and these are their sizes before base64 and before the JSON around them. */
+    MESSAGE_CODE_PIECE_BYTES = 21 << 10,
+    MESSAGE_HISTORY_PAGE_BYTES = 24 << 10,
+    MESSAGE_MAX_CODE_PIECES = 4096,
 };
 
+#define MESSAGE_TOKEN_PREFIX "shoal-" /* of an access token; 64 hexadecimal digits follow */
 #define DEFAULT_COORDINATOR_URL "tcp://127.0.0.1:7461"
 
 enum message_type {
     MESSAGE_HELLO,   /* announces a device and its solvers */
     MESSAGE_CLAIM,   /* asks for a job; gets the same one again while it holds one */
     MESSAGE_REPORT,  /* renews a lease, and brings the newest trials */
-    MESSAGE_FINISH,  /* ends a job */
+    MESSAGE_FINISH,  /* ends a job, and may claim the next */
+    MESSAGE_SICK,    /* hands back a job because the device can measure nothing */
     MESSAGE_GOODBYE, /* hands back any job */
+    MESSAGE_HISTORY, /* asks for a page of what earlier work says about a job */
+    MESSAGE_FETCH,   /* asks for a piece of a code object, or else for the turn to compile it */
+    MESSAGE_STORE,   /* brings a piece of a code object, or gives up that turn */
 };
+
+/* Of the texts that name a builder's targets: all that one kind of device has. */
+#define MESSAGE_TARGET_PATTERNS                                                                                        \
+    {                                                                                                                  \
+        [SHOAL_CPU] = "cpu-*", [SHOAL_HIP] = "gfx*", [SHOAL_CUDA] = "sm*"                                              \
+    }
 
 /* `agent` is the UUID that a device keeps for the life of its process. */
 cJSON *message_new(enum message_type type, const char *agent);

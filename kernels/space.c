@@ -115,3 +115,14 @@ void config_write(const struct shoal_solver *solver, const struct shoal_config *
         used += (size_t)snprintf(text + used, CONFIG_TEXT_SIZE - used, "%s%.48s=%d", i > 0 ? "," : "",
                                  solver->parameters[i].name, config->values[i]);
 }
+
+void config_read(const struct shoal_solver *solver, const char *text, struct shoal_config *config)
+{
+    for (; *text; text += strcspn(text, ","), text += *text == ',') {
+        for (int i = 0; i < solver->parameter_count; i++) {
+            size_t length = strnlen(solver->parameters[i].name, 48);
+            if (strncmp(text, solver->parameters[i].name, length) == 0 && text[length] == '=')
+                config->values[i] = (int)strtol(text + length + 1, NULL, 10);
+        }
+    }
+}

@@ -24,4 +24,8 @@ void space_clear(struct space *space);
 /* "tile=64,stages=3" */
 void config_write(const struct shoal_solver *solver, const struct shoal_config *config, char text[CONFIG_TEXT_SIZE]);
 
+/* Sets the parameters that the text names. It may be of another version of the solver, so the others are left as they
+ * are, and what names no parameter is passed over. */
+void config_read(const struct shoal_solver *solver, const char *text, struct shoal_config *config);
+
 #endif

@@ -15,3 +15,9 @@ foreach(suite IN LISTS suites ITEMS hiprtc nvrtc)
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT CK_RUN_SUITE=${suite})
 endforeach()
 set_tests_properties(hiprtc nvrtc PROPERTIES SKIP_REGULAR_EXPRESSION "skipped .* is not installed")
+
+add_executable(load bench/load.c)
+target_link_libraries(load PRIVATE common "${NNG}")
+
+add_library(gpu_host MODULE doubles/gpu_host.c doubles/gpu_refusals.c)
+set_target_properties(gpu_host PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)

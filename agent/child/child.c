@@ -64,8 +64,9 @@ bool child_is_running(const struct child *child)
 
 static void between_fork_and_exec(void *data G_GNUC_UNUSED)
 {
-    stop_prepare_child(SIGTERM);
-    if (setpgid(0, 0) != 0)
+    bool deaf = signal(SIGTERM, SIG_IGN) != SIG_ERR;
+    stop_prepare_child(CHILD_DEATH_SIGNAL);
+    if (!deaf || setpgid(0, 0) != 0)
         _exit(127);
 }
 

@@ -10,6 +10,10 @@ enum {
     CHILD_SOCKET = 3
 };
 
+/* What the parent's death sends. Children ignore SIGTERM, which a scheduler may send to all of a task's processes in
+ * any order, so that the agent does not take it for a kernel's fault. */
+#define CHILD_DEATH_SIGNAL SIGUSR2
+
 /* What all children of one agent share. It must outlive them. */
 struct child_setup {
     char *const *plugins; /* ends with NULL, or is NULL */

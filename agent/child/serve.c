@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* SIGTERM is what the parent's death sends. The group takes in any compiler that is running. */
+/* The group takes in any compiler that is running. */
 static void end_group(int number G_GNUC_UNUSED)
 {
     kill(-getpid(), SIGKILL);
@@ -28,7 +28,7 @@ static bool answer(const struct child_action *actions, void *state, const struct
 bool child_serve(const struct child_action *actions, void *state, struct shoal_error *error)
 {
     /* Crashes are routine here, and a core dump of each would cost seconds. */
-    if (signal(SIGTERM, end_group) == SIG_ERR || setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0 ||
+    if (signal(CHILD_DEATH_SIGNAL, end_group) == SIG_ERR || setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0 ||
         prctl(PR_SET_NAME, "shoal-agent") != 0 || fcntl(CHILD_SOCKET, F_SETFD, FD_CLOEXEC) != 0)
         return fail_errno(error, "--child is for the agent's own use");
     const struct channel channel = {.socket = CHILD_SOCKET, .stop = -1};

@@ -1,13 +1,42 @@
 #include "agent/compile/code_cache.h"
 
 #include "core/folder.h"
+#include "core/log.h"
 #include "kernels/device/compiler.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     HASH_LENGTH = 64
 };
+
+struct code_cache {
+    char *folder;
+    int64_t most_bytes;
+
+    GMutex lock;  /* for what follows, and for writing */
+    int64_t room; /* what may be written before the folder is measured again */
+    bool warned;
+};
+
+struct code_cache *code_cache_new(const char *folder, int64_t most_bytes)
+{
+    struct code_cache *cache = g_new0(struct code_cache, 1);
+    cache->folder = g_strdup(folder);
+    cache->most_bytes = most_bytes;
+    g_mutex_init(&cache->lock);
+    return cache;
+}
+
+void code_cache_free(struct code_cache *cache)
+{
+    g_mutex_clear(&cache->lock);
+    g_free(cache->folder);
+    g_free(cache);
+}
 
 static void add_text(GChecksum *checksum, const char *text)
 {
@@ -26,23 +55,83 @@ char *code_cache_key(const struct shoal_target *target, const char *compiler, co
     return g_strdup(g_checksum_get_string(checksum));
 }
 
-GBytes *code_cache_get(const char *folder, const char *key)
+/* A file's time of modification is that of its last use. */
+GBytes *code_cache_get(struct code_cache *cache, const char *key)
 {
-    g_autofree char *path = g_build_filename(folder, key, NULL);
+    g_autofree char *path = g_build_filename(cache->folder, key, NULL);
     g_autofree char *contents = NULL;
     gsize size = 0;
     if (!g_file_get_contents(path, &contents, &size, NULL) || size <= HASH_LENGTH)
         return NULL;
+    if (utimensat(AT_FDCWD, path, NULL, 0) != 0)
+        log_debug("cannot mark %s as used", path);
     g_autoptr(GBytes) code = g_bytes_new(contents + HASH_LENGTH, size - HASH_LENGTH);
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, code);
     return memcmp(hash, contents, HASH_LENGTH) == 0 ? g_steal_pointer(&code) : NULL;
 }
 
-bool code_cache_put(const char *folder, const char *key, GBytes *code, struct shoal_error *error)
+struct entry {
+    char *path;
+    int64_t size, used_ns;
+};
+
+static void clear_entry(void *entry)
 {
-    g_autofree char *path = g_build_filename(folder, key, NULL);
+    g_free(((struct entry *)entry)->path);
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct entry *a = left;
+    const struct entry *b = right;
+    return (a->used_ns < b->used_ns) - (a->used_ns > b->used_ns);
+}
+
+/* Only files whose names begin with a key are the cache's. That takes in those of writes that were cut short. */
+static void trim(const struct code_cache *cache, int64_t most_bytes)
+{
+    g_autoptr(GDir) folder = g_dir_open(cache->folder, 0, NULL);
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
+    g_array_set_clear_func(entries, clear_entry);
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(cache->folder, name, NULL);
+        struct stat status;
+        if (strspn(name, "0123456789abcdef") != HASH_LENGTH || lstat(path, &status) != 0)
+            continue;
+        struct entry entry = {g_steal_pointer(&path), status.st_size,
+                              status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec};
+        g_array_append_val(entries, entry);
+    }
+    g_array_sort(entries, newest_first);
+    int64_t total = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        total += entry->size;
+        if (total > most_bytes && unlink(entry->path) != 0)
+            log_debug("cannot remove %s", entry->path);
+    }
+}
+
+/* Each measurement of the folder frees a sixteenth of the limit, for the writes until the next. */
+void code_cache_put(struct code_cache *cache, const char *key, GBytes *code)
+{
+    g_autofree char *path = g_build_filename(cache->folder, key, NULL);
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, code);
     g_autoptr(GString) contents = g_string_new(hash);
     g_string_append_len(contents, g_bytes_get_data(code, NULL), (gssize)g_bytes_get_size(code));
-    return folder_make(folder, 0700, error) && file_replace(path, contents->str, contents->len, error);
+    int64_t size = (int64_t)contents->len;
+    if (size > cache->most_bytes)
+        return;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    if (size > cache->room) {
+        cache->room = MAX(size, cache->most_bytes / 16);
+        trim(cache, cache->most_bytes - cache->room);
+    }
+    cache->room -= size;
+    struct shoal_error error;
+    bool written =
+        folder_make(cache->folder, 0700, &error) && file_replace(path, contents->str, contents->len, 0666, &error);
+    if (!written && !cache->warned)
+        log_warning("going on without the code cache: %s", error.text);
+    cache->warned = cache->warned || !written;
 }

@@ -1,5 +1,5 @@
 /* Code objects on disk, one file each, shared by all agents that use the folder. A file begins with the SHA-256 of the
- * rest, so a damaged one is a miss. */
+ * rest, so a damaged one is a miss. Any thread may call. */
 #ifndef AGENT_COMPILE_CODE_CACHE_H
 #define AGENT_COMPILE_CODE_CACHE_H
 
@@ -7,13 +7,21 @@
 #include "shoal_target.h"
 
 #include <glib.h>
+#include <stdint.h>
+
+struct code_cache;
+
+/* Past `most_bytes`, the files that were used longest ago go. */
+struct code_cache *code_cache_new(const char *folder, int64_t most_bytes);
+void code_cache_free(struct code_cache *cache);
 
 /* The hash of all that decides a code object: source, options, architecture and compiler. Free it with g_free. */
 char *code_cache_key(const struct shoal_target *target, const char *compiler, const char *source);
 
 /* NULL for a miss. */
-GBytes *code_cache_get(const char *folder, const char *key);
+GBytes *code_cache_get(struct code_cache *cache, const char *key);
 
-bool code_cache_put(const char *folder, const char *key, GBytes *code, struct shoal_error *error);
+/* A failure, as of a full disk, costs one warning and nothing else. */
+void code_cache_put(struct code_cache *cache, const char *key, GBytes *code);
 
 #endif

@@ -6,9 +6,8 @@
 
 static bool name(void *state G_GNUC_UNUSED, const struct frame *request, struct frame *reply, struct shoal_error *error)
 {
-    struct shoal_target target;
     char text[COMPILER_NAME_SIZE];
-    if (!target_read(json_text(request->head, "target"), &target, error) || !compiler_name(target.kind, text, error))
+    if (!compiler_name((enum shoal_device_kind)(int)json_number(request->head, "kind"), text, error))
         return false;
     json_add_text(reply->head, "name", text);
     return true;

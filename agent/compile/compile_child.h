@@ -1,6 +1,6 @@
 /* shoal-agent --child compile
  *
- *   name     {target}           ->  {name}
+ *   name     {kind}             ->  {name}
  *   compile  {target}, source   ->  code
  */
 #ifndef AGENT_COMPILE_COMPILE_CHILD_H

@@ -1,21 +1,25 @@
 #include "agent/compile/pool.h"
 
 #include "agent/compile/code_cache.h"
+#include "agent/compile/fleet_cache.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/retry.h"
+
 #include "kernels/plan.h"
 
 struct pool {
     const struct child_setup *setup;
-    double timeout_s;
-    char *cache_folder;
+    struct pool_options options;
+    struct code_cache *cache;
     GPtrArray *threads;
-    gint cache_warned;
 
     GMutex lock; /* for what follows, and for each compilation's `users` and `ended` */
     GCond changed;
     GQueue waiting;
-    GHashTable *by_key; /* the compilations that have users */
+    GHashTable *by_key;    /* the compilations that have users */
+    GHashTable *delivered; /* for others: the keys that the fleet has had since `delivered_since` */
+    gint64 delivered_since;
     bool closing;
 };
 
@@ -24,7 +28,10 @@ struct compilation {
     int users; /* the thread that compiles it is one */
     char *key;
     struct shoal_target target;
+    char *agent;
     GBytes *source;
+    int waits; /* for another agent that is compiling it */
+    gint64 not_before;
     bool ended;
     enum outcome outcome;
     bool blames_host;
@@ -33,14 +40,19 @@ struct compilation {
 };
 
 enum {
-    TRIVIAL_TIMEOUT_S = 60
+    TRIVIAL_TIMEOUT_S = 60,
+    AHEAD_PER_COMPILER = 4,
+    DELIVERED_FOR_US = 300 * G_USEC_PER_SEC, /* the fleet's cache forgets too */
 };
+
+static const struct retry_policy awaited = {.first_ms = 100, .longest_ms = 1000};
 
 static enum transfer ask(struct child *child, const char *action, const struct shoal_target *target, GBytes *body,
                          double timeout_s, struct frame *reply, struct shoal_error *error)
 {
     SCOPED_FRAME request = frame_request(action, body);
     json_add_text(request.head, "target", target->name);
+    cJSON_AddNumberToObject(request.head, "kind", target->kind);
     return child_call(child, &request, timeout_s, reply, error);
 }
 
@@ -59,7 +71,7 @@ static void compile(struct pool *pool, struct child *child, struct compilation *
     SCOPED_FRAME reply = {0};
     struct shoal_error *error = &compilation->error;
     enum transfer transfer =
-        ask(child, "compile", &compilation->target, compilation->source, pool->timeout_s, &reply, error);
+        ask(child, "compile", &compilation->target, compilation->source, pool->options.timeout_s, &reply, error);
     if (transfer != TRANSFER_DONE || !frame_succeeded(&reply, error)) {
         compilation->outcome = transfer == TRANSFER_LATE ? OUTCOME_TIMEOUT : OUTCOME_COMPILE_ERROR;
         compilation->blames_host = !compiles_anything(child, &compilation->target, error);
@@ -67,50 +79,88 @@ static void compile(struct pool *pool, struct child *child, struct compilation *
     }
     compilation->code = g_steal_pointer(&reply.body);
     log_debug("compiled %.16s for %s", compilation->key, compilation->target.name);
-    if (!code_cache_put(pool->cache_folder, compilation->key, compilation->code, error) &&
-        g_atomic_int_compare_and_exchange(&pool->cache_warned, 0, 1))
-        log_warning("going on without the code cache: %s", error->text);
+}
+
+/* Returns whether the fleet has the code. */
+static bool produce(struct pool *pool, struct child *child, struct compilation *compilation)
+{
+    if (pool->options.for_others)
+        compilation->code = code_cache_get(pool->cache, compilation->key);
+    if (!compilation->code) {
+        compile(pool, child, compilation);
+        if (compilation->code)
+            code_cache_put(pool->cache, compilation->key, compilation->code);
+    }
+    return fleet_cache_put(pool->options.link, compilation->agent, compilation->key, compilation->code);
 }
 
 /* NULL when the pool closes. */
 static struct compilation *take_waiting(struct pool *pool)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
-    while (!pool->closing && g_queue_is_empty(&pool->waiting))
-        g_cond_wait(&pool->changed, &pool->lock);
-    struct compilation *compilation = g_queue_pop_head(&pool->waiting);
-    if (compilation)
-        compilation->users++;
-    return compilation;
+    while (!pool->closing) {
+        gint64 soonest = G_MAXINT64;
+        for (GList *link = pool->waiting.head; link; link = link->next) {
+            struct compilation *compilation = link->data;
+            soonest = MIN(soonest, compilation->not_before);
+            if (soonest <= g_get_monotonic_time()) {
+                g_queue_delete_link(&pool->waiting, link);
+                compilation->users++;
+                return compilation;
+            }
+        }
+        g_cond_wait_until(&pool->changed, &pool->lock, MIN(soonest, g_get_monotonic_time() + G_TIME_SPAN_HOUR));
+    }
+    return NULL;
+}
+
+/* While another agent compiles one, this pool goes on to the next. So a fleet that wants the same code divides it. */
+static void attend(struct pool *pool, struct child *child, struct compilation *compilation)
+{
+    enum fleet_answer answer = fleet_cache_get(pool->options.link, compilation->agent, compilation->key,
+                                               pool->options.for_others ? NULL : &compilation->code);
+    if (compilation->code)
+        code_cache_put(pool->cache, compilation->key, compilation->code);
+    bool delivered = answer == FLEET_HAS_IT || (answer == FLEET_LACKS_IT && produce(pool, child, compilation));
+
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    gint64 now = g_get_monotonic_time();
+    compilation->ended = answer != FLEET_IS_ON_IT || pool->options.for_others;
+    if (!compilation->ended) {
+        compilation->not_before = now + retry_delay_ms(&awaited, compilation->waits++) * G_TIME_SPAN_MILLISECOND;
+        g_queue_push_head(&pool->waiting, compilation);
+    }
+    if (now - pool->delivered_since > DELIVERED_FOR_US) {
+        g_hash_table_remove_all(pool->delivered);
+        pool->delivered_since = now;
+    }
+    if (delivered && pool->options.for_others)
+        g_hash_table_add(pool->delivered, g_strdup(compilation->key));
+    g_cond_broadcast(&pool->changed);
 }
 
 static void *run_thread(void *data)
 {
     struct pool *pool = data;
     struct child *child = child_new(pool->setup, "compile");
-    for (struct compilation *compilation = NULL; (compilation = take_waiting(pool));) {
-        compile(pool, child, compilation);
-        g_mutex_lock(&pool->lock);
-        compilation->ended = true;
-        g_cond_broadcast(&pool->changed);
-        g_mutex_unlock(&pool->lock);
-        compilation_release(compilation);
-    }
+    for (struct compilation *compilation = NULL; (compilation = take_waiting(pool)); compilation_release(compilation))
+        attend(pool, child, compilation);
     child_free(child);
     return NULL;
 }
 
-struct pool *pool_new(const struct child_setup *setup, int size, double timeout_s, const char *cache_folder)
+struct pool *pool_new(const struct child_setup *setup, const struct pool_options *options)
 {
     struct pool *pool = g_new0(struct pool, 1);
     pool->setup = setup;
-    pool->timeout_s = timeout_s;
-    pool->cache_folder = g_strdup(cache_folder);
+    pool->options = *options;
+    pool->cache = code_cache_new(options->cache_folder, options->cache_bytes);
     pool->by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    pool->delivered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_mutex_init(&pool->lock);
     g_cond_init(&pool->changed);
     pool->threads = g_ptr_array_new();
-    for (int i = 0; i < size; i++)
+    for (int i = 0; i < options->size; i++)
         g_ptr_array_add(pool->threads, g_thread_new("compile", run_thread, pool));
     return pool;
 }
@@ -127,15 +177,16 @@ void pool_free(struct pool *pool)
         g_thread_join(pool->threads->pdata[i]);
     g_ptr_array_unref(pool->threads);
     g_hash_table_unref(pool->by_key);
+    g_hash_table_unref(pool->delivered);
     g_mutex_clear(&pool->lock);
     g_cond_clear(&pool->changed);
-    g_free(pool->cache_folder);
+    code_cache_free(pool->cache);
     g_free(pool);
 }
 
-int pool_size(const struct pool *pool)
+int pool_depth(const struct pool *pool)
 {
-    return (int)pool->threads->len;
+    return pool->options.size * AHEAD_PER_COMPILER;
 }
 
 bool pool_find_compiler(struct pool *pool, struct toolchain *toolchain, struct shoal_error *error)
@@ -166,15 +217,17 @@ struct compilation *pool_request(struct pool *pool, const struct toolchain *tool
 
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     struct compilation *shared = g_hash_table_lookup(pool->by_key, key);
-    if (shared) {
+    /* A host that could compile nothing may have recovered. */
+    if (shared && !(shared->ended && shared->blames_host)) {
         shared->users++;
         return shared;
     }
     fresh->key = g_steal_pointer(&key);
     fresh->source = g_steal_pointer(&source);
-    fresh->code = code_cache_get(pool->cache_folder, fresh->key);
-    fresh->ended = fresh->code != NULL;
-    g_hash_table_insert(pool->by_key, fresh->key, fresh);
+    fresh->agent = g_strdup(toolchain->agent);
+    fresh->code = pool->options.for_others ? NULL : code_cache_get(pool->cache, fresh->key);
+    fresh->ended = fresh->code || g_hash_table_contains(pool->delivered, fresh->key);
+    g_hash_table_replace(pool->by_key, fresh->key, fresh);
     if (!fresh->ended) {
         g_queue_push_tail(&pool->waiting, fresh);
         g_cond_broadcast(&pool->changed);
@@ -207,11 +260,12 @@ void compilation_release(struct compilation *compilation)
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     if (--compilation->users > 0)
         return;
-    if (compilation->key)
+    if (compilation->key && g_hash_table_lookup(pool->by_key, compilation->key) == compilation)
         g_hash_table_remove(pool->by_key, compilation->key);
     g_queue_remove(&pool->waiting, compilation);
     g_bytes_unref(compilation->source);
     g_bytes_unref(compilation->code);
+    g_free(compilation->agent);
     g_free(compilation->key);
     g_free(compilation);
 }

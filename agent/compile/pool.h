@@ -1,9 +1,10 @@
-/* The compile pool: children that compile at once, behind the cache. Any thread may use it. Requests for the same code
- * share one compilation. */
+/* The compile pool: children that compile at once, behind the host's cache and the fleet's. Any thread may use it.
+ * Requests for the same code share one compilation. */
 #ifndef AGENT_COMPILE_POOL_H
 #define AGENT_COMPILE_POOL_H
 
 #include "agent/child/child.h"
+#include "agent/link/link.h"
 #include "agent/outcome.h"
 #include "kernels/device/compiler.h"
 #include "shoal_plugin.h"
@@ -15,15 +16,26 @@ struct compilation;
 struct toolchain {
     struct shoal_target target;
     char compiler[COMPILER_NAME_SIZE];
+    const char *agent; /* the UUID of the device that wants the code */
 };
 
-struct pool *pool_new(const struct child_setup *setup, int size, double timeout_s, const char *cache_folder);
+struct pool_options {
+    int size;
+    double timeout_s;
+    const char *cache_folder;
+    int64_t cache_bytes;
+    struct link *link;
+    bool for_others; /* a compilation only sees to it that the fleet has the code, and may end without it */
+};
+
+struct pool *pool_new(const struct child_setup *setup, const struct pool_options *options);
 /* Every compilation must have been released. */
 void pool_free(struct pool *pool);
 
-int pool_size(const struct pool *pool);
+/* How many requests keep it busy. */
+int pool_depth(const struct pool *pool);
 
-/* Fills in the compiler for the toolchain's target. Blocks. */
+/* Fills in the compiler for the kind of the toolchain's target. Blocks. */
 bool pool_find_compiler(struct pool *pool, struct toolchain *toolchain, struct shoal_error *error);
 
 /* Never blocks on a compiler, and never fails: a plan that is no good gives a compilation that has failed. */

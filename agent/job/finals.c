@@ -32,17 +32,21 @@ static GPtrArray *choose(const struct tuning *tuning)
 /* False when a finalist fails, or the job cannot go on. */
 static bool compare(struct tuning *tuning, GPtrArray *finalists)
 {
-    const struct effort effort = {.passed_before = true, .samples = SAMPLES};
+
     g_autofree double *times = g_new(double, (gsize)finalists->len *ROUNDS);
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < finalists->len; i++) {
+            struct candidate *finalist = finalists->pdata[i];
+            const struct effort effort = {.passed_before = !finalist->inherited, .samples = SAMPLES};
             struct measurement measurement;
-            if (!tuning_measure(tuning, finalists->pdata[i], &effort, &measurement))
+            if (!tuning_measure(tuning, finalist, &effort, &measurement))
                 return false;
             if (measurement.outcome != OUTCOME_OK) {
-                tuning_record(tuning, finalists->pdata[i], &measurement);
+                tuning_record(tuning, finalist, &measurement);
                 return false;
             }
+            finalist->inherited = false;
+            finalist->error = MAX(finalist->error, measurement.error);
             times[i * ROUNDS + round] = measurement.time_ms;
         }
     }
@@ -55,6 +59,8 @@ void finals_run(struct tuning *tuning)
 {
     for (bool compared = false; !compared && tuning_goes_on(tuning);) {
         g_autoptr(GPtrArray) finalists = choose(tuning);
+        for (guint i = 0; i < finalists->len; i++)
+            tuning_compile(tuning, finalists->pdata[i]);
         compared = compare(tuning, finalists);
     }
 }

@@ -13,9 +13,15 @@ struct job_tools {
     int stop;
 };
 
-/* `job` is the one in a claim's reply. `*finish` becomes the request that ends it, or NULL if the lease was lost or the
- * agent is stopping. Fails only when the device is of no more use. */
-bool job_run(const struct job_tools *tools, const cJSON *job, struct lease *lease, cJSON **finish,
+struct assignment {
+    const cJSON *job;   /* the one in a claim's reply */
+    const cJSON *facts; /* its history, whole */
+    struct lease *lease;
+};
+
+/* `*finish` becomes the request that ends the job, or NULL if the lease was lost or the agent is stopping. Fails only
+ * when the device is sick, so that the job's outcome would say nothing about the job. */
+bool job_run(const struct job_tools *tools, const struct assignment *assignment, cJSON **finish,
              struct shoal_error *error);
 
 #endif

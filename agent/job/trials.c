@@ -4,14 +4,15 @@
 
 enum {
     SAMPLES = 3,
-    AHEAD_PER_COMPILER = 4,
+
     PROGRESS_EVERY_S = 5,
     FINALS_IN_TRIALS = 8, /* about what the final comparison costs */
 };
 
 struct progress {
     size_t total;
-    double best_ms; /* 0 until a trial succeeds */
+    double best_ms;   /* 0 until a trial succeeds */
+    double earlier_s; /* spent under earlier leases */
     gint64 began, logged;
 };
 
@@ -25,9 +26,10 @@ static void tell_progress(const struct tuning *tuning, struct progress *progress
     double elapsed = seconds_since(progress->began);
     double left = elapsed / tuning->done * (double)(progress->total - (size_t)tuning->done);
     if (time_limit_s > 0)
-        left = CLAMP(time_limit_s - elapsed, 0, left);
+        left = CLAMP(time_limit_s - progress->earlier_s - elapsed, 0, left);
     /* The final comparison is still to come. */
-    lease_set_progress(tuning->lease, elapsed / (elapsed + left + elapsed / tuning->done * FINALS_IN_TRIALS));
+    lease_set_progress(tuning->lease, elapsed / (elapsed + left + elapsed / tuning->done * FINALS_IN_TRIALS),
+                       progress->earlier_s + elapsed);
     if (seconds_since(progress->logged) < PROGRESS_EVERY_S)
         return;
     progress->logged = g_get_monotonic_time();
@@ -39,15 +41,8 @@ static void tell_progress(const struct tuning *tuning, struct progress *progress
 static void compile_ahead(struct tuning *tuning, struct search *search, guint up_to)
 {
     struct proposal proposal;
-    while (tuning->candidates->len < up_to && search_next(search, &proposal)) {
-        const struct space *space = &g_array_index(tuning->spaces, struct space, proposal.space);
-        struct candidate *candidate = g_new0(struct candidate, 1);
-        candidate->solver = proposal.space;
-        candidate->config = space->configs[proposal.index];
-        candidate->is_default = proposal.index == space->default_index;
-        g_ptr_array_add(tuning->candidates, candidate);
-        tuning_compile(tuning, candidate);
-    }
+    while (tuning->candidates->len < up_to && search_next(search, &proposal))
+        tuning_compile(tuning, tuning_add_candidate(tuning, &proposal));
 }
 
 static void wait_for_compilers(const struct tuning *tuning, guint from)
@@ -63,8 +58,8 @@ static void wait_for_compilers(const struct tuning *tuning, guint from)
 /* A GPU is timed while the compilers work. A CPU would be slowed by them, so there the two take turns. */
 static void keep_pool_full(struct tuning *tuning, struct search *search, guint next)
 {
-    guint ahead = (guint)pool_size(tuning->tools->pool) * AHEAD_PER_COMPILER;
-    if (measurer_facts(tuning->tools->measurer)->toolchain.target.kind != SHOAL_CPU) {
+    guint ahead = (guint)pool_depth(tuning->tools->pool);
+    if (tuning->toolchain->target.kind != SHOAL_CPU) {
         compile_ahead(tuning, search, next + ahead);
     } else if (next == tuning->candidates->len) {
         compile_ahead(tuning, search, next + ahead);
@@ -72,13 +67,26 @@ static void keep_pool_full(struct tuning *tuning, struct search *search, guint n
     }
 }
 
-void trials_run(struct tuning *tuning, struct search *search, double time_limit_s)
+static void note_time(struct progress *progress, const struct candidate *candidate)
+{
+    if (candidate->outcome == OUTCOME_OK && (progress->best_ms == 0 || candidate->time_ms < progress->best_ms))
+        progress->best_ms = candidate->time_ms;
+}
+
+void trials_run(struct tuning *tuning, struct search *search)
 {
     gint64 now = g_get_monotonic_time();
-    struct progress progress = {.total = search_total(search), .began = now, .logged = now};
+    double time_limit_s = json_number(tuning->job, "time_limit_s");
+    struct progress progress = {.total = search_total(search),
+                                .earlier_s = json_number(tuning->job, "searched_s"),
+                                .began = now,
+                                .logged = now};
     guint next = 0;
-    for (; next < progress.total; next++) {
-        if (next >= tuning->solvers->len && time_limit_s > 0 && seconds_since(progress.began) >= time_limit_s)
+    for (; next < tuning->candidates->len; next++)
+        note_time(&progress, tuning->candidates->pdata[next]);
+    for (size_t tried = 0; tried < progress.total; tried++, next++) {
+        if (tried >= search_required(search) && time_limit_s > 0 &&
+            progress.earlier_s + seconds_since(progress.began) >= time_limit_s)
             break;
         keep_pool_full(tuning, search, next);
         struct candidate *candidate = tuning->candidates->pdata[next];
@@ -88,8 +96,7 @@ void trials_run(struct tuning *tuning, struct search *search, double time_limit_
             break;
         tuning_record(tuning, candidate, &measurement);
         g_clear_pointer(&candidate->compilation, compilation_release);
-        if (candidate->outcome == OUTCOME_OK && (progress.best_ms == 0 || candidate->time_ms < progress.best_ms))
-            progress.best_ms = candidate->time_ms;
+        note_time(&progress, candidate);
         tell_progress(tuning, &progress, time_limit_s);
     }
     g_ptr_array_set_size(tuning->candidates, (gint)next);

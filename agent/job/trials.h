@@ -4,7 +4,8 @@
 
 #include "agent/job/tuning.h"
 
-/* A `time_limit_s` of 0 is no limit. The defaults are tried whatever it is. */
-void trials_run(struct tuning *tuning, struct search *search, double time_limit_s);
+/* Until the job's time limit, which counts over all its leases. The search's required proposals are tried whatever it
+ * is. */
+void trials_run(struct tuning *tuning, struct search *search);
 
 #endif

@@ -4,6 +4,55 @@
 #include "core/stop.h"
 #include "kernels/plan.h"
 
+static void free_candidate(void *candidate)
+{
+    compilation_release(((struct candidate *)candidate)->compilation);
+    g_free(candidate);
+}
+
+struct tuning tuning_start(const struct job_tools *tools, const struct toolchain *toolchain,
+                           const struct assignment *assignment)
+{
+    struct tuning tuning = {.tools = tools,
+                            .toolchain = toolchain,
+                            .job = assignment->job,
+                            .facts = assignment->facts,
+                            .lease = assignment->lease,
+                            .key = json_text(assignment->job, "key"),
+                            .solvers = g_ptr_array_new(),
+                            .spaces = g_array_new(FALSE, FALSE, sizeof(struct space)),
+                            .candidates = g_ptr_array_new_with_free_func(free_candidate)};
+    g_array_set_clear_func(tuning.spaces, (GDestroyNotify)space_clear);
+    return tuning;
+}
+
+void tuning_clear(struct tuning *tuning)
+{
+    g_ptr_array_unref(tuning->candidates);
+    g_array_unref(tuning->spaces);
+    g_ptr_array_unref(tuning->solvers);
+}
+
+cJSON *tuning_finish_request(const struct tuning *tuning)
+{
+    cJSON *request = lease_message(tuning->lease, MESSAGE_FINISH);
+    cJSON_AddArrayToObject(request, "results");
+    cJSON_AddArrayToObject(request, "reused");
+    cJSON_AddArrayToObject(request, "reasons");
+    return request;
+}
+
+struct candidate *tuning_add_candidate(struct tuning *tuning, const struct proposal *proposal)
+{
+    const struct space *space = &g_array_index(tuning->spaces, struct space, proposal->space);
+    struct candidate *candidate = g_new0(struct candidate, 1);
+    candidate->solver = proposal->space;
+    candidate->config = space->configs[proposal->index];
+    candidate->is_default = proposal->index == space->default_index;
+    g_ptr_array_add(tuning->candidates, candidate);
+    return candidate;
+}
+
 const struct shoal_solver *tuning_solver(const struct tuning *tuning, const struct candidate *candidate)
 {
     return tuning->solvers->pdata[candidate->solver];
@@ -18,7 +67,7 @@ void tuning_compile(struct tuning *tuning, struct candidate *candidate)
 {
     if (candidate->compilation)
         return;
-    const struct toolchain *toolchain = &measurer_facts(tuning->tools->measurer)->toolchain;
+    const struct toolchain *toolchain = tuning->toolchain;
     SCOPED_PLAN plan = {0};
     tuning_solver(tuning, candidate)->plan(tuning->problem.data, &toolchain->target, &candidate->config, &plan);
     candidate->workspace = plan.workspace;
@@ -66,10 +115,4 @@ void tuning_record(struct tuning *tuning, struct candidate *candidate, const str
     lease_add_trial(tuning->lease, trial);
     log_debug("%s: %s %s: %s %.4g ms %s", tuning->key, solver->name, config, outcome_name(measurement->outcome),
               measurement->time_ms, ok ? "" : measurement->message.text);
-}
-
-void candidate_free(void *candidate)
-{
-    compilation_release(((struct candidate *)candidate)->compilation);
-    g_free(candidate);
 }

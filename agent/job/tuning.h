@@ -1,5 +1,5 @@
-/* The state of one job on one device, shared by its three steps: job.c chooses the solvers, trials.c searches, and
- * finals.c compares the best again. */
+/* The state of one job on one device, shared by its steps: solvers.c chooses the solvers, history.c brings in earlier
+ * work, trials.c searches, and finals.c compares the best again. */
 #ifndef AGENT_JOB_TUNING_H
 #define AGENT_JOB_TUNING_H
 
@@ -11,6 +11,8 @@ struct candidate {
     int solver; /* in the tuning's `solvers` */
     struct shoal_config config;
     bool is_default;
+    bool inherited; /* its trial was under an earlier lease, and this device has not verified it */
+
     size_t workspace;
     struct compilation *compilation; /* held only while its code may be needed */
     int number;                      /* of its trial; 0 until then */
@@ -19,10 +21,13 @@ struct candidate {
     double final_ms; /* 0 unless it is a finalist */
 };
 
-struct tuning {
+typedef struct tuning {
     const struct job_tools *tools;
+    const struct toolchain *toolchain;
+    const cJSON *job, *facts;
     struct lease *lease;
     const char *key;
+    const struct shoal_operator *operation;
     struct problem problem;
     GPtrArray *solvers;    /* those with something to try */
     GArray *spaces;        /* of struct space, one for each of them */
@@ -32,7 +37,18 @@ struct tuning {
     /* Once this is not MEASURER_READY, the job cannot go on. */
     enum measurer_status status;
     struct shoal_error error;
-};
+} tuning_t;
+
+/* What it is given must outlive it. */
+struct tuning tuning_start(const struct job_tools *tools, const struct toolchain *toolchain,
+                           const struct assignment *assignment);
+void tuning_clear(struct tuning *tuning);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tuning_t, tuning_clear)
+
+/* With its lists empty, and no state. */
+cJSON *tuning_finish_request(const struct tuning *tuning);
+
+struct candidate *tuning_add_candidate(struct tuning *tuning, const struct proposal *proposal);
 
 const struct shoal_solver *tuning_solver(const struct tuning *tuning, const struct candidate *candidate);
 
@@ -48,7 +64,5 @@ bool tuning_measure(struct tuning *tuning, struct candidate *candidate, const st
 
 /* Keeps the measurement as the candidate's trial, and reports it. A later failure amends that same trial. */
 void tuning_record(struct tuning *tuning, struct candidate *candidate, const struct measurement *measurement);
-
-void candidate_free(void *candidate);
 
 #endif

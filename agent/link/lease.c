@@ -8,16 +8,19 @@ struct lease {
     const cJSON *job;
     GThread *renewer;
     gint lost;
+    bool refused; /* it and its cause are the reporting thread's */
+    struct shoal_error refusal;
 
     GMutex lock; /* for what follows */
     GCond ending;
     bool ended;
-    double progress;
+    double progress, searched_s;
     GQueue trials; /* not acknowledged yet; only the one thread that is reporting removes any */
 };
 
 enum {
-    RENEW_EVERY_US = G_USEC_PER_SEC
+    RENEW_EVERY_US = G_USEC_PER_SEC,
+    RETRY_AFTER_US = G_USEC_PER_SEC / 4,
 };
 
 typedef enum link_status asker(struct link *link, enum message_type type, const cJSON *request, cJSON **reply,
@@ -37,42 +40,56 @@ static guint trials_left(struct lease *lease)
     return lease->trials.length;
 }
 
-static enum link_status report_some(struct lease *lease, asker *ask, struct shoal_error *error)
+/* Adds the oldest trials to the request. They are forgotten once it is answered. */
+static enum link_status send_with_trials(struct lease *lease, asker *ask, enum message_type type, cJSON *request,
+                                         cJSON **next, struct shoal_error *error)
 {
-    g_autoptr(cJSON) request = lease_message(lease, MESSAGE_REPORT);
     g_autoptr(cJSON) reply = NULL;
     cJSON *trials = cJSON_AddArrayToObject(request, "trials");
     int count = 0;
     g_mutex_lock(&lease->lock);
     cJSON_AddNumberToObject(request, "progress", lease->progress);
+    cJSON_AddNumberToObject(request, "searched_s", lease->searched_s);
     for (GList *trial = lease->trials.head; trial && count < MESSAGE_MAX_TRIALS; trial = trial->next, count++)
         cJSON_AddItemToArray(trials, cJSON_Duplicate(trial->data, true));
     g_mutex_unlock(&lease->lock);
 
-    enum link_status status = ask(lease->link, MESSAGE_REPORT, request, &reply, error);
-    if (status != LINK_ANSWERED)
+    enum link_status status = ask(lease->link, type, request, &reply, error);
+    if (status == LINK_UNANSWERED)
         return status;
+    if (status == LINK_REFUSED) {
+        lease->refused = true;
+        lease->refusal = *error;
+    }
     if (!json_flag(reply, "held"))
         g_atomic_int_set(&lease->lost, 1);
+    if (next && json_get(reply, "job"))
+        *next = cJSON_DetachItemFromObjectCaseSensitive(reply, "job");
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
     for (; count > 0; count--)
         cJSON_Delete(g_queue_pop_head(&lease->trials));
     return status;
 }
 
-static enum link_status report_all(struct lease *lease, asker *ask, struct shoal_error *error)
+static enum link_status report_some(struct lease *lease, asker *ask, struct shoal_error *error)
+{
+    g_autoptr(cJSON) request = lease_message(lease, MESSAGE_REPORT);
+    return send_with_trials(lease, ask, MESSAGE_REPORT, request, NULL, error);
+}
+
+static enum link_status report_down_to(struct lease *lease, guint left, asker *ask, struct shoal_error *error)
 {
     enum link_status status = LINK_ANSWERED;
-    while (status == LINK_ANSWERED && trials_left(lease) > 0)
+    while (status == LINK_ANSWERED && trials_left(lease) > left && !lease_is_lost(lease))
         status = report_some(lease, ask, error);
     return status;
 }
 
 /* Returns false when the lease has ended. */
-static bool wait_for_renewal(struct lease *lease)
+static bool wait_for_renewal(struct lease *lease, gint64 pause_us)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
-    gint64 due = g_get_monotonic_time() + RENEW_EVERY_US;
+    gint64 due = g_get_monotonic_time() + pause_us;
     while (!lease->ended && g_cond_wait_until(&lease->ending, &lease->lock, due))
         continue;
     return !lease->ended;
@@ -82,9 +99,12 @@ static void *renew(void *data)
 {
     struct lease *lease = data;
     struct shoal_error error;
-    while (wait_for_renewal(lease))
-        while (report_some(lease, link_ask, &error) == LINK_ANSWERED && trials_left(lease) >= MESSAGE_MAX_TRIALS)
-            continue;
+    enum link_status status = LINK_ANSWERED;
+    while (wait_for_renewal(lease, status == LINK_ANSWERED ? RENEW_EVERY_US : RETRY_AFTER_US)) {
+        status = report_some(lease, link_ask, &error);
+        if (status == LINK_ANSWERED)
+            status = report_down_to(lease, MESSAGE_MAX_TRIALS - 1, link_ask, &error);
+    }
     return NULL;
 }
 
@@ -110,18 +130,37 @@ struct lease *lease_new(struct link *link, const char *agent, const cJSON *job)
     return lease;
 }
 
-void lease_free(struct lease *lease)
+bool lease_free(struct lease *lease, struct shoal_error *error)
 {
-    if (!lease)
-        return;
-    struct shoal_error error;
+    struct shoal_error unheard;
     end_renewal(lease);
-    if (report_all(lease, link_ask, &error) != LINK_ANSWERED)
-        log_debug("%u trials were not reported: %s", trials_left(lease), error.text);
+    if (report_down_to(lease, 0, link_ask, &unheard) != LINK_ANSWERED)
+        log_debug("%u trials were not reported: %s", trials_left(lease), unheard.text);
+    bool refused = lease->refused;
+    if (refused)
+        *error = lease->refusal;
     g_queue_clear_full(&lease->trials, (GDestroyNotify)cJSON_Delete);
     g_mutex_clear(&lease->lock);
     g_cond_clear(&lease->ending);
     g_free(lease);
+    return !refused;
+}
+
+enum link_status lease_history(struct lease *lease, cJSON *facts, struct shoal_error *error)
+{
+    int count = 0;
+    for (bool more = json_flag(lease->job, "history"); more;) {
+        g_autoptr(cJSON) request = lease_message(lease, MESSAGE_HISTORY);
+        g_autoptr(cJSON) reply = NULL;
+        cJSON_AddNumberToObject(request, "skip", count);
+        enum link_status status = link_insist(lease->link, MESSAGE_HISTORY, request, &reply, error);
+        if (status != LINK_ANSWERED)
+            return status;
+        for (cJSON *fact = NULL; (fact = cJSON_DetachItemFromArray(json_get(reply, "facts"), 0)); count++)
+            cJSON_AddItemToArray(facts, fact);
+        more = json_flag(reply, "more");
+    }
+    return LINK_ANSWERED;
 }
 
 void lease_add_trial(struct lease *lease, cJSON *trial)
@@ -130,10 +169,11 @@ void lease_add_trial(struct lease *lease, cJSON *trial)
     g_queue_push_tail(&lease->trials, trial);
 }
 
-void lease_set_progress(struct lease *lease, double progress)
+void lease_set_progress(struct lease *lease, double progress, double searched_s)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
     lease->progress = CLAMP(progress, 0, 1);
+    lease->searched_s = searched_s;
 }
 
 bool lease_is_lost(struct lease *lease)
@@ -141,14 +181,15 @@ bool lease_is_lost(struct lease *lease)
     return g_atomic_int_get(&lease->lost);
 }
 
-enum link_status lease_finish(struct lease *lease, const cJSON *finish, struct shoal_error *error)
+/* A finish carries the last trials, so a short job costs one request. */
+enum link_status lease_end(struct lease *lease, enum message_type type, cJSON *request, cJSON **next,
+                           struct shoal_error *error)
 {
-    g_autoptr(cJSON) reply = NULL;
     end_renewal(lease);
-    enum link_status status = report_all(lease, link_insist, error);
-    if (status == LINK_ANSWERED)
-        status = link_insist(lease->link, MESSAGE_FINISH, finish, &reply, error);
-    if (status == LINK_ANSWERED && !json_flag(reply, "held"))
-        g_atomic_int_set(&lease->lost, 1);
-    return status;
+    enum link_status status =
+        report_down_to(lease, type == MESSAGE_FINISH ? MESSAGE_MAX_TRIALS : 0, link_insist, error);
+    if (status != LINK_ANSWERED || lease_is_lost(lease))
+        return status;
+    return type == MESSAGE_FINISH ? send_with_trials(lease, link_insist, type, request, next, error)
+                                  : link_insist(lease->link, type, request, NULL, error);
 }

@@ -10,14 +10,17 @@ struct lease;
 /* `job` is the one in a claim's reply. It and `agent` must outlive the lease. */
 struct lease *lease_new(struct link *link, const char *agent, const cJSON *job);
 
-/* Tries once to send the trials that are left. */
-void lease_free(struct lease *lease);
+/* Tries once to send the trials that are left. Fails if a coordinator refused a renewal for good. */
+bool lease_free(struct lease *lease, struct shoal_error *error);
+
+/* Appends all pages of the job's history, if it has any. */
+enum link_status lease_history(struct lease *lease, cJSON *facts, struct shoal_error *error);
 
 /* Takes the trial. Never blocks on the network. */
 void lease_add_trial(struct lease *lease, cJSON *trial);
 
-/* From 0 to 1. The next renewal carries it. */
-void lease_set_progress(struct lease *lease, double progress);
+/* `progress` is from 0 to 1. The next renewal carries both. */
+void lease_set_progress(struct lease *lease, double progress, double searched_s);
 
 /* The job has gone to another device, and more work on it is wasted. */
 bool lease_is_lost(struct lease *lease);
@@ -25,7 +28,9 @@ bool lease_is_lost(struct lease *lease);
 /* A request that names the lease. */
 cJSON *lease_message(const struct lease *lease, enum message_type type);
 
-/* Sends all trials and then the finish request, insisting on each. */
-enum link_status lease_finish(struct lease *lease, const cJSON *finish, struct shoal_error *error);
+/* Sends all trials and the request, which is a finish or a sick, insisting on each. `*next` becomes any job that the
+ * reply brings. */
+enum link_status lease_end(struct lease *lease, enum message_type type, cJSON *request, cJSON **next,
+                           struct shoal_error *error);
 
 #endif

@@ -1,143 +1,158 @@
 #include "agent/link/link.h"
 
+#include "agent/link/peer.h"
 #include "core/error.h"
+#include "core/folder.h"
 #include "core/log.h"
 #include "core/retry.h"
 #include "core/stop.h"
-
-#include <nng/nng.h>
-#include <nng/protocol/reqrep0/req.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
+#include "core/url.h"
 
 struct link {
-    nng_socket socket;
+    GPtrArray *peers;
+    char *token; /* NULL for none */
     int stop;
-    gint silent; /* the last request went unanswered, and the log has said so */
+    gint current;     /* in `peers` */
+    gint patience_ms; /* a third of a lease at most, so that there is time to ask another coordinator */
+    gint silent;      /* the last request went unanswered, and the log has said so */
 };
 
 enum {
-    ANSWER_TIMEOUT_MS = 5000,
-    STOPPING_TIMEOUT_MS = 300,
+    MOST_PATIENCE_MS = 5000,
+    STOPPING_PATIENCE_MS = 300,
+    LOOK_EVERY_MS = 10,
 };
 
-static const struct retry_policy unanswered = {.first_ms = 100, .longest_ms = 2000};
+#define TOKEN_PATTERN MESSAGE_TOKEN_PREFIX "[0-9a-f]{64}"
 
-struct link *link_new(char *const *urls, int stop, struct shoal_error *error)
+static const struct retry_policy unanswered = {.first_ms = 50, .longest_ms = 1000};
+
+/* No message quotes the file, which may hold a token that is only a little wrong. */
+static char *read_token(const char *path, struct shoal_error *error)
+{
+    if (g_regex_match_simple(TOKEN_PATTERN, path, G_REGEX_RAW, 0)) {
+        shoal_error_set(error, "--token-file takes a file's name; a token on a command line is visible to every user");
+        return NULL;
+    }
+    g_autofree char *text = file_read(path, error);
+    if (!text)
+        return NULL;
+    if (g_regex_match_simple("^(\xef\xbb\xbf)?\\s*" TOKEN_PATTERN "\\s*$", text, G_REGEX_RAW, 0))
+        return g_strchomp(g_strdup(strstr(text, MESSAGE_TOKEN_PREFIX)));
+    shoal_error_set(error, "%s does not hold a token, which is \"" MESSAGE_TOKEN_PREFIX "\" and 64 hexadecimal digits",
+                    path);
+    return NULL;
+}
+
+static bool add_peers(struct link *link, const struct link_options *options, struct shoal_error *error)
+{
+    g_autofree char *authority = NULL;
+    if ((options->authority_file && !(authority = file_read(options->authority_file, error))) ||
+        (options->token_file && !(link->token = read_token(options->token_file, error))))
+        return false;
+    for (char **url = options->urls; *url; url++) {
+        if (url_is_tls(*url) && !authority)
+            return shoal_fail(error, "%s needs --ca, with the coordinator's certificate", *url);
+        if (!url_is_tls(*url) && !url_stays_on_host(*url) && (link->token || authority))
+            return shoal_fail(error, "%s is not encrypted: with --ca or --token-file, a URL begins with tls+tcp://",
+                              *url);
+        struct peer *peer = peer_new(*url, authority, error);
+        if (!peer)
+            return false;
+        g_ptr_array_add(link->peers, peer);
+    }
+    return true;
+}
+
+struct link *link_new(const struct link_options *options, int stop, struct shoal_error *error)
 {
     struct link *link = g_new(struct link, 1);
-    *link = (struct link){.socket = NNG_SOCKET_INITIALIZER, .stop = stop};
-    int status = nng_req0_open(&link->socket);
-    if (status == 0)
-        status = nng_socket_set_size(link->socket, NNG_OPT_RECVMAXSZ, MESSAGE_MAX_BYTES);
-    if (status == 0)
-        status = nng_socket_set_ms(link->socket, NNG_OPT_RECONNMINT, unanswered.first_ms);
-    if (status == 0)
-        status = nng_socket_set_ms(link->socket, NNG_OPT_RECONNMAXT, unanswered.longest_ms);
-    const char *url = *urls;
-    for (; status == 0 && *urls; urls++) {
-        url = *urls;
-        status = nng_dial(link->socket, url, NULL, NNG_FLAG_NONBLOCK);
-    }
-    if (status != 0) {
-        shoal_error_set(error, "cannot dial \"%s\": %s; a coordinator's URL looks like " DEFAULT_COORDINATOR_URL, url,
-                        nng_strerror(status));
+    *link = (struct link){.peers = g_ptr_array_new_with_free_func((GDestroyNotify)peer_free),
+                          .stop = stop,
+                          .current = g_random_int_range(0, (gint32)g_strv_length(options->urls)),
+                          .patience_ms = MOST_PATIENCE_MS};
+    if (!add_peers(link, options, error))
         g_clear_pointer(&link, link_free);
-    }
     return link;
 }
 
 void link_free(struct link *link)
 {
-    if (link && nng_socket_id(link->socket) > 0)
-        nng_close(link->socket);
+    if (!link)
+        return;
+    g_ptr_array_unref(link->peers);
+    g_free(link->token);
     g_free(link);
 }
 
-static void signal_done(void *data)
+/* The first from the current one on that is connected, or -1 if none is within a moment. */
+static int find_peer(struct link *link, struct shoal_error *error)
 {
-    eventfd_write(*(const int *)data, 1);
-}
-
-/* nng's own timeout cannot be shortened by a stop, so the wait is ours. */
-static int await(const struct link *link, nng_aio *aio, int done)
-{
-    struct pollfd watched[] = {{done, POLLIN, 0}, {link->stop, POLLIN, 0}};
-    bool late = poll(watched, 2, ANSWER_TIMEOUT_MS) <= 0;
-    if (late || (!watched[0].revents && poll(watched, 1, STOPPING_TIMEOUT_MS) <= 0))
-        nng_aio_abort(aio, NNG_ETIMEDOUT);
-    nng_aio_wait(aio);
-    eventfd_t count = 0;
-    eventfd_read(done, &count);
-    return nng_aio_result(aio);
-}
-
-static int converse(const struct link *link, nng_ctx context, nng_aio *aio, int done, const char *text, nng_msg **reply)
-{
-    nng_msg *request = NULL;
-    int status = nng_msg_alloc(&request, strlen(text));
-    if (status != 0)
-        return status;
-    memcpy(nng_msg_body(request), text, nng_msg_len(request));
-    nng_aio_set_msg(aio, request);
-    nng_ctx_send(context, aio);
-    status = await(link, aio, done);
-    if (status != 0) {
-        nng_msg_free(nng_aio_get_msg(aio));
-        return status;
+    g_autoptr(GString) reasons = g_string_new(NULL);
+    for (int waited = 0; waited < unanswered.longest_ms; waited += LOOK_EVERY_MS) {
+        int first = g_atomic_int_get(&link->current);
+        g_string_truncate(reasons, 0);
+        for (int i = 0; i < (int)link->peers->len; i++) {
+            int index = (first + i) % (int)link->peers->len;
+            if (peer_is_connected(link->peers->pdata[index], error)) {
+                g_atomic_int_compare_and_exchange(&link->current, first, index);
+                return index;
+            }
+            g_string_append_printf(reasons, "%s%s", i > 0 ? "; " : "", error->text);
+        }
+        if (stop_wait(link->stop, LOOK_EVERY_MS))
+            break;
     }
-    nng_ctx_recv(context, aio);
-    status = await(link, aio, done);
-    if (status == 0)
-        *reply = nng_aio_get_msg(aio);
-    return status;
+    shoal_error_set(error, "%s", reasons->str);
+    return -1;
 }
 
-static int exchange(const struct link *link, const char *text, nng_msg **reply)
+static enum link_status read_reply(struct link *link, enum message_type type, GBytes *text, cJSON **reply,
+                                   struct shoal_error *error)
 {
-    int done = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (done < 0)
-        return NNG_ENOFILES;
-    nng_aio *aio = NULL;
-    nng_ctx context;
-    int status = nng_aio_alloc(&aio, signal_done, &done);
-    if (status == 0 && (status = nng_ctx_open(&context, link->socket)) == 0) {
-        status = converse(link, context, aio, done, text, reply);
-        nng_ctx_close(context);
-    }
-    nng_aio_free(aio);
-    close(done);
-    return status;
-}
-
-static enum link_status ask(const struct link *link, enum message_type type, const cJSON *request, cJSON **reply,
-                            struct shoal_error *error)
-{
-    g_autofree char *text = cJSON_PrintUnformatted(request);
-    nng_msg *message = NULL;
-    int status = exchange(link, text, &message);
-    if (status != 0) {
-        shoal_error_set(error, "no coordinator answers: %s", nng_strerror(status));
-        return LINK_UNANSWERED;
-    }
-    g_autoptr(cJSON) answer = message_read_reply(nng_msg_body(message), nng_msg_len(message), type, error);
-    nng_msg_free(message);
+    g_autoptr(cJSON) answer = message_read_reply(g_bytes_get_data(text, NULL), g_bytes_get_size(text), type, error);
     if (!answer)
         return LINK_REFUSED;
     if (json_get(answer, "error")) {
         shoal_error_set(error, "the coordinator refuses: %s", json_text(answer, "error"));
         return json_flag(answer, "retry") ? LINK_UNANSWERED : LINK_REFUSED;
     }
+    if (type == MESSAGE_HELLO)
+        g_atomic_int_set(&link->patience_ms,
+                         (int)CLAMP(json_number(answer, "lease_s") * 1000 / 3, 1000, MOST_PATIENCE_MS));
     if (reply)
         *reply = g_steal_pointer(&answer);
     return LINK_ANSWERED;
 }
 
+/* Only a `vital` request's failure is held against the coordinator. A stop waits only for what brings or returns work.
+ */
+static enum link_status ask(struct link *link, enum message_type type, const cJSON *request, bool vital, cJSON **reply,
+                            struct shoal_error *error)
+{
+    bool wanted_at_stop = vital && type != MESSAGE_CLAIM && type != MESSAGE_HISTORY;
+    const struct patience patience = {g_atomic_int_get(&link->patience_ms), link->stop,
+                                      wanted_at_stop ? STOPPING_PATIENCE_MS : 0};
+    g_autofree char *body = cJSON_PrintUnformatted(request);
+    g_autofree char *text =
+        link->token ? g_strdup_printf("{\"access_token\":\"%s\",%s", link->token, body + 1) : g_strdup(body);
+    int index = find_peer(link, error);
+    g_autoptr(GBytes) answer = index < 0 ? NULL : peer_ask(link->peers->pdata[index], text, &patience, error);
+    if (!answer)
+        error_prepend(error, "no coordinator answers");
+    enum link_status status = answer ? read_reply(link, type, answer, reply, error) : LINK_UNANSWERED;
+    if (status == LINK_UNANSWERED && vital && index >= 0 && (wanted_at_stop || !stop_asked(link->stop))) {
+        g_atomic_int_compare_and_exchange(&link->current, index, (index + 1) % (int)link->peers->len);
+        if (!answer)
+            peer_miss(link->peers->pdata[index]);
+    }
+    return status;
+}
+
 enum link_status link_ask(struct link *link, enum message_type type, const cJSON *request, cJSON **reply,
                           struct shoal_error *error)
 {
-    enum link_status status = ask(link, type, request, reply, error);
+    enum link_status status = ask(link, type, request, true, reply, error);
     bool silent = status == LINK_UNANSWERED;
     if (!stop_asked(link->stop) && g_atomic_int_compare_and_exchange(&link->silent, !silent, silent)) {
         if (silent)
@@ -151,9 +166,19 @@ enum link_status link_ask(struct link *link, enum message_type type, const cJSON
 enum link_status link_insist(struct link *link, enum message_type type, const cJSON *request, cJSON **reply,
                              struct shoal_error *error)
 {
-    for (int attempt = 0;; attempt++) {
+    for (int attempt = 0;; attempt = MIN(attempt + 1, 20)) {
         enum link_status status = link_ask(link, type, request, reply, error);
         if (status != LINK_UNANSWERED || stop_wait(link->stop, retry_delay_ms(&unanswered, attempt)))
             return status;
     }
+}
+
+cJSON *link_try(struct link *link, enum message_type type, const cJSON *request, struct shoal_error *error)
+{
+    cJSON *reply = NULL;
+    if (g_atomic_int_get(&link->silent) || stop_asked(link->stop))
+        shoal_error_set(error, "no coordinator answers");
+    else
+        ask(link, type, request, false, &reply, error);
+    return reply;
 }

@@ -64,8 +64,7 @@ static bool load_checks(void *data, const struct frame *request, struct frame *r
     return state->checks != NULL;
 }
 
-static bool prepare(void *data, const struct frame *request, struct frame *reply G_GNUC_UNUSED,
-                    struct shoal_error *error)
+static bool prepare(void *data, const struct frame *request, struct frame *reply, struct shoal_error *error)
 {
     struct state *state = data;
     struct shoal_signature signature = {0};
@@ -73,7 +72,9 @@ static bool prepare(void *data, const struct frame *request, struct frame *reply
     g_clear_pointer(&state->verifier, verifier_free);
     const struct shoal_operator *operation =
         registry_read_key(state->registry, json_text(request->head, "key"), &state->problem, error);
-    if (!operation || !operation->signature(state->problem.data, &signature, error))
+    bool described = operation && operation->signature(state->problem.data, &signature, error);
+    cJSON_AddBoolToObject(reply->head, "unfit", !described || !verifier_could_fit(state->device, &signature));
+    if (!described)
         return false;
     operation->reference(state->problem.data, &state->device->target, &plan);
     struct module *reference = load(state, request->body, error);

@@ -3,7 +3,7 @@
  *   list     {}                                        ->  {devices, reasons, unusable}   the last two by vendor
  *   open     {device}                                  ->  {target, model, driver}
  *   checks   code of the verifier's kernels            ->  {}
- *   prepare  {key, seed}, code of the reference        ->  {}
+ *   prepare  {key, seed}, code of the reference        ->  {unfit}   also after a failure: no such device could do it
  *   trial    {solver, version, config, effort}, code   ->  {outcome, time_ms, measured_error, message, fit}
  */
 #ifndef AGENT_MEASURE_MEASURE_CHILD_H

@@ -86,12 +86,13 @@ static bool load_checks(struct measurer *measurer, struct shoal_error *error)
     return measurer->checks_loaded;
 }
 
-struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool, const char *device,
+struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool, const char *agent, const char *device,
                               double trial_timeout_s, struct shoal_error *error)
 {
     struct measurer *measurer = g_new0(struct measurer, 1);
     measurer->child = child_new(setup, "measure");
     measurer->pool = pool;
+    measurer->facts.toolchain.agent = agent;
     measurer->trial_timeout_s = trial_timeout_s;
     g_strlcpy(measurer->facts.name, device, sizeof measurer->facts.name);
     if (!open_device(measurer, error) || !pool_find_compiler(pool, &measurer->facts.toolchain, error)) {
@@ -99,9 +100,6 @@ struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool
         measurer_free(measurer);
         return NULL;
     }
-    SCOPED_PLAN plan = {0};
-    verifier_plan(&plan);
-    measurer->checks = pool_request(pool, &measurer->facts.toolchain, &plan);
     return measurer;
 }
 
@@ -120,30 +118,45 @@ const struct device_facts *measurer_facts(const struct measurer *measurer)
     return &measurer->facts;
 }
 
+/* In this order, so that code which is wanted again is kept. */
+static void request_afresh(struct measurer *measurer, struct compilation **held, const struct shoal_plan *plan)
+{
+
+    struct compilation *wanted = pool_request(measurer->pool, &measurer->facts.toolchain, plan);
+    compilation_release(*held);
+    *held = wanted;
+}
+
 void measurer_set_problem(struct measurer *measurer, const struct shoal_operator *operation,
                           const struct problem *problem)
 {
-    SCOPED_PLAN plan = {0};
-    operation->reference(problem->data, &measurer->facts.toolchain.target, &plan);
-    compilation_release(measurer->reference);
-    measurer->reference = pool_request(measurer->pool, &measurer->facts.toolchain, &plan);
+    SCOPED_PLAN checks = {0};
+    SCOPED_PLAN reference = {0};
+    verifier_plan(&checks);
+    operation->reference(problem->data, &measurer->facts.toolchain.target, &reference);
+    request_afresh(measurer, &measurer->checks, &checks);
+    request_afresh(measurer, &measurer->reference, &reference);
     measurer->cost = problem->description->cost(problem->data);
     measurer->prepared = false;
     problem_key(problem, measurer->key);
 }
 
 /* Each preparation draws new inputs, so no config can be right by the luck of one draw every time. */
-static bool prepare(struct measurer *measurer, struct shoal_error *error)
+static enum measurer_status prepare(struct measurer *measurer, struct shoal_error *error)
 {
     GBytes *code = NULL;
-    if (compilation_wait(measurer->reference, &code, error) != OUTCOME_OK)
-        return fail_within(error, "cannot compile the reference");
+    if (compilation_wait(measurer->reference, &code, error) != OUTCOME_OK) {
+        error_prepend(error, "cannot compile the reference");
+        return compilation_blames_host(measurer->reference) ? MEASURER_DEVICE_FAILED : MEASURER_PROBLEM_UNFIT;
+    }
     SCOPED_FRAME request = frame_request("prepare", code);
     SCOPED_FRAME reply = {0};
     json_add_text(request.head, "key", measurer->key);
     cJSON_AddNumberToObject(request.head, "seed", g_random_int());
     measurer->prepared = ask(measurer->child, &request, open_timeout_s + allowance_s(measurer), &reply, error);
-    return measurer->prepared;
+    if (measurer->prepared)
+        return MEASURER_READY;
+    return json_flag(reply.head, "unfit") ? MEASURER_PROBLEM_UNFIT : MEASURER_PROBLEM_FAILED;
 }
 
 static struct frame trial_request(const struct shoal_solver *solver, const struct shoal_config *config, GBytes *code,
@@ -166,8 +179,9 @@ enum measurer_status measurer_trial(struct measurer *measurer, const struct shoa
     if (!(child_is_running(measurer->child) || open_device(measurer, error)) ||
         !(measurer->checks_loaded || load_checks(measurer, error)))
         return MEASURER_DEVICE_FAILED;
-    if (!measurer->prepared && !prepare(measurer, error))
-        return compilation_blames_host(measurer->reference) ? MEASURER_DEVICE_FAILED : MEASURER_PROBLEM_FAILED;
+    enum measurer_status status = measurer->prepared ? MEASURER_READY : prepare(measurer, error);
+    if (status != MEASURER_READY)
+        return status;
 
     SCOPED_FRAME request = trial_request(solver, config, code, effort);
     SCOPED_FRAME reply = {0};

@@ -16,15 +16,17 @@ struct device_facts {
 
 enum measurer_status {
     MEASURER_READY,
-    MEASURER_PROBLEM_FAILED, /* this problem cannot be measured here */
+    MEASURER_PROBLEM_UNFIT,  /* this problem cannot be measured on such a device, however sound */
+    MEASURER_PROBLEM_FAILED, /* it cannot be measured here and now */
     MEASURER_DEVICE_FAILED,  /* nothing can, or the agent is stopping */
 };
 
 /* The names of this host's GPUs, or else "cpu". Free it with g_strfreev. */
 char **measurer_default_devices(const struct child_setup *setup, struct shoal_error *error);
 
-/* A `trial_timeout_s` of 0 scales the deadline with the problem's cost. */
-struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool, const char *device,
+/* A `trial_timeout_s` of 0 scales the deadline with the problem's cost. `agent` is the device's UUID, and must outlive
+ * the measurer. */
+struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool, const char *agent, const char *device,
                               double trial_timeout_s, struct shoal_error *error);
 void measurer_free(struct measurer *measurer);
 

@@ -53,13 +53,25 @@ static bool check_signature(const struct shoal_signature *signature, struct shoa
     return true;
 }
 
-static bool check_capacity(const struct verifier *verifier, struct shoal_error *error)
+static size_t bytes_needed(const struct shoal_signature *signature)
 {
-    const struct shoal_signature *signature = &verifier->signature;
     size_t needed =
         (size_t)signature->tensors[signature->output].elements * (sizeof(double) + sizeof(float)) * INPUT_SETS;
     for (int i = 0; i < signature->tensor_count; i++)
         needed += tensor_bytes(signature, i) * (i == signature->output ? 1 : INPUT_SETS);
+    return needed;
+}
+
+/* A tenth is left for the runtime. */
+bool verifier_could_fit(const struct device *device, const struct shoal_signature *signature)
+{
+    struct shoal_error reason;
+    return check_signature(signature, &reason) && bytes_needed(signature) <= device->memory / 10 * 9;
+}
+
+static bool check_capacity(const struct verifier *verifier, struct shoal_error *error)
+{
+    size_t needed = bytes_needed(&verifier->signature);
     size_t available = 0;
     if (!verifier->device->operations->capacity(verifier->device, &available, error))
         return false;

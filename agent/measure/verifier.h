@@ -22,6 +22,9 @@ struct verifier;
 /* The source of the kernels whose module `verifier_new` needs. */
 void verifier_plan(struct shoal_plan *plan);
 
+/* Whether such a device could verify the problem if nothing else used its memory. */
+bool verifier_could_fit(const struct device *device, const struct shoal_signature *signature);
+
 /* Makes the inputs and runs the reference. The module `checks` must outlive the verifier. */
 struct verifier *verifier_new(struct device *device, struct module *checks, const struct shoal_signature *signature,
                               struct module *reference, const struct shoal_plan *reference_plan, unsigned seed,

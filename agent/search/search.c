@@ -3,11 +3,11 @@
 #include "core/array.h"
 #include "core/hash.h"
 
-#include <glib.h>
-
 struct search {
     GArray *proposals;
-    guint next;
+    guint next, required;
+    GPtrArray *taken; /* for each space, whether each config is tried or proposed */
+    size_t spent;     /* how many are */
 };
 
 struct ranked {
@@ -61,54 +61,79 @@ static GArray *order_space(const struct strategy *strategy, const struct space *
     return order;
 }
 
-static void propose(struct search *search, int space, size_t index)
+static bool take(struct search *search, struct proposal proposal)
 {
-    struct proposal proposal = {space, index};
-    g_array_append_val(search->proposals, proposal);
+    bool *taken = (bool *)search->taken->pdata[proposal.space] + proposal.index;
+    if (*taken)
+        return false;
+    search->spent++;
+    return *taken = true;
 }
 
+static void propose(struct search *search, struct proposal proposal)
+{
+    if (take(search, proposal))
+        g_array_append_val(search->proposals, proposal);
+}
+
+/* A config that was tried before uses up its turn, so a search that was interrupted goes on as it would have. */
 static void take_turns(struct search *search, GPtrArray *orders, size_t budget)
 {
     bool more = true;
     for (guint turn = 0; more; turn++) {
         more = false;
-        for (guint space = 0; space < orders->len && search->proposals->len < budget; space++) {
+        for (guint space = 0; space < orders->len && search->spent < budget; space++) {
             GArray *order = orders->pdata[space];
             if (turn < order->len) {
-                propose(search, (int)space, g_array_index(order, struct ranked, turn).index);
+                propose(search, (struct proposal){(int)space, g_array_index(order, struct ranked, turn).index});
                 more = true;
             }
         }
     }
 }
 
-struct search *search_new(const char *name, const struct space *spaces, int space_count, size_t budget, uint64_t seed,
+struct search *search_new(const struct search_brief *brief, const struct space *spaces, int space_count,
                           struct shoal_error *error)
 {
     const struct strategy *strategy = NULL;
     for (int i = 0; i < COUNT(strategies); i++)
-        if (g_str_equal(name, strategies[i].name))
+        if (g_str_equal(brief->name, strategies[i].name))
             strategy = &strategies[i];
     if (!strategy) {
-        shoal_error_set(error, "this agent has no search named \"%s\"", name);
+        shoal_error_set(error, "this agent has no search named \"%s\"", brief->name);
         return NULL;
     }
     struct search *search = g_new0(struct search, 1);
     search->proposals = g_array_new(FALSE, FALSE, sizeof(struct proposal));
     g_autoptr(GPtrArray) orders = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    search->taken = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < space_count; i++) {
-        propose(search, i, spaces[i].default_index);
-        g_ptr_array_add(orders, order_space(strategy, &spaces[i], seed));
+        g_ptr_array_add(search->taken, g_new0(bool, spaces[i].count));
+        g_ptr_array_add(orders, order_space(strategy, &spaces[i], brief->seed));
     }
-    take_turns(search, orders, budget > 0 ? budget : SIZE_MAX);
+    for (guint i = 0; brief->tried && i < brief->tried->len; i++)
+        take(search, g_array_index(brief->tried, struct proposal, i));
+    for (guint i = 0; brief->first && i < brief->first->len; i++)
+        propose(search, g_array_index(brief->first, struct proposal, i));
+    for (int i = 0; i < space_count; i++)
+        propose(search, (struct proposal){i, spaces[i].default_index});
+    search->required = search->proposals->len;
+    take_turns(search, orders, brief->budget > 0 ? brief->budget : SIZE_MAX);
     return search;
 }
 
 void search_free(struct search *search)
 {
-    if (search)
-        g_array_unref(search->proposals);
+    if (!search)
+        return;
+    g_array_unref(search->proposals);
+    g_ptr_array_unref(search->taken);
     g_free(search);
+}
+
+size_t search_required(const struct search *search)
+{
+    return search->required;
 }
 
 size_t search_total(const struct search *search)

@@ -15,7 +15,10 @@ struct invocation {
 
 typedef bool command_action(const struct invocation *invocation, struct shoal_error *error);
 
-command_action command_tune, command_problems, command_submit, command_status, command_wait, command_retry,
-    command_results, command_show, command_agents, command_serve, command_export, command_lookup;
+command_action command_tune, command_problems, command_submit, command_serve, command_status, command_wait;
+command_action command_pause, command_resume, command_cancel, command_retry, command_delete;
+command_action command_results, command_show, command_export, command_lookup, command_agents, command_drain;
+command_action command_access_init, command_access_add, command_access_revoke, command_access_list,
+    command_access_roles;
 
 #endif

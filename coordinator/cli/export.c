@@ -65,7 +65,7 @@ static bool write_file(const char *folder, const char *target, const struct form
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autoptr(GBytes) bytes = format->encode(target, (const struct perfdb_entry *)(void *)entries->data, entries->len);
     if (!folder_make(folder, 0777, error) ||
-        !file_replace(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
+        !file_replace(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0666, error))
         return false;
     cJSON *file = json_append_object(files);
     json_add_text(file, "path", path);
@@ -117,6 +117,8 @@ bool command_export(const struct invocation *invocation, struct shoal_error *err
                           options->target ? " for " : "", options->target ? options->target : "");
     if (!campaign_has_ended(status))
         log_warning("campaign %s has not ended, so these are only its results so far", source);
+    else if (g_str_equal(json_text(status, "state"), "cancelled"))
+        log_warning("campaign %s was cancelled, so some of its problems have no result", source);
     g_autoptr(cJSON) files = export_write(results, options->out, options->formats, error);
     if (files && options->json)
         print_json(files);

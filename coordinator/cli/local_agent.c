@@ -31,6 +31,7 @@ static char **command_line(const struct options *options, const char *program, c
         add_flag(argv, "--device", *device);
     for (char **plugin = options->plugins; plugin && *plugin; plugin++)
         add_flag(argv, "--plugin", *plugin);
+    add_flag(argv, "--cache-size", options->cache_size);
     add_flag(argv, "--compilers", options->compilers);
     add_flag(argv, "--compile-timeout", options->compile_timeout);
     add_flag(argv, "--trial-timeout", options->trial_timeout);

@@ -39,12 +39,26 @@ static const struct command_row {
     {"status", "[C]", "Show where a campaign stands, or all of them",
      "resnet --watch", OPTIONS_WATCH | REPORT, 0, 1, command_status},
     {"wait", "C", "Wait for a campaign's end; fails if a job failed", "resnet", REPORT, 1, 1, command_wait},
+    {"pause", "C", "Stop giving out a campaign's jobs, and take back the running ones",
+     "resnet", REPORT, 1, 1, command_pause},
+    {"resume", "C", "Let a paused campaign go on", "resnet", REPORT, 1, 1, command_resume},
+    {"cancel", "C", "End a campaign for good; its results so far stay", "resnet", REPORT, 1, 1, command_cancel},
+    {"delete", "C", "Remove a campaign, with the results that no other source holds",
+     "resnet", REPORT, 1, 1, command_delete},
     {"retry", "C", "Queue a campaign's failed jobs again", "resnet", REPORT, 1, 1, command_retry},
     {"results", "SOURCE", "List each solver's best config for each problem",
      "resnet --json", OPTIONS_ONE_TARGET | REPORT, 1, 1, command_results},
     {"show", "SOURCE KEY", "Show one problem: its results, every trial, and why a solver has none",
      "resnet " EXAMPLE_KEY, REPORT, 2, 2, command_show},
+    {"agents drain", "NAME", "Take back an agent's jobs at once, and have it exit", "gpu17", REPORT, 1, 1, command_drain},
     {"agents", "", "List the connected devices", "--json", REPORT, 0, 0, command_agents},
+    {"access init", "", "Make the coordinator's certificate and the agents' first token",
+     "--host coordinator.example", OPTIONS_CERTIFICATE | OPTIONS_TOKEN | REPORT, 0, 0, command_access_init},
+    {"access add", "NAME", "Make another token", "rack2", OPTIONS_TOKEN | REPORT, 1, 1, command_access_add},
+    {"access revoke", "NAME", "Shut out a token's agents at once", "rack2", REPORT, 1, 1, command_access_revoke},
+    {"access list", "", "List the tokens", "--json", REPORT, 0, 0, command_access_list},
+    {"access roles", "", "Make the PostgreSQL roles for operators, coordinators and readers",
+     "--db postgresql://admin@db.example/shoal", REPORT, 0, 0, command_access_roles},
     {"export", "SOURCE", "Write a source's results, one file for each target and format",
      "resnet --out perf-db --format shoal --format csv",
      OPTIONS_OUTPUT | OPTIONS_ONE_TARGET | REPORT, 1, 1, command_export},
@@ -59,7 +73,7 @@ static void print_overview(FILE *to)
           "Usage: shoal COMMAND [OPTIONS]\n\nCommands:\n",
           to);
     for (int i = 0; i < COUNT(commands); i++)
-        fprintf(to, "  %-10s %s\n", commands[i].name, commands[i].summary);
+        fprintf(to, "  %-14s %s\n", commands[i].name, commands[i].summary);
     fputs("\nExample:\n  shoal tune examples/resnet18.txt\n\nshoal COMMAND --help gives a command's options.\n", to);
 }
 
@@ -71,19 +85,26 @@ static void print_help(const struct command_row *command)
     printf("\nExample:\n  shoal %s %s\n", command->name, command->example);
 }
 
-/* Takes the command's words out of `argv`. Flags may come before them. */
-static const struct command_row *take_command(char **argv, const char **unknown)
+static char **skip_flags(char **at)
 {
-    char **at = argv + 1;
     while (*at && **at == '-')
         at += options_takes_value(*at) && at[1] ? 2 : 1;
+    return at;
+}
+
+/* Takes the command's words out of `argv`. Flags may come before and between them. */
+static const struct command_row *take_command(char **argv, const char **unknown)
+{
+    char **at = skip_flags(argv + 1);
     *unknown = *at;
     for (int i = 0; *at && i < COUNT(commands); i++) {
         g_auto(GStrv) words = g_strsplit(commands[i].name, " ", 2);
-        if (!g_str_equal(words[0], at[0]) || (words[1] && g_strcmp0(words[1], at[1]) != 0))
+        char **second = skip_flags(at + 1);
+        if (!g_str_equal(words[0], *at) || (words[1] && g_strcmp0(words[1], *second) != 0))
             continue;
-        char **rest = at + g_strv_length(words);
-        memmove(at, rest, (g_strv_length(rest) + 1) * sizeof *rest);
+        if (words[1])
+            memmove(second, second + 1, g_strv_length(second) * sizeof *second);
+        memmove(at, at + 1, g_strv_length(at) * sizeof *at);
         return &commands[i];
     }
     return NULL;
@@ -138,7 +159,7 @@ static enum exit_status without_command(char **argv, const char *unknown)
     const char *const *words = (const char *const *)argv;
     if (g_strcmp0(argv[1], PRIVATE_SERVER_KEEPER) == 0)
         return conclude(private_server_keep(&error), &error);
-    bool listed = !unknown || g_str_equal(unknown, "db");
+    bool listed = !unknown || g_str_equal(unknown, "db") || g_str_equal(unknown, "access");
     if (g_strcmp0(unknown, "help") == 0 ||
         (listed && (g_strv_contains(words, "--help") || g_strv_contains(words, "-h")))) {
         print_overview(stdout);

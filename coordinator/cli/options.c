@@ -16,6 +16,7 @@
 #define EVERY_COMMAND (~0U)
 #define DEFAULT_BUDGET 32
 #define DEFAULT_OUT "shoal-out"
+#define DEFAULT_ACCESS_OUT "shoal-access"
 
 /* File names pass through as bytes, where strings would be converted from the locale. */
 #define TEXT(member) G_OPTION_ARG_FILENAME, offsetof(struct options, member)
@@ -47,6 +48,8 @@ static const struct flag {
     {OPTIONS_CAMPAIGN, "time-limit", TEXT(time_limit), "T", "for each job's search, such as 30s or 5m [none]"},
     {OPTIONS_CAMPAIGN, "solver", LIST(solvers), "S", "only this solver [all]"},
     {OPTIONS_CAMPAIGN, "seed", TEXT(seed), "N", "decides which configs a random search tries [0]"},
+    {OPTIONS_CAMPAIGN, "force", SWITCH(force), "measure afresh, and reuse no other campaign's work"},
+    {OPTIONS_CAMPAIGN, "base", TEXT(base), "SOURCE", "try its winners first; with --search none, only time them again"},
     {OPTIONS_INPUT, "layout", TEXT(layout), "L", "NCHW, NHWC or CHWN, for all three tensors of every line"},
     {OPTIONS_INPUT, "type", TEXT(type), "T", "fp32, fp16, bf16, int8, fp8 or bf8, for every line"},
     {OPTIONS_INPUT, "batch", TEXT(batch), "N", "the batch size of every line"},
@@ -59,7 +62,14 @@ static const struct flag {
     {OPTIONS_WATCH, "watch", SWITCH(watch), "show progress until the end"},
     {OPTIONS_SERVE, "listen", TEXT(listen), "URL", "where agents connect; port 0 takes a free one [" DEFAULT_COORDINATOR_URL "]"},
     {OPTIONS_SERVE, "lease", TEXT(lease), "T", "how long a silent agent keeps its job [" G_STRINGIFY(DEFAULT_LEASE_S) "s]"},
-    {OPTIONS_SERVE, "insecure", SWITCH(insecure), "listen beyond loopback, where anyone may join as an agent"},
+    {OPTIONS_SERVE, "cert", TEXT(certificate), "FILE", "the certificate, for a tls+tcp:// URL"},
+    {OPTIONS_SERVE, "key", TEXT(key), "FILE", "its private key"},
+    {OPTIONS_SERVE, "insecure", SWITCH(insecure), "ask for no token, and listen beyond loopback without TLS"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "cache-size", TEXT(cache_size), "SIZE",
+     "the most code that the database keeps [" G_STRINGIFY(DEFAULT_FLEET_CACHE_GIB) "G]; tune's agent keeps to it too"},
+    {OPTIONS_CERTIFICATE, "host", LIST(hosts), "NAME", "a name or address that agents dial [this host's name, localhost]"},
+    {OPTIONS_CERTIFICATE, "name", TEXT(name), "NAME", "the token's name [agent]"},
+    {OPTIONS_TOKEN, "out", TEXT(access_out), "DIR", "where the files go [" DEFAULT_ACCESS_OUT "]"},
     {OPTIONS_DATABASE, "db", TEXT(database), "URL", "a PostgreSQL database [SHOAL_DB, else a private one in SHOAL_HOME]"},
     {OPTIONS_JSON, "json", SWITCH(json), "print JSON"},
     {EVERY_COMMAND, "quiet", SWITCH(quiet), "log only warnings and errors"},
@@ -124,7 +134,7 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
     int64_t seed = 0;
     int64_t priority = 0;
     double time_limit_s = 0;
-    if (!flag_name("--name", options->name, error) ||
+    if (!flag_name("--name", options->name, error) || !flag_name("--base", options->base, error) ||
         !flag_choice("--search", options->search, searches, &search, error) ||
         !flag_integer("--budget", options->budget, 1, G_MAXINT, &budget, error) ||
         !flag_integer("--seed", options->seed, 0, G_MAXINT64, &seed, error) ||
@@ -145,6 +155,10 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
         cJSON_AddNumberToObject(options->settings, "budget", (double)budget);
     if (time_limit_s > 0)
         cJSON_AddNumberToObject(options->settings, "time_limit_s", time_limit_s);
+    if (options->force)
+        cJSON_AddTrueToObject(options->settings, "force");
+    if (options->base)
+        json_add_text(options->settings, "base", options->base);
     return true;
 }
 
@@ -159,7 +173,9 @@ static bool check_places(struct options *options, struct shoal_error *error)
         options->database = g_strdup(from_environment);
     if (!options->out)
         options->out = g_strdup(DEFAULT_OUT);
-    if (!*options->out)
+    if (!options->access_out)
+        options->access_out = g_strdup(DEFAULT_ACCESS_OUT);
+    if (!*options->out || !*options->access_out)
         return shoal_fail(error, "--out is empty");
     if (options->database && !*options->database)
         return shoal_fail(error, "--db is empty");
@@ -173,10 +189,12 @@ bool options_check(struct options *options, struct shoal_error *error)
     int64_t compilers = 0;
     double timeout_s = 0;
     options->lease_s = DEFAULT_LEASE_S;
+    options->cache_bytes = (int64_t)DEFAULT_FLEET_CACHE_GIB << 30;
     return check_input(options, error) && check_campaign(options, error) && check_places(options, error) &&
            flag_integer("--compilers", options->compilers, 1, 1024, &compilers, error) &&
            flag_seconds("--compile-timeout", options->compile_timeout, &timeout_s, error) &&
            flag_seconds("--trial-timeout", options->trial_timeout, &timeout_s, error) &&
+           flag_bytes("--cache-size", options->cache_size, &options->cache_bytes, error) &&
            flag_seconds("--lease", options->lease, &options->lease_s, error) &&
            (options->lease_s >= 2 || shoal_fail(error, "--lease must be at least 2s: agents renew once a second"));
 }

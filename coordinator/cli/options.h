@@ -16,6 +16,8 @@ enum option_group {
     OPTIONS_ONE_TARGET = 1 << 8,
     OPTIONS_WATCH = 1 << 9,
     OPTIONS_SERVE = 1 << 10,
+    OPTIONS_CERTIFICATE = 1 << 11,
+    OPTIONS_TOKEN = 1 << 12,
 };
 
 enum listing {
@@ -29,11 +31,12 @@ enum listing {
 struct options {
     char **arguments;
 
-    /* As they were typed, except that `options_check` gives `database` and `out` their defaults. */
+    /* As they were typed, except that `options_check` gives `database` and the folders their defaults. */
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
     char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
-    char **plugins, **solvers, **targets, **devices, **formats;
-    gboolean json, skip_bad, watch, insecure, quiet, verbose, help;
+    char *base, *cache_size, *certificate, *key, *access_out;
+    char **hosts, **plugins, **solvers, **targets, **devices, **formats;
+    gboolean json, skip_bad, watch, force, insecure, quiet, verbose, help;
 
     /* What `options_check` makes of them. */
     struct input_options input;
@@ -41,6 +44,7 @@ struct options {
     cJSON *settings; /* of a campaign, as struct submission has them */
 
     double lease_s;
+    int64_t cache_bytes;
 };
 
 /* `argv[0]` is passed over. Call `options_clear` even when it fails. */

@@ -31,6 +31,33 @@ void print_line(const char *format, ...)
     puts(line);
 }
 
+bool print_outcome(bool json, const cJSON *outcome, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = format_safely(format, arguments);
+    va_end(arguments);
+    if (outcome && json)
+        print_json(outcome);
+    else if (outcome)
+        puts(line);
+    return outcome != NULL;
+}
+
+void print_fields(const cJSON *rows, const char *const *fields)
+{
+    struct table *table = table_new(fields);
+    for (const cJSON *row = rows->child; row; row = row->next) {
+        for (const char *const *field = fields; *field; field++) {
+            if (**field == '>')
+                table_cell(table, "%.0f", json_number(row, *field + 1));
+            else
+                table_cell(table, "%s", json_text(row, *field));
+        }
+    }
+    table_finish(table);
+}
+
 struct table *table_new(const char *const *headings)
 {
     struct table *table = g_new(struct table, 1);

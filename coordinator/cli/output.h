@@ -9,6 +9,12 @@ void print_json(const cJSON *value);
 /* Adds the line's end. */
 __attribute__((format(printf, 1, 2))) void print_line(const char *format, ...);
 
+/* Prints the outcome as JSON, or else the line. With no outcome it prints nothing, and is false. */
+__attribute__((format(printf, 3, 4))) bool print_outcome(bool json, const cJSON *outcome, const char *format, ...);
+
+/* A table of the rows' texts and counts, with their names as its headings. */
+void print_fields(const cJSON *rows, const char *const *fields);
+
 struct table;
 
 /* `headings` ends with NULL. One that begins with '>' has its column aligned right. */

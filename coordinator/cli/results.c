@@ -37,6 +37,8 @@ static void print_result(const cJSON *result)
                json_text(result, "compiler"));
     print_line("    agent %s, device %s (%s), driver %s", json_text(result, "agent"), json_text(result, "device"),
                json_text(result, "model"), json_text(result, "driver"));
+    if (json_flag(result, "reused"))
+        print_line("    reused: another campaign measured it, at %s", json_text(result, "measured_at"));
 }
 
 /* The table has the head of each message, and --json all of it. */

@@ -1,15 +1,14 @@
-/* shoal status, wait, retry and agents */
+/* shoal status and wait */
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/pins.h"
 #include "coordinator/cli/summary.h"
 #include "coordinator/cli/watch.h"
-#include "coordinator/store/agents.h"
 #include "coordinator/store/campaigns.h"
 
 static struct table *new_status_table(void)
 {
-    static const char *const headings[] = {"campaign",     "state",   ">total",  ">queued", ">running", ">done",
-                                           ">unsupported", ">failed", ">trials", ">ETA",    NULL};
+    static const char *const headings[] = {"campaign",     "state",   ">total",     ">queued", ">running", ">done",
+                                           ">unsupported", ">failed", ">cancelled", ">trials", ">ETA",     NULL};
     return table_new(headings);
 }
 
@@ -23,6 +22,16 @@ static void add_status(struct table *table, const cJSON *status)
         table_cell(table, "%.0f", cJSON_GetNumberValue(count));
     table_cell(table, "%.0f", json_number(status, "trials"));
     table_cell(table, "%s", json_get(status, "eta_s") && !campaign_has_ended(status) ? eta : "-");
+}
+
+static void print_obstacle(const cJSON *status, const cJSON *target, bool named)
+{
+    g_autofree char *obstacle = pins_obstacle(status, target);
+    if (obstacle && named)
+        print_line("%s on %s: %.0f jobs wait: %s", json_text(status, "name"), json_text(target, "target"),
+                   json_number(target, "queued"), obstacle);
+    else if (obstacle)
+        print_line("  %.0f jobs wait: %s", json_number(target, "queued"), obstacle);
 }
 
 static bool print_status(const struct invocation *invocation, const cJSON *status, struct shoal_error *error)
@@ -39,10 +48,11 @@ static bool print_status(const struct invocation *invocation, const cJSON *statu
     cJSON_ArrayForEach (target, json_get(status, "targets")) {
         g_autofree char *pins = pins_text(target);
         print_line("%s: %s", json_text(target, "target"), pins);
-        if (pins_obstacle(target))
-            print_line("  %.0f jobs wait: %s", json_number(target, "queued"), pins_obstacle(target));
+        print_obstacle(status, target, false);
     }
-    return summary_print_unsolved(invocation->store, json_text(status, "name"), error);
+    if (json_number(status, "reused_results") > 0)
+        print_line("Results reused from other campaigns: %.0f", json_number(status, "reused_results"));
+    return summary_print_unsolved(invocation->store, status, error);
 }
 
 static bool watch_all(const struct invocation *invocation, struct shoal_error *error)
@@ -73,6 +83,10 @@ static bool print_all(const struct invocation *invocation, struct shoal_error *e
     cJSON_ArrayForEach (status, campaigns)
         add_status(table, status);
     table_finish(table);
+    const cJSON *target = NULL;
+    cJSON_ArrayForEach (status, campaigns)
+        cJSON_ArrayForEach (target, json_get(status, "targets"))
+            print_obstacle(status, target, true);
     return true;
 }
 
@@ -90,34 +104,4 @@ bool command_wait(const struct invocation *invocation, struct shoal_error *error
 {
     g_autoptr(cJSON) status = watch_campaign(invocation, invocation->options->arguments[0], NULL, NULL, error);
     return status && print_status(invocation, status, error) && watch_verdict(status, error);
-}
-
-bool command_retry(const struct invocation *invocation, struct shoal_error *error)
-{
-    g_autoptr(cJSON) outcome = campaigns_retry(invocation->store, invocation->options->arguments[0], error);
-    if (outcome && invocation->options->json)
-        print_json(outcome);
-    else if (outcome)
-        print_line("Failed jobs of %s that are queued again: %.0f", json_text(outcome, "name"),
-                   json_number(outcome, "retried"));
-    return outcome != NULL;
-}
-
-bool command_agents(const struct invocation *invocation, struct shoal_error *error)
-{
-    static const char *const fields[] = {"name", "device", "target", "model", "state", "campaign", "key", NULL};
-    g_autoptr(cJSON) agents = agents_list(invocation->store, error);
-    if (!agents)
-        return false;
-    if (invocation->options->json) {
-        print_json(agents);
-        return true;
-    }
-    struct table *table = table_new(fields);
-    const cJSON *agent = NULL;
-    cJSON_ArrayForEach (agent, agents)
-        for (int i = 0; fields[i]; i++)
-            table_cell(table, "%s", json_text(agent, fields[i]));
-    table_finish(table);
-    return true;
 }

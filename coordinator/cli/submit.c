@@ -7,10 +7,10 @@
 bool command_submit(const struct invocation *invocation, struct shoal_error *error)
 {
     const struct options *options = invocation->options;
-    g_autoptr(cJSON) problems = problem_list_json(invocation->problems);
+
     const struct submission submission = {.name = options->name,
                                           .settings = options->settings,
-                                          .problems = problems,
+                                          .problems = invocation->problems,
                                           .targets = options->targets,
                                           .like_agent = options->like_agent,
                                           .priority = options->priority};

@@ -3,10 +3,6 @@
 #include "coordinator/cli/output.h"
 #include "coordinator/store/campaigns.h"
 
-enum {
-    MAX_UNSOLVED_SHOWN = 50
-};
-
 struct figures {
     double default_ms, best_ms, flop;
 };
@@ -72,19 +68,21 @@ void summary_print_results(const cJSON *results, bool best_only)
     }
 }
 
-bool summary_print_unsolved(struct store *store, const char *campaign, struct shoal_error *error)
+bool summary_print_unsolved(struct store *store, const cJSON *status, struct shoal_error *error)
 {
+    const char *campaign = json_text(status, "name");
+    const cJSON *counts = json_get(status, "jobs");
     g_autoptr(cJSON) jobs = campaigns_unsolved(store, campaign, error);
     if (!jobs || !jobs->child)
         return jobs != NULL;
     g_autofree char *quoted = g_shell_quote(campaign);
     putchar('\n');
     print_line("Without a result (shoal show %s KEY gives each solver's reason):", quoted);
-    int shown = 0;
-    for (const cJSON *job = jobs->child; job && shown < MAX_UNSOLVED_SHOWN; job = job->next, shown++)
+    double more = json_number(counts, "unsupported") + json_number(counts, "failed") - cJSON_GetArraySize(jobs);
+    for (const cJSON *job = jobs->child; job; job = job->next)
         print_line("  %s on %s is %s: %.300s", json_text(job, "key"), json_text(job, "target"), json_text(job, "state"),
                    json_text(job, "message"));
-    if (cJSON_GetArraySize(jobs) > shown)
-        print_line("  and %d more", cJSON_GetArraySize(jobs) - shown);
+    if (more > 0)
+        print_line("  and %.0f more", more);
     return true;
 }

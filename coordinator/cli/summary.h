@@ -9,6 +9,6 @@
 void summary_print_results(const cJSON *results, bool best_only);
 
 /* A campaign's jobs that ended without a result, if there are any. */
-bool summary_print_unsolved(struct store *store, const char *campaign, struct shoal_error *error);
+bool summary_print_unsolved(struct store *store, const cJSON *status, struct shoal_error *error);
 
 #endif

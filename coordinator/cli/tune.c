@@ -35,6 +35,21 @@ static char *abilities(struct store *store, const char *name, struct shoal_error
     return g_strjoinv("\n", (char **)lines->pdata);
 }
 
+/* NAME, NAME-2 and so on. A cancelled campaign is passed over, and with --force so is any that has ended. */
+static char *first_usable(const struct invocation *invocation, const char *first, struct shoal_error *error)
+{
+    for (int number = 1;; number++) {
+        g_autofree char *name = number == 1 ? g_strdup(first) : g_strdup_printf("%s-%d", first, number);
+        g_autoptr(cJSON) status = campaigns_find(invocation->store, name, error);
+        if (!status)
+            return NULL;
+        bool spent = invocation->options->force ? campaign_has_ended(status)
+                                                : g_str_equal(json_text(status, "state"), "cancelled");
+        if (!json_get(status, "name") || !spent)
+            return g_steal_pointer(&name);
+    }
+}
+
 /* The same command finds the same campaign again. Other problems, options, targets or versions make another. */
 static char *default_name(const struct invocation *invocation, const struct submission *submission,
                           struct shoal_error *error)
@@ -50,16 +65,17 @@ static char *default_name(const struct invocation *invocation, const struct subm
     if (ending)
         *ending = '\0';
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.", '_');
-    return g_strdup_printf("%.64s-%.8s", g_ascii_isalnum(stem[0]) ? stem : "tune", hash);
+    g_autofree char *first = g_strdup_printf("%.64s-%.8s", g_ascii_isalnum(stem[0]) ? stem : "tune", hash);
+    return first_usable(invocation, first, error);
 }
 
 static cJSON *submit_for(const struct invocation *invocation, const struct local_agent *agent,
                          struct shoal_error *error)
 {
     const struct options *options = invocation->options;
-    g_autoptr(cJSON) problems = problem_list_json(invocation->problems);
+
     struct submission submission = {
-        .settings = options->settings, .problems = problems, .like_agent = local_agent_name(agent)};
+        .settings = options->settings, .problems = invocation->problems, .like_agent = local_agent_name(agent)};
     g_autofree char *name = options->name ? g_strdup(options->name) : default_name(invocation, &submission, error);
     submission.name = name;
     cJSON *campaign = name ? submit(invocation->store, &submission, error) : NULL;
@@ -77,26 +93,28 @@ static bool check_prospects(void *agent, const cJSON *status, struct shoal_error
 {
     if (!local_agent_check(agent, error))
         return false;
+    if (g_str_equal(json_text(status, "state"), "paused") || json_number(json_get(status, "jobs"), "running") > 0)
+        return true;
     bool in_sight = false; /* the agent itself is not, for a moment after the host has slept */
     const cJSON *blocked = NULL;
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(status, "targets")) {
         in_sight = in_sight || json_number(target, "agents_of_target") > 0;
-        if (pins_obstacle(target))
-            blocked = target;
-        else if (json_number(target, "queued") > 0)
+        if (json_number(target, "queued") > 0 && json_number(target, "agents") > 0)
             return true;
+        if (json_number(target, "queued") > 0)
+            blocked = target;
     }
-    return !blocked || !in_sight || json_number(json_get(status, "jobs"), "running") > 0 ||
-           shoal_fail(error, "campaign %s cannot go on with %s: %s; give another --name to start afresh",
-                      json_text(status, "name"), json_text(blocked, "target"), pins_obstacle(blocked));
+    g_autofree char *obstacle = in_sight ? pins_obstacle(status, blocked) : NULL;
+    return !obstacle || shoal_fail(error, "campaign %s cannot go on with %s: %s", json_text(status, "name"),
+                                   json_text(blocked, "target"), obstacle);
 }
 
 static void warn_of_other_versions(const cJSON *status)
 {
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(status, "targets"))
-        if (json_number(target, "agents") == 0 && json_number(target, "agents_of_target") > 0)
+        if (json_number(target, "agents") + json_number(target, "quarantined") == 0 && json_get(target, "unlike"))
             log_warning("the results for %s are of other solver versions or another compiler than this host now has; "
                         "give another --name to tune afresh",
                         json_text(target, "target"));
@@ -107,8 +125,11 @@ static cJSON *run_campaign(const struct invocation *invocation, struct shoal_err
 {
     g_autofree char *token = g_uuid_string_random();
     g_autofree char *url = g_strconcat("abstract://shoal-", token, NULL);
-    struct dispatcher *dispatcher =
-        dispatcher_new(invocation->store, &(struct dispatcher_options){url, DEFAULT_LEASE_S, true}, error);
+    const struct dispatcher_options settings = {.listener = {.url = url, .own_user = true},
+                                                .admission = ADMIT_ANYONE,
+                                                .lease_s = DEFAULT_LEASE_S,
+                                                .cache_bytes = invocation->options->cache_bytes};
+    struct dispatcher *dispatcher = dispatcher_new(invocation->store, &settings, error);
     struct local_agent *agent =
         dispatcher ? local_agent_start(invocation->options, url, invocation->stop, error) : NULL;
     g_autoptr(cJSON) campaign = agent ? submit_for(invocation, agent, error) : NULL;
@@ -133,9 +154,12 @@ static bool report(const struct invocation *invocation, cJSON *status, struct sh
     g_autoptr(cJSON) results = results_list(invocation->store, name, NULL, error);
     if (!results)
         return false;
+    if (json_number(status, "reused_results") > 0)
+        log_info("results reused from other campaigns: %.0f; --force measures afresh",
+                 json_number(status, "reused_results"));
     if (!options->json) {
         summary_print_results(results, true);
-        if (!summary_print_unsolved(invocation->store, name, error))
+        if (!summary_print_unsolved(invocation->store, status, error))
             return false;
         putchar('\n');
     }

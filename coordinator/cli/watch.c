@@ -60,7 +60,7 @@ static void tell_of_obstacles(struct watch *watch, const cJSON *status)
     bool any = false;
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(status, "targets")) {
-        const char *obstacle = pins_obstacle(target);
+        g_autofree char *obstacle = pins_obstacle(status, target);
         any = any || obstacle;
         if (obstacle && !watch->told_of_obstacles)
             log_warning("%.0f jobs wait for %s: %s", json_number(target, "queued"), json_text(target, "target"),
@@ -91,7 +91,9 @@ static cJSON *follow(const struct invocation *invocation, const char *name, stru
     gint64 last_heard = 0;
     for (bool away = false;;) {
         gint64 asked = g_get_monotonic_time();
-        g_autoptr(cJSON) status = campaigns_status(invocation->store, name, error);
+        g_autoptr(cJSON) status = campaigns_find(invocation->store, name, error);
+        if (status && !json_get(status, "name") && !campaigns_fail_absent(name, error))
+            return NULL;
         gint64 took_ms = (g_get_monotonic_time() - asked) / 1000;
         if (status) {
             last_heard = asked;
@@ -127,6 +129,8 @@ cJSON *watch_campaign(const struct invocation *invocation, const char *name, wat
 bool watch_verdict(const cJSON *status, struct shoal_error *error)
 {
     const cJSON *jobs = json_get(status, "jobs");
+    if (json_number(jobs, "cancelled") > 0)
+        return shoal_fail(error, "campaign %s was cancelled", json_text(status, "name"));
     return json_number(jobs, "failed") == 0 ||
            shoal_fail(
                error,

@@ -11,7 +11,7 @@ typedef bool watch_check(void *data, const cJSON *status, struct shoal_error *er
 cJSON *watch_campaign(const struct invocation *invocation, const char *name, watch_check *check, void *data,
                       struct shoal_error *error);
 
-/* Fails if any job of an ended campaign did. */
+/* Fails if any job of an ended campaign did, or it was cancelled. */
 bool watch_verdict(const cJSON *status, struct shoal_error *error);
 
 #endif

@@ -3,21 +3,23 @@
 #ifndef COORDINATOR_DISPATCH_DISPATCHER_H
 #define COORDINATOR_DISPATCH_DISPATCHER_H
 
-#include "coordinator/store/store.h"
+#include "coordinator/dispatch/answer.h"
 
 #define DEFAULT_LEASE_S 20
+#define DEFAULT_FLEET_CACHE_GIB 4
 
 struct dispatcher_options {
-    const char *url;
-    double lease_s;
-    /* For `shoal tune`: only this user's processes may connect, they end with this one, and they get no job until
+    /* With `own_user` it serves `shoal tune`: its agents end with this process, and get no job until
      * `dispatcher_choose_campaign`. */
-    bool local;
+    struct listener_options listener;
+    enum admission admission;
+    double lease_s;
+    int64_t cache_bytes; /* of the code in the database */
 };
 
 struct dispatcher;
 
-/* Makes its own connection to the store's database. */
+/* Makes its own connections to the store's database. */
 struct dispatcher *dispatcher_new(const struct store *store, const struct dispatcher_options *options,
                                   struct shoal_error *error);
 void dispatcher_free(struct dispatcher *dispatcher);

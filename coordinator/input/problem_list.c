@@ -205,22 +205,33 @@ GPtrArray *problem_list_read(char *const *paths, const struct input_options *opt
     return conclude(&reader, error) ? g_steal_pointer(&problems) : NULL;
 }
 
+/* As digits, since cJSON prints a number slowly, and a large one wrongly. */
+cJSON *problem_list_dimensions(const struct listed_problem *listed)
+{
+    const struct shoal_description *description = listed->problem.description;
+    int64_t values[SHOAL_MAX_DIMENSIONS] = {0};
+    description->dimensions(listed->problem.data, values);
+    cJSON *dimensions = cJSON_CreateObject();
+    for (int i = 0; i < SHOAL_MAX_DIMENSIONS && description->dimension_names[i]; i++) {
+        char digits[24];
+        snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, values[i]);
+        cJSON_AddItemToObjectCS(dimensions, description->dimension_names[i], cJSON_CreateRaw(digits));
+    }
+    return dimensions;
+}
+
 cJSON *problem_list_json(const GPtrArray *problems)
 {
     cJSON *array = cJSON_CreateArray();
     for (guint i = 0; i < problems->len; i++) {
         const struct listed_problem *listed = problems->pdata[i];
         const struct shoal_description *description = listed->problem.description;
-        int64_t values[SHOAL_MAX_DIMENSIONS] = {0};
-        description->dimensions(listed->problem.data, values);
         cJSON *item = json_append_object(array);
         json_add_text(item, "key", listed->key);
         json_add_text(item, "operator", description->name);
         cJSON_AddNumberToObject(item, "occurrences", (double)listed->occurrences);
         cJSON_AddNumberToObject(item, "cost", description->cost(listed->problem.data));
-        cJSON *dimensions = cJSON_AddObjectToObject(item, "dimensions");
-        for (int j = 0; j < SHOAL_MAX_DIMENSIONS && description->dimension_names[j]; j++)
-            cJSON_AddNumberToObject(dimensions, description->dimension_names[j], (double)values[j]);
+        cJSON_AddItemToObject(item, "dimensions", problem_list_dimensions(listed));
     }
     return array;
 }

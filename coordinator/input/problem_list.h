@@ -23,6 +23,9 @@ struct listed_problem {
  * fails if there is no problem at all, or a broken line and no `skip_bad`. */
 GPtrArray *problem_list_read(char *const *paths, const struct input_options *options, struct shoal_error *error);
 
+/* {name: value}, for printing only. */
+cJSON *problem_list_dimensions(const struct listed_problem *listed);
+
 /* [{key, operator, dimensions, cost, occurrences}] */
 cJSON *problem_list_json(const GPtrArray *problems);
 

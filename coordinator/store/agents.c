@@ -1,37 +1,55 @@
 #include "coordinator/store/agents.h"
 
+#include "coordinator/store/fleet.h"
+
 /* Follows a WITH clause named `gone`. */
 #define REQUEUE_JOBS_OF_GONE                                                                                           \
-    "UPDATE jobs SET state = 'queued', agent_id = NULL, token = NULL, started_at = NULL, expires_at = NULL"            \
-    " WHERE state = 'running' AND agent_id IN (SELECT id FROM gone)"
+    "UPDATE jobs SET " JOB_QUEUED_AGAIN " WHERE state = 'running' AND agent_id IN (SELECT id FROM gone)"
 
-bool agents_greet(struct store *store, const struct terms *terms, const char *hello, struct shoal_error *error)
+bool agents_greet(struct store *store, const struct terms *terms, const struct call *hello, struct shoal_error *error)
 {
     static const char sql[] =
-        "INSERT INTO agents (id, name, device, target, model, driver, compiler, solvers, operators, expires_at, tether)"
-        " SELECT hello.*, now() + make_interval(secs => $2), CASE WHEN $3 THEN pg_backend_pid() END"
-        " FROM jsonb_to_record($1) AS hello (agent uuid, name text, device text, target text, model text, driver text,"
+        "WITH forgiven AS (UPDATE setbacks SET kind = 'returned' WHERE agent_id = $1 AND kind = 'silent')"
+        "INSERT INTO agents (id, expires_at, tether, access_token_id, builder,"
+        "                    name, device, target, model, driver, compiler, solvers, operators)"
+        " SELECT $1, now() + make_interval(secs => $2), CASE WHEN $3 THEN pg_backend_pid() END, $4, $5, hello.*"
+        " FROM jsonb_to_record($6) AS hello (name text, device text, target text, model text, driver text,"
         "                                    compiler text, solvers jsonb, operators jsonb)"
         " ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, tether = excluded.tether, left_at = NULL";
-    return store_run(store, sql, PARAMETERS(hello, terms->lease_s, terms->tethered ? "t" : "f"), error);
+    bool builder = json_flag(hello->message, "builder");
+    g_autofree char *text = cJSON_PrintUnformatted(hello->message);
+    if (!builder && strchr(json_text(hello->message, "target"), '*'))
+        return store_refuse(store, "only a builder has more than one target", error);
+    return store_run(store, sql,
+                     PARAMETERS(hello->agent, terms->lease_s, terms->tethered ? "t" : "f", hello->access_token_id,
+                                builder ? "t" : "f", text),
+                     error);
 }
 
-bool agents_touch(struct store *store, const struct terms *terms, const char *agent, bool *known,
-                  struct shoal_error *error)
+cJSON *agents_touch(struct store *store, const struct terms *terms, const GPtrArray *calls, struct shoal_error *error)
 {
-    static const char sql[] = "UPDATE agents SET expires_at = now() + make_interval(secs => $2),"
-                              "                  tether = CASE WHEN $3 THEN pg_backend_pid() END"
-                              " WHERE id = $1 AND left_at IS NULL RETURNING true AS known";
-    g_autoptr(cJSON) row = store_row(store, sql, PARAMETERS(agent, terms->lease_s, terms->tethered ? "t" : "f"), error);
-    *known = json_flag(row, "known");
-    return row != NULL;
+    static const char sql[] =
+        "UPDATE agents SET expires_at = now() + make_interval(secs => $1),"
+        "                  tether = CASE WHEN $2 THEN pg_backend_pid() END"
+        " FROM (SELECT id::uuid, n FROM unnest($3::text[]) WITH ORDINALITY AS given (id, n) ORDER BY id) AS caller"
+        " WHERE agents.id = caller.id AND left_at IS NULL"
+        " RETURNING n, abilities, builder, drained, proven AND strikes = 0 AS sound,"
+        "           CASE WHEN resting_until > now() THEN quarantine END AS resting";
+    g_autoptr(columns_t) agents = calls_agents(calls);
+    cJSON *rows = store_rows_of(store, sql, PARAMETERS(terms->lease_s, terms->tethered ? "t" : "f"), agents, error);
+    const cJSON *row = NULL;
+    cJSON_ArrayForEach (row, rows)
+        call_of(calls, row)->standing = row;
+    return rows;
 }
 
-bool agents_leave(struct store *store, const char *agent, struct shoal_error *error)
+bool agents_leave(struct store *store, const GPtrArray *goodbyes, struct shoal_error *error)
 {
-    static const char sql[] = "WITH gone AS (UPDATE agents SET left_at = now() WHERE id = $1 AND left_at IS NULL"
+    static const char sql[] = "WITH gone AS (UPDATE agents SET left_at = now()"
+                              "              WHERE id = ANY ($1::text[]::uuid[]) AND left_at IS NULL"
                               "              RETURNING id) " REQUEUE_JOBS_OF_GONE;
-    return store_run(store, sql, PARAMETERS(agent), error);
+    g_autoptr(columns_t) agents = calls_agents(goodbyes);
+    return store_run_of(store, sql, NO_PARAMETERS, agents, error);
 }
 
 bool agents_drop_untethered(struct store *store, struct shoal_error *error)
@@ -42,11 +60,28 @@ bool agents_drop_untethered(struct store *store, struct shoal_error *error)
     return store_run(store, sql, NO_PARAMETERS, error);
 }
 
+/* An agent counts until its silence has been noticed, so this works while no coordinator runs. */
+cJSON *agents_drain(struct store *store, const char *name, struct shoal_error *error)
+{
+    static const char sql[] =
+        "WITH gone AS (UPDATE agents SET drained = true WHERE name = $1 AND left_at IS NULL RETURNING id),"
+        "     requeued AS (" REQUEUE_JOBS_OF_GONE " RETURNING id)"
+        "SELECT $1 AS name, (SELECT count(*) FROM gone) AS devices, (SELECT count(*) FROM requeued) AS jobs"
+        " FROM pg_notify('shoal_work', '')";
+    g_autoptr(cJSON) outcome = fleet_begin_alone(store, error) ? store_row(store, sql, PARAMETERS(name), error) : NULL;
+    bool drained = outcome && (json_number(outcome, "devices") > 0 ||
+                               shoal_fail(error, "no agent named \"%s\" is connected; shoal agents lists them", name));
+    return store_end(store, drained, error) ? g_steal_pointer(&outcome) : NULL;
+}
+
 cJSON *agents_list(struct store *store, struct shoal_error *error)
 {
     static const char sql[] =
-        "SELECT agent.name, agent.target, CASE WHEN jobs.id IS NULL THEN 'idle' ELSE 'busy' END AS state,"
-        "       agent.device, agent.model, agent.driver, agent.compiler, agent.solvers,"
+        "SELECT agent.name, agent.target,"
+        "       CASE WHEN drained THEN 'draining' WHEN builder THEN 'builder'"
+        "            WHEN quarantine IS NOT NULL THEN 'quarantined' WHEN jobs.id IS NULL THEN 'idle' ELSE 'busy'"
+        "       END AS state,"
+        "       agent.quarantine AS cause, agent.device, agent.model, agent.driver, agent.compiler, agent.solvers,"
         "       sources.name AS campaign, problems.key"
         " FROM connected_agents AS agent"
         " LEFT JOIN jobs ON jobs.agent_id = agent.id AND jobs.state = 'running'"

@@ -1,57 +1,82 @@
 #include "coordinator/store/campaigns.h"
 
-/* A job takes a fixed time to compile, and a time that grows with its cost to measure. So its weight is half its share
- * of the count and half its share of the cost. The ETA carries the pace so far over to the weight that is left. */
+/* Nothing here reads more jobs than are running.
+ *
+ * A job takes a fixed time to compile, and a time that grows with its cost to measure. So its share of a campaign is
+ * half its share of the count and half its share of the weight. The ETA carries the pace so far over to the share that
+ * is left. */
 static const char status_sql[] =
-    "SELECT sources.name,"
-    "       CASE WHEN queued + running = 0 THEN CASE WHEN failed > 0 THEN 'failed' ELSE 'done' END"
-    "            WHEN queued = total THEN 'queued' ELSE 'running' END AS state,"
+    "WITH chosen AS (SELECT campaigns.*, name FROM campaigns JOIN sources USING (id) WHERE name = coalesce($1, name)),"
+    " alike AS MATERIALIZED ("
+    "    SELECT min(id::text)::uuid AS id, target, count(*) AS devices, count(quarantine) AS quarantined,"
+    "           min(name || ' (' || device || '): ' || quarantine) AS cause"
+    "    FROM measuring_agents GROUP BY abilities, target"
+    "), under_way AS MATERIALIZED ("
+    "    SELECT campaign_id, sum(progress) AS jobs, sum(progress * (cost + 1)) AS weight,"
+    "           extract(epoch FROM sum(now() - started_at))::float8 AS seconds"
+    "    FROM jobs WHERE state = 'running' GROUP BY campaign_id"
+    "), pin AS ("
+    "    SELECT totals.*, pins.compiler, pins.solvers, fleet.*,"
+    "           CASE WHEN control = 'cancelled' THEN 0 ELSE queued END AS waiting"
+    "    FROM chosen JOIN totals ON totals.campaign_id = chosen.id JOIN pins USING (campaign_id, target),"
+    "    LATERAL (SELECT coalesce(sum(devices - quarantined) FILTER (WHERE matching), 0) AS agents,"
+    "                    coalesce(sum(quarantined) FILTER (WHERE matching), 0) AS quarantined,"
+    "                    coalesce(sum(devices), 0) AS agents_of_target, min(cause) FILTER (WHERE matching) AS cause,"
+    "                    (min(id::text) FILTER (WHERE NOT matching))::uuid AS unlike"
+    "             FROM alike, LATERAL (SELECT EXISTS ("
+    "                 SELECT FROM matches"
+    "                 WHERE (agent_id, campaign_id, target) = (alike.id, pins.campaign_id, pins.target)"
+    "                 OFFSET 0) AS matching OFFSET 0) AS verdict"
+    "             WHERE alike.target = pins.target) AS fleet"
+    "), whole AS ("
+    "    SELECT campaign_id, sum(queued + running + done + unsupported + failed) AS total, sum(waiting) AS queued,"
+    "           sum(running) AS running, sum(done) AS done, sum(unsupported) AS unsupported, sum(failed) AS failed,"
+    "           sum(queued - waiting) AS cancelled, sum(weight) AS weight, sum(ended_weight) AS ended_weight,"
+    "           sum(done_weight) AS done_weight, sum(done_s) AS done_s, sum(trials) AS trials,"
+    "           sum(failed_trials) AS failed_trials, sum(reused) AS reused, sum(agents) AS devices,"
+    "           bool_or(waiting > 0 AND agents = 0) AS stalled,"
+    "           json_agg(json_build_object("
+    "               'target', target, 'compiler', compiler, 'solvers', solvers, 'queued', waiting, 'agents', agents,"
+    "               'agents_of_target', agents_of_target, 'quarantined', quarantined, 'quarantine', cause,"
+    "               'unlike', (SELECT json_build_object('name', name, 'compiler', compiler, 'solvers', solvers)"
+    "                          FROM agents WHERE id = unlike)) ORDER BY target) AS targets"
+    "    FROM pin GROUP BY campaign_id"
+    ")"
+    "SELECT chosen.name,"
+    "       CASE WHEN cancelled > 0 THEN 'cancelled'"
+    "            WHEN queued + running = 0 THEN CASE WHEN failed > 0 THEN 'failed' ELSE 'done' END"
+    "            WHEN control = 'paused' THEN 'paused' WHEN queued = total THEN 'queued' ELSE 'running' END AS state,"
     "       json_build_object('total', total, 'queued', queued, 'running', running, 'done', done,"
-    "                         'unsupported', unsupported, 'failed', failed) AS jobs,"
-    "       trials.count AS trials, trials.failed_count AS failed_trials, progress,"
+    "                         'unsupported', unsupported, 'failed', failed, 'cancelled', cancelled) AS jobs,"
+    "       trials, failed_trials, reused AS reused_results, progress,"
     "       CASE WHEN queued + running = 0 THEN 0"
-    "            WHEN timed_weight > 0 AND devices > 0 AND NOT stalled"
-    "            THEN spent_s / timed_weight * (1 - progress) / least(devices, queued + running) END AS eta_s,"
-    "       campaigns.search, campaigns.budget, campaigns.time_limit_s, campaigns.seed, campaigns.priority,"
-    "       targets.list AS targets"
-    " FROM campaigns JOIN sources USING (id),"
-    " LATERAL ("
-    "    SELECT count(*) AS total,"
-    "           count(*) FILTER (WHERE state = 'queued') AS queued,"
-    "           count(*) FILTER (WHERE state = 'running') AS running,"
-    "           count(*) FILTER (WHERE state = 'done') AS done,"
-    "           count(*) FILTER (WHERE state = 'unsupported') AS unsupported,"
-    "           count(*) FILTER (WHERE state = 'failed') AS failed,"
-    "           (sum(share) / count(*) + sum(share * (cost + 1)) / sum(cost + 1)) / 2 AS progress,"
-    "           (sum(share) FILTER (WHERE timed) / count(*) +"
-    "            sum(share * (cost + 1)) FILTER (WHERE timed) / sum(cost + 1)) / 2 AS timed_weight,"
-    "           extract(epoch FROM sum(coalesce(ended_at, now()) - started_at) FILTER (WHERE timed)) AS spent_s"
-    "    FROM (SELECT state, cost, started_at, ended_at, state IN ('running', 'done') AS timed,"
-    "                 CASE state WHEN 'queued' THEN 0 WHEN 'running' THEN progress ELSE 1 END AS share"
-    "          FROM jobs WHERE campaign_id = campaigns.id) AS job) AS counts,"
-    " LATERAL ("
-    "    SELECT count(*), count(*) FILTER (WHERE outcome <> 'ok') AS failed_count"
-    "    FROM trials JOIN jobs ON jobs.id = trials.job_id WHERE campaign_id = campaigns.id) AS trials,"
-    " LATERAL ("
-    "    SELECT json_agg(pin ORDER BY pin.target) AS list, sum(pin.agents) AS devices,"
-    "           bool_or(pin.queued > 0 AND pin.agents = 0) AS stalled FROM ("
-    "        SELECT pins.target, pins.compiler, pins.solvers,"
-    "               (SELECT count(*) FROM jobs"
-    "                WHERE campaign_id = pins.campaign_id AND jobs.target = pins.target"
-    "                  AND state = 'queued') AS queued,"
-    "               (SELECT count(*) FROM matches JOIN connected_agents ON connected_agents.id = agent_id"
-    "                WHERE campaign_id = pins.campaign_id AND matches.target = pins.target) AS agents,"
-    "               (SELECT count(*) FROM connected_agents WHERE target = pins.target) AS agents_of_target"
-    "        FROM pins WHERE campaign_id = campaigns.id) AS pin) AS targets"
-    " WHERE sources.name = coalesce($1, sources.name) ORDER BY campaigns.id";
+    "            WHEN timed > 0 AND devices > 0 AND NOT stalled AND control = 'active'"
+    "            THEN (done_s + coalesce(seconds, 0)) / timed * (1 - progress) / least(devices, queued + running)"
+    "       END AS eta_s,"
+    "       search, budget, time_limit_s, seed, priority, force,"
+    "       (SELECT name FROM sources WHERE id = base_id) AS base, targets"
+    " FROM chosen JOIN whole ON whole.campaign_id = chosen.id LEFT JOIN under_way USING (campaign_id),"
+    " LATERAL (SELECT coalesce(under_way.jobs / total + under_way.weight / whole.weight, 0) / 2 AS begun) AS a,"
+    " LATERAL (SELECT CASE WHEN done + unsupported + failed = total THEN 1"
+    "                      ELSE least(((done + unsupported + failed) / total + ended_weight / whole.weight) / 2 + "
+    "begun, 1)"
+    "                 END AS progress, (done / total + done_weight / whole.weight) / 2 + begun AS timed) AS shares"
+    " ORDER BY chosen.id";
+
+bool campaigns_fail_absent(const char *name, struct shoal_error *error)
+{
+    return shoal_fail(error, "there is no campaign named \"%s\"; shoal status lists them", name);
+}
+
+cJSON *campaigns_find(struct store *store, const char *name, struct shoal_error *error)
+{
+    return store_row(store, status_sql, PARAMETERS(name), error);
+}
 
 cJSON *campaigns_status(struct store *store, const char *name, struct shoal_error *error)
 {
-    g_autoptr(cJSON) status = store_row(store, status_sql, PARAMETERS(name), error);
-    if (!status || json_get(status, "name"))
-        return g_steal_pointer(&status);
-    shoal_error_set(error, "there is no campaign named \"%s\"; shoal status lists them", name);
-    return NULL;
+    g_autoptr(cJSON) status = campaigns_find(store, name, error);
+    return status && (json_get(status, "name") || campaigns_fail_absent(name, error)) ? g_steal_pointer(&status) : NULL;
 }
 
 cJSON *campaigns_list(struct store *store, struct shoal_error *error)
@@ -67,23 +92,9 @@ bool campaign_has_ended(const cJSON *status)
 
 cJSON *campaigns_unsolved(struct store *store, const char *name, struct shoal_error *error)
 {
-    static const char sql[] = "SELECT problems.key, jobs.target, jobs.state, jobs.message"
-                              " FROM jobs JOIN problems ON problems.id = jobs.problem_id"
-                              " JOIN sources ON sources.id = jobs.campaign_id"
-                              " WHERE sources.name = $1 AND jobs.state IN ('unsupported', 'failed')"
-                              " ORDER BY jobs.target, jobs.position";
-    return store_rows(store, sql, PARAMETERS(name), error);
-}
-
-cJSON *campaigns_retry(struct store *store, const char *name, struct shoal_error *error)
-{
     static const char sql[] =
-        "WITH retried AS ("
-        "    UPDATE jobs SET state = 'queued', message = NULL, agent_id = NULL, token = NULL, started_at = NULL,"
-        "                    ended_at = NULL, losses = 0"
-        "    WHERE state = 'failed' AND campaign_id = (SELECT id FROM sources WHERE name = $1) RETURNING id"
-        "), forgotten AS (DELETE FROM reasons WHERE job_id IN (SELECT id FROM retried))"
-        "SELECT $1 AS name, count(*) AS retried FROM retried";
-    g_autoptr(cJSON) status = campaigns_status(store, name, error);
-    return status ? store_row(store, sql, PARAMETERS(name), error) : NULL;
+        "SELECT (SELECT key FROM problems WHERE id = problem_id), target, state, message FROM jobs"
+        " WHERE campaign_id = (SELECT id FROM sources WHERE name = $1)"
+        "   AND state IN ('unsupported', 'failed') ORDER BY target, position LIMIT 50";
+    return store_rows(store, sql, PARAMETERS(name), error);
 }

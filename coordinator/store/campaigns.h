@@ -7,16 +7,19 @@
 /* As `shoal status NAME --json` gives it. Fails when there is no such campaign. */
 cJSON *campaigns_status(struct store *store, const char *name, struct shoal_error *error);
 
+/* The same, but an empty object when there is none. */
+cJSON *campaigns_find(struct store *store, const char *name, struct shoal_error *error);
+
 /* The same for all, oldest first. */
 cJSON *campaigns_list(struct store *store, struct shoal_error *error);
 
 /* Whether a status says that no job is queued or running. */
 bool campaign_has_ended(const cJSON *status);
 
-/* The jobs that ended without a result: {key, target, state, message}, in the list's order. */
+/* The first 50 jobs that ended without a result: {key, target, state, message}, in the list's order. */
 cJSON *campaigns_unsolved(struct store *store, const char *name, struct shoal_error *error);
 
-/* Queues the failed jobs again. Gives {name, retried}. */
-cJSON *campaigns_retry(struct store *store, const char *name, struct shoal_error *error);
+/* Says that there is no such campaign, and is false. */
+bool campaigns_fail_absent(const char *name, struct shoal_error *error);
 
 #endif

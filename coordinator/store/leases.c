@@ -1,129 +1,121 @@
 #include "coordinator/store/leases.h"
 
-static const char pin_sql[] =
-    "UPDATE pins SET compiler = agents.compiler, solvers = solvers_asked(agents.solvers, campaigns.solvers)"
-    " FROM matches JOIN agents ON agents.id = matches.agent_id JOIN campaigns ON campaigns.id = matches.campaign_id"
-    " WHERE pins.compiler IS NULL AND pins.campaign_id = matches.campaign_id AND pins.target = matches.target"
-    "   AND matches.agent_id = $1 AND matches.campaign_id = coalesce($2, matches.campaign_id)";
+#include "coordinator/store/findings.h"
+#include "coordinator/store/fleet.h"
+#include "coordinator/store/setbacks.h"
 
-static const char claim_sql[] =
-    "WITH mine AS MATERIALIZED ("
-    "    SELECT campaign_id, target FROM matches"
-    "    WHERE agent_id = $1 AND pinned AND campaign_id = coalesce($2, campaign_id)"
-    "    ORDER BY priority DESC, campaign_id"
-    "), held AS ("
-    "    UPDATE jobs SET expires_at = now() + make_interval(secs => $3)"
-    "    WHERE agent_id = $1 AND state = 'running' RETURNING *"
-    "), taken AS ("
-    "    UPDATE jobs SET state = 'running', agent_id = $1, token = nextval('lease_tokens'), started_at = now(),"
-    "                    expires_at = now() + make_interval(secs => $3), progress = 0"
-    "    WHERE id = (SELECT next.id FROM mine, LATERAL ("
-    "                    SELECT id FROM jobs"
-    "                    WHERE campaign_id = mine.campaign_id AND target = mine.target AND state = 'queued'"
-    "                    ORDER BY cost DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED) AS next"
-    "                WHERE NOT EXISTS (SELECT FROM held) LIMIT 1)"
-    "    RETURNING *"
-    ")"
-    "SELECT NOT EXISTS (SELECT FROM jobs JOIN mine USING (campaign_id, target) WHERE state = 'queued') AND"
-    "       NOT EXISTS (SELECT FROM jobs JOIN mine USING (campaign_id, target) WHERE state = 'running') AS idle,"
-    "       (SELECT json_build_object("
-    "            'id', job.id::text, 'token', job.token::text, 'campaign', sources.name, 'key', problems.key,"
-    "            'solvers', ARRAY(SELECT jsonb_object_keys(pins.solvers) ORDER BY 1), 'search', campaigns.search,"
-    "            'seed', campaigns.seed::text, 'budget', campaigns.budget, 'time_limit_s', campaigns.time_limit_s)"
-    "        FROM (TABLE held UNION ALL TABLE taken) AS job"
-    "        JOIN pins USING (campaign_id, target)"
-    "        JOIN campaigns ON campaigns.id = job.campaign_id"
-    "        JOIN sources ON sources.id = job.campaign_id"
-    "        JOIN problems ON problems.id = job.problem_id) AS job";
+/* Not "state = 'running'": the planner would take the index of running jobs for empty, and read all of it. */
+#define LEASE_IS_HELD                                                                                                  \
+    "(jobs.id, jobs.token, jobs.agent_id) = (given.job, given.token, given.agent::uuid) AND jobs.ended_at IS NULL"
 
-cJSON *leases_claim(struct store *store, const struct terms *terms, const char *agent, const char *campaign,
-                    struct shoal_error *error)
+/* The calls that the rows name. */
+static GPtrArray *named(const GPtrArray *calls, const cJSON *rows)
 {
-    if (!store_run(store, pin_sql, PARAMETERS(agent, campaign), error))
-        return NULL;
-    return store_row(store, claim_sql, PARAMETERS(agent, campaign, terms->lease_s), error);
+    GPtrArray *chosen = g_ptr_array_new();
+    const cJSON *row = NULL;
+    cJSON_ArrayForEach (row, rows)
+        g_ptr_array_add(chosen, call_of(calls, row));
+    return chosen;
 }
 
-/* A trial that passed can fail later, in the final comparison. The failure stands, in whatever order the two arrive. */
-static const char report_sql[] =
-    "WITH job AS ("
-    "    UPDATE jobs SET expires_at = now() + make_interval(secs => $2),"
-    "                    progress = greatest(jobs.progress, report.progress)"
-    "    FROM jsonb_to_record($1) AS report (agent uuid, job bigint, token bigint, progress float8, trials jsonb)"
-    "    WHERE jobs.id = report.job AND jobs.token = report.token AND jobs.agent_id = report.agent"
-    "      AND jobs.state = 'running'"
-    "    RETURNING jobs.id, jobs.token, jobs.agent_id, report.trials"
-    "), kept AS ("
-    "    INSERT INTO trials (job_id, token, agent_id, number, solver, config, outcome, time_ms, message)"
-    "    SELECT DISTINCT ON (trial.number) job.id, job.token, job.agent_id, trial.*"
-    "    FROM job, jsonb_to_recordset(job.trials) AS trial (number integer, solver text, config text, outcome text,"
-    "                                                       time_ms double precision, message text)"
-    "    ORDER BY trial.number, trial.outcome = 'ok'"
-    "    ON CONFLICT (job_id, token, number)"
-    "    DO UPDATE SET outcome = excluded.outcome, time_ms = excluded.time_ms, message = excluded.message"
-    "    WHERE trials.outcome = 'ok' AND excluded.outcome <> 'ok'"
-    ")"
-    "SELECT EXISTS (SELECT FROM job) AS held";
-
-cJSON *leases_report(struct store *store, const struct terms *terms, const char *report, struct shoal_error *error)
+static void set_held(const GPtrArray *calls, bool held)
 {
-    return store_row(store, report_sql, PARAMETERS(report, terms->lease_s), error);
+    for (guint i = 0; i < calls->len; i++) {
+        struct call *call = calls->pdata[i];
+        if (!json_get(call->reply, "held"))
+            cJSON_AddBoolToObject(call->reply, "held", held);
+    }
 }
 
-/* Agents report only what they have verified. */
-static const char finish_sql[] =
-    "WITH finish AS ("
-    "    SELECT * FROM jsonb_to_record($1) AS finish (agent uuid, job bigint, token bigint, state text, message text,"
-    "                                                 results jsonb, reasons jsonb)"
-    "), job AS ("
-    "    UPDATE jobs SET state = finish.state, message = finish.message, expires_at = NULL, ended_at = now()"
-    "    FROM finish"
-    "    WHERE jobs.id = finish.job AND jobs.token = finish.token AND jobs.agent_id = finish.agent"
-    "      AND jobs.state = 'running'"
-    "    RETURNING jobs.*"
-    "), explained AS ("
-    "    INSERT INTO reasons (job_id, solver, reason)"
-    "    SELECT job.id, given.*"
-    "    FROM job, finish, jsonb_to_recordset(finish.reasons) AS given (solver text, reason text)"
-    "), kept AS ("
-    "    INSERT INTO results (problem_id, target, job_id, agent_id, solver_version, verified, trial_count,"
-    "                         solver, config, time_ms, default_config, default_ms, workspace, error, cache_mode)"
-    "    SELECT job.problem_id, job.target, job.id, job.agent_id, agents.solvers ->> result.solver, true,"
-    "           (SELECT count(*) FROM trials"
-    "            WHERE trials.job_id = job.id AND trials.token = job.token AND trials.solver = result.solver),"
-    "           result.*"
-    "    FROM job JOIN agents ON agents.id = job.agent_id, finish,"
-    "         jsonb_to_recordset(finish.results) AS result ("
-    "             solver text, config text, time_ms double precision, default_config text, default_ms double precision,"
-    "             workspace bigint, error double precision, cache_mode text)"
-    "    RETURNING id"
-    "), listed AS ("
-    "    INSERT INTO source_results (source_id, result_id) SELECT job.campaign_id, kept.id FROM job, kept"
-    ")"
-    "SELECT EXISTS (SELECT FROM job) OR"
-    "       EXISTS (SELECT FROM jobs, finish WHERE jobs.id = finish.job AND jobs.token = finish.token"
-    "                                          AND jobs.agent_id = finish.agent AND jobs.ended_at IS NOT NULL) AS held";
-
-cJSON *leases_finish(struct store *store, const char *finish, struct shoal_error *error)
+bool leases_report(struct store *store, const GPtrArray *reports, struct shoal_error *error)
 {
-    return store_row(store, finish_sql, PARAMETERS(finish), error);
+    static const char sql[] =
+        "UPDATE jobs SET progress = greatest(jobs.progress, given.progress),"
+        "                searched_s = greatest(jobs.searched_s, given.searched_s),"
+        "                advanced_at = CASE WHEN trials > 0 THEN now() ELSE advanced_at END"
+        " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::float8[], $5::float8[], $6::bigint[])"
+        "      WITH ORDINALITY AS given (agent, job, token, progress, searched_s, trials, n)"
+        " WHERE " LEASE_IS_HELD " RETURNING n";
+    g_autoptr(columns_t) given = columns_new("tiinni");
+    for (guint i = 0; i < reports->len; i++) {
+        struct call *call = reports->pdata[i];
+        columns_members(given, call->message, "agent", "job", "token", "progress", "searched_s", NULL);
+        columns_integer(given, cJSON_GetArraySize(json_get(call->message, "trials")));
+        if (json_flag(call->standing, "builder")) /* it has no lease, and reports to show that it is there */
+            cJSON_AddBoolToObject(call->reply, "held", !json_flag(call->standing, "drained"));
+    }
+    g_autoptr(cJSON) rows = store_rows_of(store, sql, NO_PARAMETERS, given, error);
+    g_autoptr(GPtrArray) held = named(reports, rows);
+    set_held(held, true);
+    set_held(reports, false);
+    return rows && findings_keep_trials(store, held, error);
 }
 
-static const char expire_sql[] =
-    "WITH lapsed AS ("
-    "    SELECT jobs.id, problems.key, agents.name AS agent, jobs.losses + 1 >= 3 AS hopeless"
-    "    FROM jobs JOIN agents ON agents.id = jobs.agent_id JOIN problems ON problems.id = jobs.problem_id"
-    "    WHERE jobs.state = 'running' AND jobs.expires_at < now()"
-    "    FOR UPDATE OF jobs SKIP LOCKED"
-    ")"
-    "UPDATE jobs SET state = CASE WHEN hopeless THEN 'failed' ELSE 'queued' END,"
-    "                message = CASE WHEN hopeless THEN 'three agents fell silent while running it, last ' || agent END,"
-    "                ended_at = CASE WHEN hopeless THEN now() END,"
-    "                losses = losses + 1, agent_id = NULL, token = NULL, started_at = NULL, expires_at = NULL"
-    " FROM lapsed WHERE jobs.id = lapsed.id"
-    " RETURNING lapsed.key, lapsed.agent, jobs.state";
-
-cJSON *leases_expire(struct store *store, struct shoal_error *error)
+/* Locks the results that are to be reused. A job with one that has just been deleted goes back to the queue. */
+static bool secure_reused(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
 {
-    return store_rows(store, expire_sql, NO_PARAMETERS, error);
+    static const char sql[] =
+        "UPDATE jobs SET " JOB_QUEUED_AGAIN
+        " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[]) AS given (agent, job, token, result)"
+        " WHERE " LEASE_IS_HELD " AND (SELECT id FROM results WHERE id = given.result AND problem_id = jobs.problem_id"
+        "                              AND target = jobs.target FOR KEY SHARE SKIP LOCKED) IS NULL";
+    g_autoptr(columns_t) given = columns_new("tiii");
+    for (guint i = 0; i < finishes->len; i++) {
+        const struct call *call = finishes->pdata[i];
+        const cJSON *reused = NULL;
+        cJSON_ArrayForEach (reused, json_get(call->message, "reused")) {
+            columns_members(given, call->message, "agent", "job", "token", NULL);
+            columns_members(given, reused, "result", NULL);
+        }
+    }
+    return store_run_of(store, sql, NO_PARAMETERS, given, error);
+}
+
+/* A job that failed may be queued again since, and then its setback remembers the lease. */
+static bool answer_repeats(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
+{
+    static const char sql[] =
+        "SELECT n FROM unnest($1::text[], $2::bigint[], $3::bigint[]) WITH ORDINALITY AS given (agent, job, token, n)"
+        " WHERE (SELECT token = given.token AND agent_id = agent::uuid AND ended_at IS NOT NULL"
+        "        FROM jobs WHERE id = job)"
+        "    OR (SELECT agent_id = agent::uuid AND kind IN ('failed', 'unfit')"
+        "        FROM setbacks WHERE job_id = job AND token = given.token)";
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    g_autoptr(columns_t) given = columns_new("tii");
+    for (guint i = 0; i < finishes->len; i++) {
+        struct call *call = finishes->pdata[i];
+        if (call->jobless)
+            continue;
+        g_ptr_array_add(others, call);
+        columns_members(given, call->message, "agent", "job", "token", NULL);
+    }
+    g_autoptr(cJSON) rows = store_rows_of(store, sql, NO_PARAMETERS, given, error);
+    g_autoptr(GPtrArray) repeats = named(others, rows);
+    set_held(repeats, true);
+    set_held(others, false);
+    return rows != NULL;
+}
+
+bool leases_finish(struct store *store, const struct terms *terms, const GPtrArray *finishes, struct shoal_error *error)
+{
+    static const char sql[] = "UPDATE jobs SET state = given.state, message = given.message, ended_at = now()"
+                              " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::text[])"
+                              "      WITH ORDINALITY AS given (agent, job, token, state, message, n)"
+                              " WHERE " LEASE_IS_HELD " RETURNING n";
+    g_autoptr(columns_t) given = columns_new("tiitt");
+    for (guint i = 0; i < finishes->len; i++) {
+        const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
+        int results = cJSON_GetArraySize(json_get(finish, "results")) + cJSON_GetArraySize(json_get(finish, "reused"));
+        if (g_str_equal(json_text(finish, "state"), "done") != (results > 0))
+            return store_refuse(store, "a job is done if it has a result, and only then", error);
+        columns_members(given, finish, "agent", "job", "token", "state", "message", NULL);
+    }
+    g_autoptr(cJSON) rows =
+        secure_reused(store, finishes, error) ? store_rows_of(store, sql, NO_PARAMETERS, given, error) : NULL;
+    g_autoptr(GPtrArray) ended = named(finishes, rows);
+    set_held(ended, true);
+    for (guint i = 0; i < ended->len; i++)
+        ((struct call *)ended->pdata[i])->jobless = true;
+    return rows && findings_keep_trials(store, ended, error) && findings_keep_results(store, ended, error) &&
+           setbacks_judge(store, terms, ended, error) && answer_repeats(store, finishes, error);
 }

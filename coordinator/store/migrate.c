@@ -1,5 +1,6 @@
 #include "coordinator/store/migrate.h"
 
+#include "coordinator/store/access.h"
 #include "core/error.h"
 
 /* The texts of schema/, in order of their numbers, and then NULL. */
@@ -37,7 +38,7 @@ static bool apply_missing(struct store *store, int newest, struct shoal_error *e
             !store_run(store, "INSERT INTO shoal.migrations (version) VALUES ($1)", PARAMETERS(number), error))
             return fail_within(error, "cannot migrate to schema version %d", version);
     }
-    return true;
+    return access_renew_roles(store, error);
 }
 
 bool migrate(struct store *store, struct shoal_error *error)

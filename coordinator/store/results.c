@@ -2,7 +2,7 @@
 
 #define RESULT_COLUMNS                                                                                                 \
     "key, target, solver, config, time_ms, default_ms, workspace, verified, best, default_config, error, trials,"      \
-    " occurrences, flop, solver_version, agent, device, model, driver, compiler, cache_mode,"                          \
+    " occurrences, flop, solver_version, agent, device, model, driver, compiler, cache_mode, reused,"                  \
     " to_json(measured_at) AS measured_at"
 
 /* Free it with g_free. */
@@ -28,10 +28,12 @@ cJSON *results_list(struct store *store, const char *source, const char *target,
 static const char show_sql[] =
     "SELECT problems.key, problems.operator, problems.dimensions, problems.cost AS flop,"
     "       json_agg(json_build_object("
-    "           'target', jobs.target, 'state', jobs.state, 'message', jobs.message, 'occurrences', jobs.occurrences,"
+    "           'target', jobs.target, 'message', jobs.message, 'occurrences', jobs.occurrences,"
+    "           'state', CASE WHEN jobs.state = 'queued' AND control = 'cancelled' THEN control ELSE jobs.state END,"
     "           'results', ARRAY(SELECT to_json(result) FROM ("
     "               SELECT " RESULT_COLUMNS " FROM source_result_rows"
-    "               WHERE source_id = $1 AND job_id = jobs.id ORDER BY time_ms, solver) AS result),"
+    "               WHERE source_id = $1 AND problem_id = (SELECT id FROM problems WHERE key = $2)"
+    "                 AND target = jobs.target ORDER BY time_ms, solver) AS result),"
     "           'reasons', ARRAY(SELECT json_build_object('solver', solver, 'reason', reason)"
     "                            FROM reasons WHERE job_id = jobs.id ORDER BY solver),"
     "           'trials', ARRAY(SELECT to_json(trial) FROM ("
@@ -40,7 +42,7 @@ static const char show_sql[] =
     "               FROM trials JOIN agents ON agents.id = trials.agent_id"
     "               WHERE job_id = jobs.id ORDER BY token, number) AS trial)"
     "       ) ORDER BY jobs.target) AS jobs"
-    " FROM problems JOIN jobs ON jobs.problem_id = problems.id"
+    " FROM problems JOIN jobs ON jobs.problem_id = problems.id JOIN campaigns ON campaigns.id = jobs.campaign_id"
     " WHERE jobs.campaign_id = $1 AND problems.key = $2 GROUP BY problems.id";
 
 cJSON *results_show(struct store *store, const char *source, const char *key, struct shoal_error *error)

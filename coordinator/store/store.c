@@ -2,12 +2,15 @@
 
 #include "coordinator/store/migrate.h"
 #include "coordinator/store/private_server.h"
+#include "coordinator/store/types.h"
 #include "core/error.h"
+#include "core/log.h"
 
 #include <libpq-fe.h>
 
 struct store {
-    char *url; /* NULL for the private server */
+    char *url;           /* NULL for the private server */
+    const char *session; /* NULL for none */
     struct private_server *server;
     bool owns_server;
     PGconn *connection;
@@ -16,20 +19,14 @@ struct store {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
-/* PostgreSQL's identifiers of its built-in types, which never change. */
 enum {
-    TYPE_BOOL = 16,
-    TYPE_INT8 = 20,
-    TYPE_INT4 = 23,
-    TYPE_JSON = 114,
-    TYPE_FLOAT8 = 701,
-    TYPE_NUMERIC = 1700,
-    TYPE_JSONB = 3802,
-};
+    MAX_PARAMETER_BYTES = 1 << 30
+}; /* PostgreSQL's own limit */
 
 /* A result is acknowledged after its commit, so a commit must be durable whatever the server's default. Compiling a
- * query just in time costs more than any of these takes to run. */
+ * query just in time, or starting workers for it, costs more than any of these takes to run. */
 static const char session_sql[] = "SET search_path = shoal; SET client_min_messages = error; SET jit = off;"
+                                  "SET max_parallel_workers_per_gather = 0;"
                                   "SELECT set_config('synchronous_commit', 'on', false)"
                                   " WHERE current_setting('synchronous_commit') = 'off'";
 
@@ -44,19 +41,30 @@ static bool check(struct store *store, const PGresult *result, struct shoal_erro
     return shoal_fail(error, "the database: %s", message ? message : PQerrorMessage(store->connection));
 }
 
+/* Such as that the server is stopping. The failure that follows is the one to report. */
+static void log_notice(void *data G_GNUC_UNUSED, const char *notice)
+{
+    log_debug("the database: %s", notice);
+}
+
 static bool connect_again(struct store *store, struct shoal_error *error)
 {
     g_clear_pointer(&store->connection, PQfinish);
     if (store->server && !private_server_start(store->server, error))
         return false;
-    /* What the URL says overrides the defaults before it. */
-    const char *const keys[] = {"connect_timeout", "fallback_application_name", "dbname", "client_encoding", NULL};
-    const char *const values[] = {"10", "shoal", store->url ? store->url : private_server_address(store->server),
-                                  "UTF8", NULL};
+    /* What the URL says overrides the defaults before it. They notice a dead network within 15 s. */
+    const char *const keys[] = {
+        "connect_timeout",           "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
+        "fallback_application_name", "dbname",          "client_encoding",     NULL};
+    const char *const values[] = {"10",    "5",     "2",
+                                  "15000", "shoal", store->url ? store->url : private_server_address(store->server),
+                                  "UTF8",  NULL};
     store->connection = PQconnectdbParams(keys, values, 1);
     if (PQstatus(store->connection) != CONNECTION_OK)
         return shoal_fail(error, "cannot connect to the database: %s", PQerrorMessage(store->connection));
-    g_autoptr(PGresult) result = PQexec(store->connection, session_sql);
+    PQsetNoticeProcessor(store->connection, log_notice, NULL);
+    g_autofree char *script = g_strjoin(";", session_sql, store->session, NULL);
+    g_autoptr(PGresult) result = PQexec(store->connection, script);
     if (check(store, result, error))
         return true;
     g_clear_pointer(&store->connection, PQfinish);
@@ -79,11 +87,12 @@ struct store *store_open(const char *url, int stop, struct shoal_error *error)
     return store;
 }
 
-struct store *store_open_another(const struct store *store, struct shoal_error *error)
+struct store *store_open_another(const struct store *store, const char *session, struct shoal_error *error)
 {
     struct store *another = g_new0(struct store, 1);
     another->url = g_strdup(store->url);
     another->server = store->server;
+    another->session = session;
     if (!be_connected(another, error))
         g_clear_pointer(&another, store_close);
     return another;
@@ -121,12 +130,28 @@ static cJSON *value_of(const PGresult *result, int row, int column)
     }
 }
 
-cJSON *store_rows(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error)
+cJSON *store_rows_of(struct store *store, const char *sql, struct parameters parameters, struct columns *columns,
+                     struct shoal_error *error)
 {
+    if (columns && columns_rows(columns) == 0)
+        return cJSON_CreateArray();
     if (!be_connected(store, error))
         return NULL;
-    g_autoptr(PGresult) result =
-        PQexecParams(store->connection, sql, parameters.count, NULL, parameters.values, NULL, NULL, 0);
+    int count = parameters.count + (columns ? columns_count(columns) : 0);
+    g_autofree const char **values = g_new(const char *, count);
+    g_autofree int *lengths = g_new0(int, count);
+    g_autofree int *binary = g_new0(int, count);
+    for (int i = 0; i < count; i++) {
+        const GString *array = i < parameters.count ? NULL : columns_array(columns, i - parameters.count);
+        if (array && array->len > MAX_PARAMETER_BYTES) {
+            store_refuse(store, "there are too many rows for one statement", error);
+            return NULL;
+        }
+        values[i] = array ? array->str : parameters.values[i];
+        lengths[i] = array ? (int)array->len : 0;
+        binary[i] = array != NULL;
+    }
+    g_autoptr(PGresult) result = PQexecParams(store->connection, sql, count, NULL, values, lengths, binary, 0);
     if (!check(store, result, error))
         return NULL;
     cJSON *rows = cJSON_CreateArray();
@@ -136,6 +161,18 @@ cJSON *store_rows(struct store *store, const char *sql, struct parameters parame
             cJSON_AddItemToObject(object, PQfname(result, column), value_of(result, row, column));
     }
     return rows;
+}
+
+bool store_run_of(struct store *store, const char *sql, struct parameters parameters, struct columns *columns,
+                  struct shoal_error *error)
+{
+    g_autoptr(cJSON) rows = store_rows_of(store, sql, parameters, columns, error);
+    return rows != NULL;
+}
+
+cJSON *store_rows(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error)
+{
+    return store_rows_of(store, sql, parameters, NULL, error);
 }
 
 cJSON *store_row(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error)
@@ -148,8 +185,7 @@ cJSON *store_row(struct store *store, const char *sql, struct parameters paramet
 
 bool store_run(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error)
 {
-    g_autoptr(cJSON) rows = store_rows(store, sql, parameters, error);
-    return rows != NULL;
+    return store_run_of(store, sql, parameters, NULL, error);
 }
 
 bool store_run_script(struct store *store, const char *sql, struct shoal_error *error)
@@ -179,4 +215,20 @@ bool store_end(struct store *store, bool succeeded, struct shoal_error *error)
 bool store_refused_values(const struct store *store)
 {
     return store->refused_values;
+}
+
+bool store_refuse(struct store *store, const char *cause, struct shoal_error *error)
+{
+    store->refused_values = true;
+    return shoal_fail(error, "%s", cause);
+}
+
+/* A connection that is lost has no news, and the next statement makes it again. */
+bool store_has_news(struct store *store)
+{
+    bool news = false;
+    if (PQstatus(store->connection) == CONNECTION_OK && PQconsumeInput(store->connection))
+        for (PGnotify *notice = NULL; (notice = PQnotifies(store->connection)); PQfreemem(notice))
+            news = true;
+    return news;
 }

@@ -3,7 +3,7 @@
 #ifndef COORDINATOR_STORE_STORE_H
 #define COORDINATOR_STORE_STORE_H
 
-#include "core/json.h"
+#include "coordinator/store/columns.h"
 
 struct store;
 
@@ -11,8 +11,9 @@ struct store;
  * `stop` is from stop_watch, or -1. */
 struct store *store_open(const char *url, int stop, struct shoal_error *error);
 
-/* A second connection, for another thread. It must be closed before the first. */
-struct store *store_open_another(const struct store *store, struct shoal_error *error);
+/* A second connection, for another thread. It must be closed before the first. `session` is a script that is run
+ * each time that it is made. */
+struct store *store_open_another(const struct store *store, const char *session, struct shoal_error *error);
 
 void store_close(struct store *store);
 
@@ -35,6 +36,12 @@ cJSON *store_row(struct store *store, const char *sql, struct parameters paramet
 
 bool store_run(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error);
 
+/* The columns are the parameters that follow the others. With no rows in them, the statement is not run. */
+cJSON *store_rows_of(struct store *store, const char *sql, struct parameters parameters, struct columns *columns,
+                     struct shoal_error *error);
+bool store_run_of(struct store *store, const char *sql, struct parameters parameters, struct columns *columns,
+                  struct shoal_error *error);
+
 /* Several statements, with no parameters. */
 bool store_run_script(struct store *store, const char *sql, struct shoal_error *error);
 
@@ -45,5 +52,11 @@ bool store_end(struct store *store, bool succeeded, struct shoal_error *error);
 
 /* Whether the last failure lay in the values given, so that trying again cannot help. */
 bool store_refused_values(const struct store *store);
+
+/* Fails in that same way, for values that no constraint can judge. */
+bool store_refuse(struct store *store, const char *cause, struct shoal_error *error);
+
+/* Whether a notification has come since the last call. Never blocks. */
+bool store_has_news(struct store *store);
 
 #endif

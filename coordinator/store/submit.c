@@ -2,47 +2,49 @@
 
 /* A submission as the parameters of its statements. */
 struct texts {
-    const char *name, *like_agent, *priority, *settings, *problems, *digest;
+    const char *name, *like_agent, *priority, *settings, *operators, *digest;
+    struct columns *problems; /* key, operator, dimensions, cost */
+    struct columns *jobs;     /* key, occurrences */
 };
 
 char *submission_digest(const struct submission *submission)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *settings = cJSON_PrintUnformatted(submission->settings);
-    const cJSON *problem = NULL;
     g_checksum_update(checksum, (const guchar *)settings, -1);
-    cJSON_ArrayForEach (problem, submission->problems) {
-        g_autofree char *line =
-            g_strdup_printf("\n%s %.0f", json_text(problem, "key"), json_number(problem, "occurrences"));
+    for (guint i = 0; i < submission->problems->len; i++) {
+        const struct listed_problem *listed = submission->problems->pdata[i];
+        g_autofree char *line = g_strdup_printf("\n%s %" G_GINT64_FORMAT, listed->key, listed->occurrences);
         g_checksum_update(checksum, (const guchar *)line, -1);
     }
     return g_strdup(g_checksum_get_string(checksum));
 }
 
-/* Gives {id, created}. A concurrent submission under the same name waits at the insert. */
+/* Gives {id, created, control}. A concurrent submission under the same name waits at the insert. */
 static cJSON *find_or_create(struct store *store, const struct texts *texts, struct shoal_error *error)
 {
     static const char create_sql[] =
         "WITH source AS (INSERT INTO sources (name, kind) VALUES ($1, 'campaign') ON CONFLICT DO NOTHING RETURNING id)"
-        "INSERT INTO campaigns (id, digest, priority, operators, search, budget, time_limit_s, seed, solvers)"
-        " SELECT source.id, $2, coalesce($3, 0),"
-        "        (SELECT jsonb_agg(DISTINCT operator) FROM json_to_recordset($5) AS listed (operator text)), settings.*"
+        "INSERT INTO campaigns (id, digest, priority, operators, search, budget, time_limit_s, seed, solvers, force,"
+        "                       base_id)"
+        " SELECT source.id, $2, coalesce($3, 0), $5, search, budget, time_limit_s, seed, solvers, force IS TRUE,"
+        "        (SELECT id FROM sources WHERE name = base)"
         " FROM source, jsonb_to_record($4) AS settings (search text, budget integer, time_limit_s double precision,"
-        "                                               seed bigint, solvers jsonb)"
-        " RETURNING id::text, true AS created";
+        "                                               seed bigint, solvers jsonb, force boolean, base text)"
+        " RETURNING id::text, true AS created, control";
     static const char find_sql[] = "UPDATE campaigns SET priority = coalesce($3, priority) FROM sources"
                                    " WHERE sources.id = campaigns.id AND name = $1 AND digest = $2"
-                                   " RETURNING campaigns.id::text, false AS created";
+                                   " RETURNING campaigns.id::text, false AS created, control";
     g_autoptr(cJSON) created =
         store_row(store, create_sql,
-                  PARAMETERS(texts->name, texts->digest, texts->priority, texts->settings, texts->problems), error);
+                  PARAMETERS(texts->name, texts->digest, texts->priority, texts->settings, texts->operators), error);
     if (!created || json_get(created, "id"))
         return g_steal_pointer(&created);
     g_autoptr(cJSON) found = store_row(store, find_sql, PARAMETERS(texts->name, texts->digest, texts->priority), error);
-    if (!found || json_get(found, "id"))
+    if (!found || (json_get(found, "id") && !g_str_equal(json_text(found, "control"), "cancelled")))
         return g_steal_pointer(&found);
-    shoal_error_set(error, "the name \"%s\" is taken by a campaign with other problems or options: give another --name",
-                    texts->name);
+    shoal_error_set(error, "the name \"%s\" is taken by a campaign %s: give another --name", texts->name,
+                    json_get(found, "id") ? "that was cancelled" : "with other problems or options");
     return NULL;
 }
 
@@ -53,23 +55,26 @@ static const char offers_sql[] =
     "           CASE WHEN agent.operators @> campaigns.operators"
     "                THEN solvers_asked(agent.solvers, campaigns.solvers) END AS solvers,"
     "           agent.solvers AS offered, campaigns.solvers AS asked"
-    "    FROM connected_agents AS agent, campaigns WHERE campaigns.id = $1 AND agent.name = coalesce($3, agent.name)"
+    "    FROM measuring_agents AS agent, campaigns WHERE campaigns.id = $1 AND agent.name = coalesce($3, agent.name)"
     "), wanted AS ("
     "    SELECT jsonb_array_elements_text($2) AS target UNION SELECT target FROM agent WHERE $2 = '[]'"
     ")"
     "SELECT wanted.target, count(agent.name) AS agents, bool_or(able) AS able,"
     "       count(DISTINCT (compiler, solvers)) FILTER (WHERE solvers IS NOT NULL) AS kinds,"
     "       min(compiler) FILTER (WHERE solvers IS NOT NULL) AS compiler, min(solvers::text) AS solvers,"
-    "       string_agg(DISTINCT agent.name, ', ') AS names, min(asked::text) AS asked,"
+    "       (SELECT string_agg(name, ', ' ORDER BY name) FROM ("
+    "            SELECT min(name) AS name FROM agent AS kind WHERE kind.target = wanted.target AND solvers IS NOT NULL"
+    "            GROUP BY compiler, solvers) AS examples) AS names, min(asked::text) AS asked,"
     "       min((SELECT string_agg(name, ', ' ORDER BY name) FROM jsonb_object_keys(offered) AS name)) AS offered,"
     "       EXISTS (SELECT FROM pins WHERE campaign_id = $1 AND pins.target = wanted.target) AS present"
     " FROM wanted LEFT JOIN agent USING (target) GROUP BY wanted.target ORDER BY wanted.target";
 
-static const char jobs_sql[] = "INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost)"
-                               " SELECT $1, $2, problems.id, listed.position, listed.occurrences, problems.cost"
-                               " FROM ROWS FROM (json_to_recordset($3) AS (key text, occurrences bigint))"
-                               "      WITH ORDINALITY AS listed (key, occurrences, position)"
-                               " JOIN problems USING (key) ORDER BY listed.position";
+/* In the queue's order, so that the jobs which run together lie together. */
+static const char jobs_sql[] =
+    "INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost)"
+    " SELECT $1, $2, problems.id, listed.position, listed.occurrences, problems.cost"
+    " FROM unnest($3::text[], $4::bigint[]) WITH ORDINALITY AS listed (key, occurrences, position)"
+    " JOIN problems ON problems.key = listed.key COLLATE \"C\" ORDER BY problems.cost DESC, listed.position";
 
 static bool add_target(struct store *store, const struct texts *texts, const char *campaign, const cJSON *offer,
                        struct shoal_error *error)
@@ -92,7 +97,7 @@ static bool add_target(struct store *store, const struct texts *texts, const cha
                      PARAMETERS(campaign, target, pinned ? json_text(offer, "compiler") : NULL,
                                 pinned ? json_text(offer, "solvers") : NULL),
                      error) &&
-           store_run(store, jobs_sql, PARAMETERS(campaign, target, texts->problems), error);
+           store_run_of(store, jobs_sql, PARAMETERS(campaign, target), texts->jobs, error);
 }
 
 static bool check_like_agent(struct store *store, const char *name, struct shoal_error *error)
@@ -100,8 +105,20 @@ static bool check_like_agent(struct store *store, const char *name, struct shoal
     if (!name)
         return true;
     g_autoptr(cJSON) agent =
-        store_row(store, "SELECT name FROM connected_agents WHERE name = $1", PARAMETERS(name), error);
+        store_row(store, "SELECT name FROM measuring_agents WHERE name = $1", PARAMETERS(name), error);
     return agent && (json_get(agent, "name") || shoal_fail(error, "no agent named \"%s\" is connected", name));
+}
+
+static bool check_base(struct store *store, const cJSON *settings, struct shoal_error *error)
+{
+    const char *name = json_text(settings, "base");
+    if (!json_get(settings, "base"))
+        return true;
+    g_autoptr(cJSON) base =
+        store_row(store, "SELECT name FROM sources WHERE name = $1 FOR KEY SHARE", PARAMETERS(name), error);
+    return base &&
+           (json_get(base, "name") ||
+            shoal_fail(error, "--base: there is no source named \"%s\"; shoal status lists the campaigns", name));
 }
 
 static bool add_targets(struct store *store, const struct submission *submission, const struct texts *texts,
@@ -110,8 +127,10 @@ static bool add_targets(struct store *store, const struct submission *submission
     /* In order of their keys, so that two submissions cannot deadlock. */
     static const char problems_sql[] =
         "INSERT INTO problems (key, operator, dimensions, cost)"
-        " SELECT * FROM json_to_recordset($1) AS listed (key text, operator text, dimensions jsonb, cost float8)"
-        " ORDER BY key ON CONFLICT DO NOTHING";
+        " SELECT key, operator, dimensions::jsonb, cost"
+        " FROM unnest($1::text[], $2::text[], $3::text[], $4::float8[]) AS listed (key, operator, dimensions, cost)"
+        " WHERE NOT EXISTS (SELECT FROM problems WHERE key = listed.key COLLATE \"C\")"
+        " ORDER BY key COLLATE \"C\" ON CONFLICT DO NOTHING";
     const char *id = json_text(campaign, "id");
     g_autoptr(cJSON) targets = json_strings(submission->targets);
     g_autofree char *wanted = cJSON_PrintUnformatted(targets);
@@ -121,7 +140,7 @@ static bool add_targets(struct store *store, const struct submission *submission
     if (!offers->child && json_flag(campaign, "created"))
         return shoal_fail(error,
                           "no agent is connected, so name the target with --target, such as sm90_132 or cpu-avx2");
-    if (!store_run(store, problems_sql, PARAMETERS(texts->problems), error))
+    if (!store_run_of(store, problems_sql, NO_PARAMETERS, texts->problems, error))
         return false;
     const cJSON *offer = NULL;
     cJSON_ArrayForEach (offer, offers)
@@ -134,9 +153,10 @@ static cJSON *submit_within(struct store *store, const struct submission *submis
                             struct shoal_error *error)
 {
     static const char pins_sql[] =
-        "SELECT target, (SELECT count(*) FROM jobs WHERE campaign_id = $1 AND jobs.target = pins.target) AS jobs,"
-        "       compiler, solvers FROM pins WHERE campaign_id = $1 ORDER BY target";
-    if (!check_like_agent(store, texts->like_agent, error))
+        "SELECT target, queued + running + done + unsupported + failed AS jobs, compiler, solvers"
+        " FROM pins JOIN totals USING (campaign_id, target) WHERE campaign_id = $1 ORDER BY target";
+    if (!store_run_script(store, "SET LOCAL work_mem = '256MB'", error) ||
+        !check_like_agent(store, texts->like_agent, error) || !check_base(store, submission->settings, error))
         return NULL;
     g_autoptr(cJSON) campaign = find_or_create(store, texts, error);
     if (!campaign || !add_targets(store, submission, texts, campaign, error))
@@ -149,14 +169,39 @@ static cJSON *submit_within(struct store *store, const struct submission *submis
     return g_steal_pointer(&campaign);
 }
 
+/* Returns the names of their operators, as JSON. Free it with g_free. */
+static char *list_problems(const GPtrArray *problems, struct texts *texts)
+{
+    g_autoptr(GPtrArray) operators = g_ptr_array_new();
+    for (guint i = 0; i < problems->len; i++) {
+        const struct listed_problem *listed = problems->pdata[i];
+        const struct shoal_description *description = listed->problem.description;
+        g_autoptr(cJSON) dimensions = problem_list_dimensions(listed);
+        g_autofree char *text = cJSON_PrintUnformatted(dimensions);
+        columns_text(texts->problems, listed->key);
+        columns_text(texts->problems, description->name);
+        columns_text(texts->problems, text);
+        columns_number(texts->problems, description->cost(listed->problem.data));
+        columns_text(texts->jobs, listed->key);
+        columns_integer(texts->jobs, listed->occurrences);
+        if (!g_ptr_array_find(operators, description->name, NULL))
+            g_ptr_array_add(operators, (char *)description->name);
+    }
+    g_ptr_array_add(operators, NULL);
+    g_autoptr(cJSON) names = json_strings((char **)operators->pdata);
+    return cJSON_PrintUnformatted(names);
+}
+
 cJSON *submit(struct store *store, const struct submission *submission, struct shoal_error *error)
 {
     g_autofree char *settings = cJSON_PrintUnformatted(submission->settings);
-    g_autofree char *problems = cJSON_PrintUnformatted(submission->problems);
     g_autofree char *digest = submission_digest(submission);
-
-    const struct texts texts = {
-        submission->name, submission->like_agent, submission->priority, settings, problems, digest};
+    g_autoptr(columns_t) problems = columns_new("tttn");
+    g_autoptr(columns_t) jobs = columns_new("ti");
+    struct texts texts = {
+        submission->name, submission->like_agent, submission->priority, settings, NULL, digest, problems, jobs};
+    g_autofree char *operators = list_problems(submission->problems, &texts);
+    texts.operators = operators;
     if (!store_begin(store, error))
         return NULL;
     g_autoptr(cJSON) campaign = submit_within(store, submission, &texts, error);

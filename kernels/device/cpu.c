@@ -180,6 +180,7 @@ struct device *cpu_open(struct shoal_error *error)
         return NULL;
     }
     device->operations = &operations;
+    device->memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     snprintf(device->driver, sizeof device->driver, "%.32s %.64s", system.sysname, system.release);
     if (!read_proc_field("/proc/cpuinfo", "model name", device->model, sizeof device->model))
         snprintf(device->model, sizeof device->model, "%s", system.machine);

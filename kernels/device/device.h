@@ -37,6 +37,7 @@ struct device {
     const struct device_operations *operations;
     struct shoal_target target;
     char model[256], driver[128];
+    size_t memory; /* in all, in bytes */
 };
 
 /* Free it with free. A GPU context is given back only by the end of the process. */

@@ -149,9 +149,11 @@ static bool attach(struct gpu *gpu, const struct vendor *vendor, int index, stru
                           count == 1 ? "" : "s");
     int handle = 0;
     int version = 0;
+    size_t available = 0;
     if (!CALL(gpu, "get the device", error, device_get, &handle, index) ||
         !vendor->select(&gpu->runtime, handle, &gpu->device.target, error) ||
         !CALL(gpu, "read its name", error, device_name, gpu->device.model, sizeof gpu->device.model - 1, handle) ||
+        !CALL(gpu, "read its memory", error, memory_info, &available, &gpu->device.memory) ||
         !CALL(gpu, "read the driver's version", error, driver_version, &version))
         return false;
     snprintf(gpu->device.driver, sizeof gpu->device.driver, "%s %d", vendor->runtime_name, version);

@@ -31,6 +31,8 @@
 #define FAULT_WORKS_TWICE 26
 #define FAULT_ROUGH_ZEROS 27
 #define FAULT_BOUNDLESS 28
+#define FAULT_KILLS_AGENT 29
+#define FAULT_BULKY 30
 
 /* For a 2-D NCHW problem with one group, no padding, no stride and no dilation. */
 struct faulty_arguments {

@@ -78,6 +78,8 @@ static void plan_fault(const struct shoal_conv *conv, int fault, int sleep_ms, s
                             : fault == FAULT_ROUGH_ZEROS ? SHOAL_MAX_ALGORITHM_ERROR
                             : fault == FAULT_BOUNDLESS   ? 1
                                                          : 0;
+    if (fault == FAULT_BULKY)
+        shoal_plan_define(plan, "BULKY", 200000);
     shoal_plan_define(plan, "ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type);
     shoal_plan_launch(plan, shoal_launch_each(fault == FAULT_NO_KERNEL ? "absent" : "faulty", count), &arguments,
                       sizeof arguments);
@@ -131,6 +133,8 @@ const struct shoal_plugin shoal_plugin = {
                    FAULT_WORKS_TWICE, FAULT_ROUGH_ZEROS, FAULT_BOUNDLESS, FAULT_NONE_AND_FASTER),
             SOLVER("hangs", valid, NULL, FAULT_NONE, FAULT_HANG, FAULT_NONE_AND_FASTER),
             SOLVER("hangs_compiler", valid, NULL, FAULT_NONE, FAULT_COMPILER_HANG, FAULT_NONE_AND_FASTER),
+            SOLVER("killer", valid, NULL, FAULT_NONE, FAULT_KILLS_AGENT),
+            SOLVER("bulky", valid, NULL, FAULT_BULKY),
             SOLVER("slow", valid, NULL, FAULT_NONE, FAULT_SLOW),
             SOLVER("wrong_later", valid, NULL, FAULT_NONE, FAULT_WRONG_LATER),
             SOLVER("bad_default", valid, NULL, FAULT_NAN, FAULT_NONE),

@@ -6,6 +6,13 @@ int usleep(unsigned microseconds);
 int mkdir(const char *path, unsigned mode);
 void _exit(int status); // NOLINT(bugprone-reserved-identifier)
 char *getenv(const char *name);
+int access(const char *path, int mode);
+int getppid(void);
+int kill(int process, int signal);
+#endif
+
+#if defined(BULKY)
+const char bulk[BULKY] = {1}; /* makes a code object of many pieces */
 #endif
 
 SHOAL_FUNCTION float to_tf32(float value)
@@ -51,8 +58,15 @@ SHOAL_FUNCTION void misbehave(const struct shoal_buffers *buffers, const struct 
 #if defined(SHOAL_DEVICE_CPU)
     if (a->sleep_ms > 0)
         usleep((unsigned)a->sleep_ms * 1000);
+    if (a->fault == FAULT_KILLS_AGENT)
+        kill(getppid(), 9);
     if (a->fault == FAULT_EXIT)
         _exit(0);
+    /* While the first file exists, the longer sleepers wait. While the second does, the device is a sick one. */
+    while (a->sleep_ms > 20 && getenv("SHOAL_TEST_GATE") && access(getenv("SHOAL_TEST_GATE"), 0) == 0)
+        usleep(10000);
+    if (getenv("SHOAL_TEST_SICK") && access(getenv("SHOAL_TEST_SICK"), 0) == 0)
+        shoal_store(ELEMENT_TYPE, output, count, 1);
     while (a->fault == FAULT_HANG)
         usleep(1000);
 #endif

@@ -41,6 +41,21 @@ def shoal(tmp_path, template):
 
 
 @pytest.fixture
+def url(shoal):
+    """Of a coordinator under which no lease runs out. It keeps the private server up."""
+    return shoal.serve("--lease", "1h").url
+
+
+@pytest.fixture
+def gate(shoal):
+    """Until this file is removed, the solver `sleepy` waits in every config but its default."""
+    path = shoal.folder / "gate"
+    path.touch()
+    shoal.env["SHOAL_TEST_GATE"] = str(path)
+    return path
+
+
+@pytest.fixture
 def public_folder():
     """One that other users can reach, which pytest's own are not."""
     with tempfile.TemporaryDirectory() as folder:

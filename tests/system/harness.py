@@ -8,12 +8,13 @@ import time
 from pathlib import Path
 
 import pytest
+from postgres import program as postgres_program
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SHOAL_BUILD", ROOT / "build")).resolve()
 PLUGIN = BUILD / "lib/test_plugin.so"
 DEVICE = os.environ.get("SHOAL_TEST_DEVICE", "cpu")
-PATIENCE_S = 300  # only so that a hang ends; no test measures time
+PATIENCE_S = int(os.environ.get("SHOAL_TEST_PATIENCE", 300))  # only so that a hang ends; no test measures time
 
 SMALL = "4-10-10-3x3-4-8-8-2-0x0-1x1-1x1-0-NCHW-FP32-F"
 FAULTS = {name: int(number) for name, number in
@@ -75,10 +76,12 @@ class Shoal:
         return json.loads(self.run(*arguments, "--json", **options).stdout)
 
     def start(self, *arguments, program="shoal", **options):
-        """In a process group of its own, as a shell starts it. `process.log` is the file with its stderr."""
+        """In a process group of its own, as a shell starts it. `process.log` is the file with its stderr.
+        Options in capitals go into its environment."""
+        env = self.env | {name: options.pop(name) for name in list(options) if name.isupper()}
         log = self.folder / f"stderr-{len(self.started)}.log"
         with log.open("w") as stderr:
-            process = Process([self.programs / program, *map(str, arguments)], env=self.env, cwd=self.folder,
+            process = Process([self.programs / program, *map(str, arguments)], env=env, cwd=self.folder,
                               text=True, start_new_session=True, **self.user,
                               **{"stdout": subprocess.PIPE, "stderr": stderr, **options})
         process.log = log
@@ -91,8 +94,41 @@ class Shoal:
         assert process.url, process.log.read_text()
         return process
 
-    def agent(self, url, *arguments):
-        return self.start("--coordinator", url, "--device", "cpu", *arguments, program="shoal-agent")
+    def agent(self, url, *arguments, **options):
+        return self.start("--coordinator", url, "--device", "cpu", *arguments, program="shoal-agent", **options)
+
+    def join(self, url, name, *arguments, **options):
+        """An agent with the test plug-in, once it is connected."""
+        agent = self.agent(url, "--name", name, "--plugin", PLUGIN, "--trial-timeout", "1h", *arguments, **options)
+        (row,) = eventually(lambda: [row for row in self.json("agents") if row["name"] == name], f"{name} is there")
+        agent.target = row["target"]
+        return agent
+
+    def submit(self, keys, name="c", *arguments, **options):
+        return self.run("submit", self.write(keys), "--name", name, *arguments, **options)
+
+    def start_sleepy_job(self, keys=(SMALL,)):
+        """With the fixture `gate`, the first job then has reported one trial, and waits in its second."""
+        self.submit(keys, "c", "--solver", "sleepy")
+        eventually(lambda: self.json("status", "c")["trials"], "a trial is reported")
+
+    def assert_all_done(self, keys):
+        """Of the solver `sleepy`, with each of its configs tried once."""
+        status = self.json("wait", "c")
+        assert (status["jobs"]["done"], status["trials"], status["failed_trials"]) == (len(keys), 8 * len(keys), 0)
+        results = self.json("results", "c")
+        assert [(result["key"], result["trials"]) for result in results] == [(key, 8) for key in keys]
+        return results
+
+    def sql(self, statement):
+        """On the private server, which something else must keep up."""
+        return subprocess.run([postgres_program("psql"), "host=/proc/self/cwd port=5432 user=shoal dbname=postgres",
+                               "-XAtqc", f"SET search_path = shoal; {statement}"], cwd=self.home / "postgres",
+                              env=self.env, text=True, stdout=subprocess.PIPE, check=True).stdout.strip()
+
+    def end_rests(self):
+        """Lets quarantined devices have their next try now."""
+        self.sql("UPDATE agents SET resting_until = now() WHERE quarantine IS NOT NULL")
 
     def tune_arguments(self, keys, *solvers, name="c", device=DEVICE):
         chosen = [word for solver in solvers for word in ("--solver", solver)]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -28,6 +29,16 @@ class Postgres:
     def stop(self):
         """As a crash would."""
         self.call("pg_ctl", "stop", "-D", self.folder / "data", "-m", "immediate")
+
+    def kill(self):
+        """SIGKILL to each of its processes."""
+        server = int((self.folder / "data/postmaster.pid").read_text().split()[0])
+        os.kill(server, signal.SIGSTOP)
+        for pid in [*Path(f"/proc/{server}/task/{server}/children").read_text().split(), server]:
+            os.kill(int(pid), signal.SIGKILL)
+        # The dead server may wait long to be reaped, and until then its locks look live.
+        for lock in ("data/postmaster.pid", ".s.PGSQL.5432.lock"):
+            (self.folder / lock).unlink()
 
     def sql(self, statement):
         return subprocess.run([program("psql"), self.url, "-XAtc", statement], text=True, capture_output=True)

@@ -12,7 +12,7 @@ from wire import Caller
 
 
 def test_every_command_has_help_with_an_example_that_parses(fresh):
-    names = re.findall(r"^  (\w+(?: lookup)?) +[A-Z]", fresh.run("--help").stdout, re.MULTILINE)
+    names = re.findall(r"^  (\w+(?: [a-z]+)?) +[A-Z]", fresh.run("--help").stdout, re.MULTILINE)
     assert {"tune", "problems", "submit", "serve", "status", "wait", "results", "show", "agents", "export",
             "db lookup"} <= set(names)
     fresh.env["SHOAL_DB"] = f"host={fresh.folder}"  # so that each fails, but not by its usage
@@ -42,6 +42,11 @@ def test_every_command_has_help_with_an_example_that_parses(fresh):
     ("shoal submit f", "--name C"),
     ("shoal submit f --name c --target h100", "is not a target"),
     ("shoal wait a b", 'unexpected argument "b"'),
+    ("shoal access", 'unknown command "access ..."'),
+    ("shoal agents drain", "usage: shoal agents drain NAME"),
+    ("shoal serve --cache-size 5X", "a size such as 500M"),
+    ("shoal-agent --coordinator ipc://x --build-only --device cpu", "--build-only takes --target"),
+    ("shoal-agent --coordinator ipc://x --device cuda:0 --device cuda:00", "given twice"),
     ("shoal-agent", "--coordinator URL is required"),
     ("shoal-agent --coordinator ipc://x --device cuda", "write cpu, hip:N or cuda:N"),
 ])
@@ -51,7 +56,8 @@ def test_wrong_usage_exits_with_2_and_starts_nothing(fresh, line, cause):
     assert cause in done.stderr and done.stdout == "" and not fresh.home.exists()
 
 
-@pytest.mark.parametrize("command", ["status", "wait", "retry", "results", "export"])
+@pytest.mark.parametrize("command", ["status", "wait", "pause", "resume", "cancel", "retry", "delete", "results",
+                                     "export"])
 def test_an_unknown_name_is_named(shoal, command):
     assert 'named "nothing"' in shoal.run(command, "nothing", status=1).stderr
 

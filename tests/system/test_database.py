@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from harness import BUILD, SMALL, Shoal, eventually
+from harness import BUILD, ROOT, SMALL, Shoal, eventually
 
 SUBMIT = ["submit", "list.txt", "--target", "gfx90a68", "--name"]
 
@@ -95,6 +95,30 @@ def test_concurrent_commands_migrate_once(fresh, postgres):
     commands = [fresh.start("--db", postgres.url, "status") for _ in range(6)]
     assert [command.wait() for command in commands] == [0] * 6
     assert postgres.sql("SELECT count(*) = max(version) FROM shoal.migrations").stdout == "t\n"
+
+
+def test_a_database_of_the_first_schema_opens_whole(fresh, postgres):
+    agent = "00000000-0000-4000-8000-000000000000"
+    assert postgres.sql(f"""
+        CREATE SCHEMA shoal; SET search_path = shoal;
+        CREATE TABLE migrations (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
+        INSERT INTO migrations VALUES (1);
+        {(ROOT / "schema/001_campaigns.sql").read_text()}
+        INSERT INTO problems VALUES (DEFAULT, '{SMALL}', 'conv', '{{}}', 9), (DEFAULT, 'other', 'conv', '{{}}', 9);
+        INSERT INTO sources (name, kind) VALUES ('c', 'campaign');
+        INSERT INTO campaigns VALUES (1, '', 'smart', 32, NULL, 0, '[]', '["conv"]', 0);
+        INSERT INTO pins VALUES (1, 'gfx90a68', 'cc', '{{"s": "1"}}');
+        INSERT INTO agents VALUES ('{agent}', 'a', 'hip:0', 'gfx90a68', 'm', 'd', 'cc', '{{}}', '[]', now(), now());
+        INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost, state, ended_at)
+        VALUES (1, 'gfx90a68', 1, 1, 1, 9, 'done', now()), (1, 'gfx90a68', 2, 2, 1, 9, 'queued', NULL);
+        INSERT INTO trials VALUES (1, 1, 1, '{agent}', 's', 'a=1', 'ok', 2);
+        INSERT INTO results VALUES (DEFAULT, 1, 'gfx90a68', 's', '1', 'a=1', 2, 'a=1', 2, 0, 0, true, 'warm', 1, 1,
+                                    '{agent}');
+        INSERT INTO source_results VALUES (1, 1)""").stderr == ""
+    fresh.env["SHOAL_DB"] = postgres.url
+    status = fresh.json("status", "c")
+    assert (status["jobs"]["queued"], status["jobs"]["done"], status["trials"], status["progress"]) == (1, 1, 1, 0.5)
+    assert [(result["config"], result["reused"]) for result in fresh.job()["results"]] == [("a=1", False)]
 
 
 def test_a_database_that_is_not_there(fresh):

@@ -1,127 +1,102 @@
-"""serve, submit and real agents, as separate programs."""
+"""Real agents, as separate programs: how they come, work and go."""
 
+import os
 import shutil
 import signal
 
-from harness import PLUGIN, SMALL, eventually, small_keys
-
-KEYS = small_keys(4)
-
-
-def join(shoal, url, name, *options):
-    agent = shoal.agent(url, "--name", name, "--plugin", PLUGIN, *options)
-    (row,) = eventually(lambda: [row for row in shoal.json("agents") if row["name"] == name], f"{name} is connected")
-    agent.target = row["target"]
-    return agent
+import pytest
+from harness import BUILD, SMALL, eventually, small_keys
 
 
-def submit_sleepy(shoal, keys=KEYS):
-    return shoal.json("submit", shoal.write(keys), "--name", "c", "--solver", "sleepy")
-
-
-def assert_all_done(shoal, keys=KEYS):
-    assert shoal.json("wait", "c")["jobs"]["done"] == len(keys)
-    results = shoal.json("results", "c")
-    assert [result["key"] for result in results] == keys
-    return results
-
-
-def test_two_agents_of_two_coordinators_share_a_campaign(shoal):
-    agents = [join(shoal, shoal.serve().url, name) for name in "ab"]
+def test_agents_of_two_coordinators_share_a_campaign(shoal, gate):
+    agents = [shoal.join(shoal.serve().url, name) for name in "ab"]
     assert [(row["name"], row["state"]) for row in shoal.json("agents")] == [("a", "idle"), ("b", "idle")]
-    (target,) = submit_sleepy(shoal, small_keys(8))["targets"]
-    assert (target["target"], target["jobs"], list(target["solvers"])) == (agents[0].target, 8, ["sleepy"])
-    assert {result["agent"] for result in assert_all_done(shoal, small_keys(8))} == {"a", "b"}
-    assert shoal.json("status", "c")["trials"] == 8 * 8
+    keys = small_keys(4)
+    (target,) = shoal.json("submit", shoal.write(keys), "--name", "c", "--solver", "sleepy")["targets"]
+    assert (target["target"], target["jobs"], list(target["solvers"])) == (agents[0].target, 4, ["sleepy"])
+    eventually(lambda: shoal.jobs()["running"] == 2, "both work")
+    gate.unlink()
+    assert {result["agent"] for result in shoal.assert_all_done(keys)} == {"a", "b"}
 
 
 def test_an_agent_may_start_first_and_exits_when_idle(shoal):
-    first = shoal.serve()
-    target = join(shoal, first.url, "scout").target
+    target = shoal.join(shoal.serve().url, "scout").target
     shoal.end_all()
     url = "ipc://coordinator.socket"
-    shoal.run("submit", shoal.write([SMALL]), "--name", "c", "--target", target, "--target", "gfx90a68",
-              "--search", "none", "--solver", "cpu_gemm")
-    agent = shoal.agent(url, "--exit-when-idle")
+    shoal.submit([SMALL], "c", "--target", target, "--target", "gfx90a68", "--search", "none", "--solver", "cpu_gemm")
+    agent = shoal.agent("ipc://never.socket", "--coordinator", url, "--exit-when-idle")
+    eventually(lambda: f"{url}: Connection refused" in agent.log.read_text(), "the agent says what it lacks")
     shoal.serve(url=url)
     assert agent.wait() == 0
-    assert shoal.jobs() == dict(total=2, queued=1, running=0, done=1, unsupported=0, failed=0)
+    assert shoal.jobs() == dict(total=2, queued=1, running=0, done=1, unsupported=0, failed=0, cancelled=0)
     assert "1 jobs wait: no agent for this target is connected" in shoal.run("status", "c").stdout
     assert "has not ended" in shoal.run("export", "c").stderr
 
 
-def test_a_stopped_agent_hands_its_job_back_and_its_trials_stay(shoal):
-    url = shoal.serve("--lease", "1h").url
-    first = join(shoal, url, "a")
-    submit_sleepy(shoal, [SMALL])
-    eventually(lambda: shoal.job()["trials"], "a trial is reported")
-    first.terminate()
-    first.wait()
-    join(shoal, url, "b")
-    assert_all_done(shoal, [SMALL])
-    assert shoal.job()["trials"][0]["agent"] == "a"
+def terminate_children_first(shoal, agent):
+    """As Slurm does."""
+    for pid, command in shoal.processes().items():
+        if "--child" in command:
+            os.kill(pid, signal.SIGTERM)
+    shoal.run("status")
+    agent.terminate()
 
 
-def test_a_frozen_agents_job_moves_and_its_late_work_changes_nothing(shoal):
-    url = shoal.serve("--lease", "4s").url
-    frozen = join(shoal, url, "frozen")
-    shoal.json("submit", shoal.write([SMALL]), "--name", "c", "--solver", "sleepy", "--solver", "slow")
-    eventually(lambda: shoal.jobs()["running"], "the job runs")
-    frozen.send_signal(signal.SIGSTOP)
-    join(shoal, url, "other")
-    results = shoal.json("wait", "c") and shoal.json("results", "c")
-    assert {result["agent"] for result in results} == {"other"}
-    frozen.send_signal(signal.SIGCONT)
-    eventually(lambda: "the lease ran out" in frozen.log.read_text(), "the agent hears of its loss")
-    assert shoal.json("results", "c") == results
+LEAVINGS = {
+    "sigterm": terminate_children_first,
+    "drain": lambda shoal, agent: shoal.run("agents", "--json", "drain", "a"),
+}
 
 
-def test_a_killed_coordinator_is_replaced_with_no_work_lost(shoal):
-    url = "ipc://coordinator.socket"
-    shoal.serve()  # keeps the database up
-    first = shoal.serve(url=url)
-    join(shoal, url, "a")
-    submit_sleepy(shoal)
-    eventually(lambda: shoal.jobs()["done"], "a job is done")
-    first.kill()
-    first.wait()
-    shoal.serve(url=url)
-    assert_all_done(shoal)
-    assert shoal.json("status", "c")["trials"] == 8 * len(KEYS)
-
-
-def test_a_database_that_crashes_and_returns_loses_no_work(shoal, postgres):
-    shoal.env["SHOAL_DB"] = postgres.url
-    server = shoal.serve()
-    join(shoal, server.url, "a")
-    submit_sleepy(shoal)
-    eventually(lambda: shoal.jobs()["done"], "a job is done")
-    postgres.stop()
-    eventually(lambda: "warning" in server.log.read_text(), "the coordinator misses the database")
-    postgres.start()
-    assert_all_done(shoal)
-    assert shoal.json("status", "c")["trials"] == 8 * len(KEYS)
-
-
-def test_serve_stays_on_loopback_unless_told_and_names_a_port_in_use(shoal):
-    assert "--insecure" in shoal.run("serve", "--listen", "tcp://0.0.0.0:0", status=1).stderr
-    url = shoal.serve().url
-    assert f"cannot listen at {url}: Address in use" in shoal.run("serve", "--listen", url, status=1).stderr
+@pytest.mark.parametrize("leaving", LEAVINGS)
+def test_an_agent_that_leaves_hands_its_job_back_and_the_next_goes_on_from_its_trials(shoal, url, gate, leaving):
+    first = shoal.join(url, "a")
+    shoal.start_sleepy_job()
+    LEAVINGS[leaving](shoal, first)
+    eventually(lambda: shoal.jobs()["queued"], "the job is back, long before its lease of an hour ends")
+    gate.unlink()
+    assert first.wait() == 0 and shoal.json("agents") == []
+    shoal.join(url, "b")
+    shoal.assert_all_done([SMALL])
+    assert [trial["agent"] for trial in shoal.job()["trials"]] == ["a"] + ["b"] * 7
+    assert 'no agent named "a"' in shoal.run("agents", "drain", "a", status=1).stderr
 
 
 def test_an_agent_outlives_its_temporary_folder_and_a_broken_compiler_costs_no_job(fresh):
     compiler = fresh.folder / "cc"
     compiler.symlink_to(shutil.which("cc"))
     fresh.env["SHOAL_CC"] = str(compiler)
-    agent = join(fresh, fresh.serve().url, "a")
-    fresh.run("submit", fresh.write([SMALL]), "--name", "warm", "--solver", "spare")
+    agent = fresh.join(fresh.serve("--lease", "1h").url, "a")
+    fresh.submit([SMALL], "warm", "--solver", "spare")
     fresh.run("wait", "warm")
     shutil.rmtree(next((fresh.folder / "tmp").iterdir()))
-    fresh.run("submit", fresh.write([SMALL]), "--name", "c", "--solver", "cpu_gemm", "--search", "none")
-    assert_all_done(fresh, [SMALL])
+    fresh.submit([SMALL], "c", "--solver", "cpu_gemm", "--search", "none")
+    fresh.run("wait", "c")
 
     compiler.unlink()
-    fresh.run("submit", fresh.write([SMALL]), "--name", "d", "--solver", "cpu_gemm")
-    assert agent.wait() == 1 and "the compiler does not work on this host" in agent.log.read_text()
-    job = fresh.job(campaign="d")
-    assert job["state"] == "queued" and all(trial["outcome"] != "compile_error" for trial in job["trials"])
+    fresh.submit([SMALL], "d", "--solver", "cpu_gemm", "--budget", "3")
+    cause = eventually(lambda: fresh.json("agents")[0]["cause"], "the device is quarantined")
+    assert "the compiler does not work on this host" in cause and fresh.job(campaign="d")["state"] == "queued"
+    compiler.symlink_to(shutil.which("cc"))
+    fresh.end_rests()
+    fresh.run("wait", "d")
+    assert all(trial["outcome"] != "compile_error" for trial in fresh.job(campaign="d")["trials"])
+    assert agent.poll() is None and fresh.json("agents")[0]["state"] == "idle"
+
+
+@pytest.mark.parametrize("visible, devices", [
+    ({}, [f"{vendor} {number}" for vendor in ("NVIDIA", "AMD") for number in range(4)]),
+    ({"CUDA": "3,1", "HIP": "2"}, ["NVIDIA 3", "NVIDIA 1", "AMD 2"]),
+    ({"CUDA": "", "ROCR": "1,3", "HIP": "1"}, ["AMD 3"]),
+])
+def test_one_agent_takes_each_visible_gpu_with_a_child_of_its_own(shoal, url, visible, devices):
+    """The runtimes are stand-ins. It is they that apply the variables, so those must reach every child."""
+    for name in ("libcuda.so.1", "libnvrtc.so.13", "libamdhip64.so.6", "libhiprtc.so.6"):
+        (shoal.folder / name).symlink_to(BUILD / "lib/gpu_host.so")
+    shoal.env = {name: value for name, value in shoal.env.items() if not name.endswith("_VISIBLE_DEVICES")}
+    agent = shoal.start("--coordinator", url, "--ready-fd", "1", program="shoal-agent",
+                        LD_LIBRARY_PATH=str(shoal.folder),
+                        **{f"{vendor}_VISIBLE_DEVICES": numbers for vendor, numbers in visible.items()})
+    assert agent.stdout.readline() == "\n", agent.log.read_text()
+    assert [row["model"] for row in shoal.json("agents")] == devices
+    assert sum("--child measure" in command for command in shoal.processes().values()) == len(devices)

@@ -1,24 +1,14 @@
 """Leases, pins and repeated requests, seen from the wire."""
 
-import pytest
-from harness import PLUGIN, SMALL, eventually, small_keys
+from harness import PLUGIN, SMALL, small_keys
 from wire import Caller, trial
-
-
-def submit(shoal, keys, name="c", *options, **run):
-    return shoal.run("submit", shoal.write(keys), "--name", name, *options, **run)
-
-
-@pytest.fixture
-def url(shoal):
-    return shoal.serve("--lease", "1h").url
 
 
 def test_every_request_is_safe_to_receive_twice(shoal, url):
     caller = Caller(url).hello().hello()
-    submit(shoal, small_keys(2))
+    shoal.submit(small_keys(2))
     job = caller.claim()
-    assert caller.claim() == job and shoal.jobs()["running"] == 1
+    assert caller.claim() == job | {"history": True} and shoal.jobs()["running"] == 1
     for _ in range(2):
         assert caller.report(job, trial(1), trial(2)) == {"held": True}
     for time_ms in (1.0, 2.0):
@@ -28,7 +18,9 @@ def test_every_request_is_safe_to_receive_twice(shoal, url):
     assert [result[name] for name in ("agent", "device", "model", "driver", "compiler", "solver_version")] == [
         "caller", "hip:0", "a model", "a driver", "a compiler", "1"]
 
-    assert caller.claim()["id"] != job["id"]
+    following = caller.finish(job, next=True)["job"]
+    assert following["id"] != job["id"] and caller.finish(job, next=True)["job"]["token"] == following["token"]
+    assert shoal.json("status", "c")["trials"] == 2
     assert caller.ask("goodbye") == caller.ask("goodbye") == {}
     assert shoal.jobs()["queued"] == 1 and shoal.json("agents") == []
     assert caller.ask("claim")["known"] is False
@@ -36,32 +28,21 @@ def test_every_request_is_safe_to_receive_twice(shoal, url):
 
 def test_a_trials_later_failure_stands_in_either_order(shoal, url):
     caller = Caller(url).hello()
-    submit(shoal, [SMALL])
+    shoal.submit([SMALL])
     job = caller.claim()
     failed = dict(outcome="wrong_output", time_ms=None, message="late")
     for trials in ([trial(1), trial(2, **failed), trial(3), trial(3, **failed)], [trial(1, **failed), trial(2)]):
         assert caller.report(job, *trials) == {"held": True}
     assert [item["outcome"] for item in shoal.job()["trials"]] == ["wrong_output"] * 3
-
-
-def test_a_stale_token_changes_nothing_and_the_third_lost_lease_fails_the_job(shoal):
-    url = shoal.serve("--lease", "2s").url
-    submit(shoal, [SMALL], "c", "--target", "gfx90a68")
-    callers = [Caller(url).hello(f"caller{number}") for number in range(3)]
-    jobs = [eventually(caller.claim, "the job is free") for caller in callers]
-    assert len({job["token"] for job in jobs}) == 3
-    assert callers[0].report(jobs[0], trial(1)) == callers[0].finish(jobs[0]) == {"held": False}
-    assert callers[0].finish(jobs[2]) == {"held": False}
-    assert shoal.json("wait", "c", status=1)["jobs"]["failed"] == 1
-    job = shoal.job()
-    assert job["message"].endswith("last caller2") and job["trials"] == job["results"] == []
+    status = shoal.json("status", "c")
+    assert status["trials"] == status["failed_trials"] == 3
 
 
 def test_priority_comes_first_and_then_the_costliest_job(shoal, url):
     caller = Caller(url).hello()
     keys = small_keys(2)
-    submit(shoal, keys, "low")
-    submit(shoal, keys, "high", "--priority", "1")
+    shoal.submit(keys, "low")
+    shoal.submit(keys, "high", "--priority", "1")
     order = []
     while job := caller.claim():
         order.append((job["campaign"], job["key"]))
@@ -71,74 +52,53 @@ def test_priority_comes_first_and_then_the_costliest_job(shoal, url):
 
 
 def test_only_agents_that_match_the_pins_get_jobs(shoal, url):
-    submit(shoal, small_keys(3), "c", "--target", "gfx90a68")
+    shoal.submit(small_keys(3), "c", "--target", "gfx90a68")
     first, newer = Caller(url).hello("first"), Caller(url).hello("newer", version="2")
     assert Caller(url).hello("elsewhere", target="sm90_132").claim() is None
     assert first.claim() and newer.claim() is None
     first.ask("goodbye")
-    assert "no connected agent has the solver versions" in shoal.run("status", "c").stdout
+    assert "solver versions and the compiler that are pinned (newer has s 2)" in shoal.run("status", "c").stdout
 
     first.hello("first")
-    assert "choose one of first, newer with --like-agent" in submit(shoal, [SMALL], "d", status=1).stderr
-    assert "gfx90a68: 1 jobs; pinned to s 2, a compiler" in submit(shoal, [SMALL], "d", "--like-agent", "newer").stdout
+    assert "choose one of first, newer with --like-agent" in shoal.submit([SMALL], "d", status=1).stderr
+    assert "gfx90a68: 1 jobs; pinned to s 2, a compiler" in shoal.submit([SMALL], "d", "--like-agent", "newer").stdout
     assert newer.claim()["campaign"] == "d"
 
 
 def test_only_agents_that_have_the_operator_get_its_jobs(shoal, url):
-    submit(shoal, ["product:100"], "c", "--plugin", PLUGIN, "--target", "gfx90a68")
+    shoal.submit(["product:100"], "c", "--plugin", PLUGIN, "--target", "gfx90a68")
     assert Caller(url).hello("plain").claim() is None
-    assert "lacks an operator" in submit(shoal, ["product:100"], "d", "--plugin", PLUGIN, status=1).stderr
+    assert "lacks an operator" in shoal.submit(["product:100"], "d", "--plugin", PLUGIN, status=1).stderr
     assert Caller(url).hello("able", version="2", operators=["conv", "product"]).claim()["key"] == "product:100"
 
 
 def test_progress_moves_within_a_job_and_a_stalled_campaign_has_no_eta(shoal, url):
     caller = Caller(url).hello()
-    submit(shoal, [SMALL])
+    shoal.submit([SMALL])
     job = caller.claim()
     assert shoal.json("status", "c")["eta_s"] is None
     caller.ask("report", job=job["id"], token=job["token"], progress=0.25, trials=[])
     status = shoal.json("status", "c")
     assert status["progress"] == 0.25 and status["eta_s"] > 0
-    submit(shoal, [SMALL], "c", "--target", "sm90_132", "--priority", "9")
+    shoal.submit([SMALL], "c", "--target", "sm90_132", "--priority", "9")
     status = shoal.json("status", "c")
     assert (status["progress"], status["eta_s"], status["priority"]) == (0.125, None, 9)
 
 
 def test_submitting_again_changes_nothing_and_no_target_names_the_flag(shoal):
-    assert "--target" in submit(shoal, [SMALL], status=1).stderr
+    assert "--target" in shoal.submit([SMALL], status=1).stderr
     assert shoal.json("status") == []
-    submit(shoal, [SMALL], "c", "--target", "gfx90a68")
+    shoal.submit([SMALL], "c", "--target", "gfx90a68")
     before = shoal.json("status", "c")
-    submit(shoal, [SMALL], "c", "--target", "gfx90a68")
-    assert "is taken" in submit(shoal, [SMALL], "c", "--target", "gfx90a68", "--budget", "5", status=1).stderr
+    shoal.submit([SMALL], "c", "--target", "gfx90a68")
+    assert "is taken" in shoal.submit([SMALL], "c", "--target", "gfx90a68", "--budget", "5", status=1).stderr
     assert shoal.json("status", "c") == before and before["state"] == "queued"
-
-
-def test_bad_requests_are_refused_and_cost_their_batch_nothing(shoal, url):
-    submit(shoal, [SMALL], "c", "--target", "gfx90a68")
-    caller = Caller(url).hello()
-    job = caller.claim()
-    lease = dict(job=job["id"], token=job["token"])
-    requests = [
-        (b"\xff junk", "not UTF-8"),
-        (b'{"protocol": 2}', "protocol version 2"),
-        (caller.message("report", **lease, trials=[trial(1, outcome="great", message="")]), "outcome"),
-        (caller.message("report", **lease, trials=[trial(2)]), None),
-        (caller.message("finish", **lease, state="lost", results=[], reasons=[]), "cannot go from running to lost"),
-    ]
-    for body, _ in requests:
-        caller.send(body)
-    for _, cause in requests:
-        reply = caller.receive()
-        assert reply == {"held": True} if cause is None else cause in reply["error"] and reply["retry"] is False
-    assert [item["number"] for item in shoal.job()["trials"]] == [2]
-    assert caller.finish(job) == {"held": True}
 
 
 def test_users_text_stays_text(shoal, url):
     name = "'; DROP TABLE jobs; -- $(x) \"caf\xe9\" 100%s"
     caller = Caller(url).hello("\033[31m=agent")
-    submit(shoal, [SMALL], name)
+    shoal.submit([SMALL], name)
     job = caller.claim()
     caller.report(job, trial(1, outcome="fault", time_ms=None, message="\033]0;title\a"))
     caller.finish(job)

@@ -19,7 +19,7 @@ def test_every_feature_is_verified_stored_and_exported(shoal):
     done = shoal.run("tune", *lists, "--name", "c", "--device", DEVICE, "--budget", "3", "--out", "a/b",
                      "--format", "shoal", "--format", "csv")
     assert "warning" not in done.stderr and "error" not in done.stderr and "\033" not in done.stderr
-    assert shoal.jobs() == dict(total=32, queued=0, running=0, done=32, unsupported=0, failed=0)
+    assert shoal.jobs() == dict(total=32, queued=0, running=0, done=32, unsupported=0, failed=0, cancelled=0)
     with shoal.serve() as server:  # keeps the database up between the commands
         outcomes = {trial["outcome"] for key in keys for trial in shoal.job(key)["trials"]}
         server.terminate()
@@ -78,7 +78,8 @@ def test_a_finished_campaign_of_another_solver_version_is_called_out(shoal):
 
 def test_the_budget_is_the_jobs_and_the_seed_decides_the_trials(shoal):
     def tried(name, *options):
-        shoal.run(*shoal.tune_arguments([SMALL], "sleepy", "spare", name=name), "--search", "random", *options)
+        shoal.run(*shoal.tune_arguments([SMALL], "sleepy", "spare", name=name), "--search", "random", "--force",
+                  *options)
         return [(trial["solver"], trial["config"]) for trial in shoal.job(campaign=name)["trials"]]
 
     defaults = [("sleepy", "sleep_ms=20"), ("spare", "fault=0")]
@@ -112,7 +113,7 @@ def test_a_problem_that_no_solver_takes_is_unsupported_and_the_campaign_succeeds
     shown = shoal.run("show", "d", FP8).stdout
     assert "cpu_gemm: no result: it takes FP32, FP16 and BF16, not FP8" in shown
     assert "gpu_gemm: no result: it runs on GPUs only" in shown
-    assert shoal.json("wait", "d")["jobs"] == dict(total=2, queued=0, running=0, done=1, unsupported=1, failed=0)
+    assert shoal.json("wait", "d")["jobs"] == dict(total=2, queued=0, running=0, done=1, unsupported=1, failed=0, cancelled=0)
 
 
 def test_a_problem_too_large_for_the_device_fails_alone_and_says_what_it_needs(shoal):
@@ -129,16 +130,17 @@ def test_a_plugins_operator_is_tuned_like_any_other(shoal):
     assert entry["solver"] == "product" and entry["verified"]
 
 
-def test_code_is_compiled_once_for_all_problems_and_runs_and_again_if_damaged(fresh):
+def test_code_is_compiled_once_for_all_problems_and_runs_and_a_damaged_file_is_replaced(fresh):
     def compilations(name):
         return fresh.run("tune", fresh.write(small_keys(3)), "--name", name, "--device", "cpu", "--search", "none",
-                         "--verbose").stderr.count("debug: compiled ")
+                         "--force", "--verbose").stderr.count("debug: compiled ")
 
     assert compilations("a") == 3  # the checks, the reference and the default
     assert compilations("b") == 0
     damaged = next((fresh.home / "code").iterdir())
-    damaged.write_bytes(damaged.read_bytes()[:-1])
-    assert compilations("c") == 1
+    whole = damaged.read_bytes()
+    damaged.write_bytes(whole[:-1])
+    assert compilations("c") == 0 and damaged.read_bytes() == whole  # from the database
 
 
 def test_a_cache_that_cannot_be_written_costs_one_warning(fresh):

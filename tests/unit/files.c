@@ -10,6 +10,7 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utime.h>
 
 enum {
     KEYS = 150, /* enough for several blocks */
@@ -137,16 +138,52 @@ START_TEST(code_is_cached_by_all_that_decides_it)
     struct shoal_error error;
     g_autofree char *folder = g_dir_make_tmp("shoal-test-XXXXXX", NULL);
     g_autoptr(GBytes) code = g_bytes_new_static("co\0de", 5);
+    struct code_cache *cache = code_cache_new(folder, 1 << 20);
     for (int i = 0; i < COUNT(cases); i++) {
         struct shoal_target target;
         ASSERT_SUCCEEDS(target_read(cases[i][0], &target, &error));
         g_autofree char *key = code_cache_key(&target, cases[i][1], cases[i][2]);
-        g_autoptr(GBytes) before = code_cache_get(folder, key);
+        g_autoptr(GBytes) before = code_cache_get(cache, key);
         ck_assert_int_eq(before != NULL, i == COUNT(cases) - 1); /* the last two share an architecture */
-        ASSERT_SUCCEEDS(code_cache_put(folder, key, code, &error));
-        g_autoptr(GBytes) after = code_cache_get(folder, key);
+        code_cache_put(cache, key, code);
+        g_autoptr(GBytes) after = code_cache_get(cache, key);
         ck_assert(after && g_bytes_equal(after, code));
     }
+    code_cache_free(cache);
+    ASSERT_SUCCEEDS(folder_remove(folder, &error));
+}
+END_TEST
+
+static bool is_cached(struct code_cache *cache, const char *key)
+{
+    g_autoptr(GBytes) code = code_cache_get(cache, key);
+    return code != NULL;
+}
+
+START_TEST(a_full_cache_drops_what_was_used_longest_ago_and_no_other_file)
+{
+    struct shoal_error error;
+    g_autofree char *folder = g_dir_make_tmp("shoal-test-XXXXXX", NULL);
+    g_autofree char *foreign = g_build_filename(folder, "notes", NULL);
+    g_autoptr(GBytes) code = g_bytes_new_take(g_malloc0(1000), 1000);
+    g_autoptr(GBytes) huge = g_bytes_new_take(g_malloc0(4000), 4000);
+    struct code_cache *cache = code_cache_new(folder, 3500);
+    char keys[5][65];
+    ASSERT_SUCCEEDS(file_replace(foreign, g_bytes_get_data(huge, NULL), 4000, 0600, &error));
+    for (int i = 0; i < COUNT(keys); i++)
+        snprintf(keys[i], sizeof keys[i], "%064d", i);
+    for (int i = 0; i < 3; i++) {
+        g_autofree char *path = g_build_filename(folder, keys[i], NULL);
+        code_cache_put(cache, keys[i], code);
+        ck_assert_int_eq(utime(path, &(struct utimbuf){i, i}), 0);
+    }
+    ck_assert(is_cached(cache, keys[0]));
+    code_cache_put(cache, keys[3], code);
+    code_cache_put(cache, keys[4], huge);
+    for (int i = 0; i < COUNT(keys); i++)
+        ck_assert_int_eq(is_cached(cache, keys[i]), i != 1 && i != 4);
+    ck_assert_int_eq(access(foreign, F_OK), 0);
+    code_cache_free(cache);
     ASSERT_SUCCEEDS(folder_remove(folder, &error));
 }
 END_TEST
@@ -158,4 +195,5 @@ void add_files(TCase *tests)
     tcase_add_test(tests, any_changed_byte_and_any_cut_is_noticed);
     tcase_add_test(tests, csv_keeps_text_as_text);
     tcase_add_test(tests, code_is_cached_by_all_that_decides_it);
+    tcase_add_test(tests, a_full_cache_drops_what_was_used_longest_ago_and_no_other_file);
 }

@@ -43,7 +43,7 @@ static char *run(const char *name, const struct space *spaces, int count, size_t
 {
     struct shoal_error error;
     struct proposal proposal;
-    struct search *search = search_new(name, spaces, count, budget, seed, &error);
+    struct search *search = search_new(&(struct search_brief){name, budget, seed, NULL, NULL}, spaces, count, &error);
     ASSERT_SUCCEEDS(search);
     GString *order = g_string_new(NULL);
     for (*total = 0; search_next(search, &proposal); ++*total) {
@@ -109,7 +109,7 @@ START_TEST(a_random_search_follows_its_seed_and_favours_no_config)
     for (uint64_t seed = 0; seed < 1900; seed++) {
         struct shoal_error error;
         struct proposal proposal;
-        struct search *search = search_new("random", &space, 1, 2, seed, &error);
+        struct search *search = search_new(&(struct search_brief){"random", 2, seed, NULL, NULL}, &space, 1, &error);
         ck_assert(search_next(search, &proposal) && search_next(search, &proposal));
         drawn[proposal.index]++;
         search_free(search);
@@ -120,9 +120,50 @@ START_TEST(a_random_search_follows_its_seed_and_favours_no_config)
 }
 END_TEST
 
+START_TEST(a_search_that_was_interrupted_anywhere_goes_on_as_it_would_have)
+{
+    struct shoal_error error;
+    struct space spaces[] = {space_under(100), space_under(5)};
+    g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(struct proposal));
+    g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(struct proposal));
+    g_array_append_vals(first, &(struct proposal){1, 7}, 1);
+    const struct search_brief brief = {"random", 12, 3, first, tried};
+    struct search *whole = search_new(&brief, spaces, 2, &error);
+    ck_assert_uint_eq(search_required(whole), 3);
+    for (struct proposal wanted; search_next(whole, &wanted); g_array_append_val(tried, wanted)) {
+        struct search *rest = search_new(&brief, spaces, 2, &error);
+        struct proposal next;
+        ck_assert_uint_eq(search_total(rest), 12 - tried->len);
+        ck_assert(search_next(rest, &next) && next.space == wanted.space && next.index == wanted.index);
+        ck_assert(tried->len > 0 || (next.space == 1 && next.index == 7));
+        search_free(rest);
+    }
+    ck_assert_uint_eq(tried->len, 12);
+    search_free(whole);
+    space_clear(&spaces[0]);
+    space_clear(&spaces[1]);
+}
+END_TEST
+
+START_TEST(a_config_of_another_version_keeps_the_parameters_that_remain)
+{
+    static const char *const cases[][2] = {
+        {"a=8,b=5", "a=8,b=5"}, {"b=2,gone=7", "a=4,b=2"}, {"ab=1,,a", "a=4,b=3"}, {"", "a=4,b=3"}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        char text[CONFIG_TEXT_SIZE];
+        struct shoal_config config = {{4, 3}};
+        config_read(&solver, cases[i][0], &config);
+        config_write(&solver, &config, text);
+        ck_assert_str_eq(text, cases[i][1]);
+    }
+}
+END_TEST
+
 void add_search(TCase *tests)
 {
     tcase_add_test(tests, a_guess_outside_the_space_becomes_its_nearest_config);
+    tcase_add_test(tests, a_search_that_was_interrupted_anywhere_goes_on_as_it_would_have);
+    tcase_add_test(tests, a_config_of_another_version_keeps_the_parameters_that_remain);
     tcase_add_test(tests, defaults_come_first_and_the_budget_is_the_jobs);
     tcase_add_test(tests, a_random_search_follows_its_seed_and_favours_no_config);
 }

@@ -1,0 +1,88 @@
+#include "agent/job/history.h"
+
+#include "core/hash.h"
+#include "core/log.h"
+
+static bool is_kind(const cJSON *fact, const char *kind)
+{
+    return g_str_equal(json_text(fact, "kind"), kind);
+}
+
+const cJSON *history_result(const struct tuning *tuning, const char *solver)
+{
+    for (const cJSON *fact = tuning->facts->child; fact && is_kind(fact, "result"); fact = fact->next)
+        if (g_str_equal(json_text(fact, "solver"), solver))
+            return fact;
+    return NULL;
+}
+
+/* The solvers that are left get what the reused ones did not spend, and at least their share. */
+static size_t budget_left(const struct tuning *tuning)
+{
+    size_t budget = (size_t)MIN(json_number(tuning->job, "budget"), G_MAXINT);
+    size_t solvers = tuning->solvers->len;
+    size_t spent = 0;
+    for (const cJSON *fact = tuning->facts->child; fact && is_kind(fact, "result"); fact = fact->next, solvers++)
+        spent += (size_t)MIN(json_number(fact, "trials"), G_MAXINT);
+    return MAX(budget - MIN(spent, budget), (budget * tuning->solvers->len + solvers - 1) / solvers);
+}
+
+static guint hash_config(const void *config)
+{
+    return (guint)hash_bytes(config, sizeof(struct shoal_config));
+}
+
+static gboolean same_config(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct shoal_config)) == 0;
+}
+
+static void inherit(struct tuning *tuning, const struct proposal *proposal, const cJSON *trial)
+{
+    struct candidate *candidate = tuning_add_candidate(tuning, proposal);
+    candidate->inherited = true;
+    candidate->outcome = outcome_read(json_text(trial, "outcome"));
+    candidate->time_ms = json_number(trial, "time_ms");
+}
+
+static void recall(struct tuning *tuning, int index, GArray *first, GArray *tried)
+{
+    const struct shoal_solver *solver = tuning->solvers->pdata[index];
+    const struct space *space = &g_array_index(tuning->spaces, struct space, index);
+    g_autoptr(GHashTable) configs = g_hash_table_new(hash_config, same_config);
+    for (size_t i = 0; i < space->count; i++)
+        g_hash_table_add(configs, &space->configs[i]);
+    for (const cJSON *fact = tuning->facts->child; fact; fact = fact->next) {
+        if (!g_str_equal(json_text(fact, "solver"), solver->name))
+            continue;
+        struct shoal_config config = space->configs[space->default_index];
+        config_read(solver, json_text(fact, "config"), &config);
+        const struct shoal_config *found = g_hash_table_lookup(configs, &config);
+        struct proposal proposal = {index, found ? (size_t)(found - space->configs) : 0};
+        if (is_kind(fact, "winner") && found) {
+            g_array_append_val(first, proposal);
+        } else if (is_kind(fact, "winner")) {
+            log_info("%s: the base's winner %s is no longer in the space of %s", tuning->key, json_text(fact, "config"),
+                     solver->name);
+        } else if (found) {
+            g_array_append_val(tried, proposal);
+            inherit(tuning, &proposal, fact);
+        }
+    }
+}
+
+struct search *history_resume(struct tuning *tuning, struct shoal_error *error)
+{
+    g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(struct proposal));
+    g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(struct proposal));
+    for (guint i = 0; tuning->facts->child && i < tuning->solvers->len; i++)
+        recall(tuning, (int)i, first, tried);
+    if (tried->len > 0)
+        log_info("%s: going on from %u earlier trials", tuning->key, tried->len);
+    const struct search_brief brief = {.name = json_text(tuning->job, "search"),
+                                       .budget = budget_left(tuning),
+                                       .seed = g_ascii_strtoull(json_text(tuning->job, "seed"), NULL, 10),
+                                       .first = first,
+                                       .tried = tried};
+    return search_new(&brief, (const struct space *)(void *)tuning->spaces->data, (int)tuning->spaces->len, error);
+}

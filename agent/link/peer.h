@@ -1,0 +1,32 @@
+/* The connection to one coordinator. A thread of its own dials, and dials again with back-off for as long as it exists.
+ * Any thread may call. */
+#ifndef AGENT_LINK_PEER_H
+#define AGENT_LINK_PEER_H
+
+#include "shoal_error.h"
+
+#include <glib.h>
+
+struct peer;
+
+/* `authority` is the certificates to trust, in PEM. A tls+tcp URL needs it, and its host must be named in the
+ * coordinator's certificate. */
+struct peer *peer_new(const char *url, const char *authority, struct shoal_error *error);
+void peer_free(struct peer *peer);
+
+/* If not, it says why. */
+bool peer_is_connected(struct peer *peer, struct shoal_error *reason);
+
+struct patience {
+    int milliseconds;
+    int stop, stopping_ms; /* once a stop is asked for, it waits that long at most */
+};
+
+/* Gives the reply's text, or NULL if none came in time or the connection ended. */
+GBytes *peer_ask(struct peer *peer, const char *request, const struct patience *patience, struct shoal_error *error);
+
+/* Counts a request that went unanswered. After a few in a row it hangs up and dials again, since a connection can
+ * outlive the host or the network at its other end. */
+void peer_miss(struct peer *peer);
+
+#endif

@@ -1,0 +1,29 @@
+/* shoal agents, and agents drain */
+#include "coordinator/store/agents.h"
+#include "coordinator/cli/commands.h"
+#include "coordinator/cli/output.h"
+
+bool command_agents(const struct invocation *invocation, struct shoal_error *error)
+{
+    g_autoptr(cJSON) agents = agents_list(invocation->store, error);
+    if (!agents)
+        return false;
+    if (invocation->options->json) {
+        print_json(agents);
+        return true;
+    }
+    print_fields(agents, (const char *const[]){"name", "device", "target", "model", "state", "campaign", "key", NULL});
+    for (const cJSON *agent = agents->child; agent; agent = agent->next)
+        if (json_get(agent, "cause"))
+            print_line("%s of %s is quarantined: %.300s", json_text(agent, "device"), json_text(agent, "name"),
+                       json_text(agent, "cause"));
+    return true;
+}
+
+bool command_drain(const struct invocation *invocation, struct shoal_error *error)
+{
+    g_autoptr(cJSON) outcome = agents_drain(invocation->store, invocation->options->arguments[0], error);
+    return print_outcome(invocation->options->json, outcome,
+                         "Draining %s. Devices that leave: %.0f. Jobs that are queued again: %.0f",
+                         json_text(outcome, "name"), json_number(outcome, "devices"), json_number(outcome, "jobs"));
+}

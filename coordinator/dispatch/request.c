@@ -1,0 +1,38 @@
+#include "coordinator/dispatch/request.h"
+
+#include "coordinator/store/access.h"
+#include "core/log.h"
+
+struct request *request_read(nng_msg *envelope)
+{
+    struct shoal_error error;
+    struct request *request = g_new0(struct request, 1);
+    request->envelope = envelope;
+    request->bytes = nng_msg_len(envelope);
+    request->message = message_read(nng_msg_body(envelope), request->bytes, &request->type, &error);
+    if (!request->message) {
+        log_warning("%s", error.text);
+        request->reply = message_refusal(error.text, false);
+    }
+    const char *token = json_text(request->message, "access_token");
+    request->token_hash = *token ? access_hash(token) : g_strdup("");
+    cJSON_DeleteItemFromObjectCaseSensitive(request->message, "access_token");
+    return request;
+}
+
+void request_answer(struct request *request, struct listener *listener)
+{
+    listener_reply(listener, g_steal_pointer(&request->envelope), request->reply);
+    request_drop(request);
+}
+
+void request_drop(void *data)
+{
+    struct request *request = data;
+    if (request->envelope)
+        nng_msg_free(request->envelope);
+    cJSON_Delete(request->message);
+    cJSON_Delete(request->reply);
+    g_free(request->token_hash);
+    g_free(request);
+}

@@ -1,0 +1,77 @@
+#include "coordinator/store/access.h"
+
+#include "coordinator/store/fleet.h"
+
+extern const char roles_sql[];
+
+char *access_hash(const char *token)
+{
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
+}
+
+bool access_add(struct store *store, const char *name, const char *token, struct shoal_error *error)
+{
+    static const char sql[] =
+        "INSERT INTO access_tokens (name, hash) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
+    g_autofree char *hash = access_hash(token);
+    g_autoptr(cJSON) added = store_row(store, sql, PARAMETERS(name, hash), error);
+    return added &&
+           (json_get(added, "id") ||
+            shoal_fail(error, "there is already a token named \"%s\": revoke it, or choose another name", name));
+}
+
+cJSON *access_revoke(struct store *store, const char *name, struct shoal_error *error)
+{
+    static const char sql[] =
+        "WITH revoked AS (UPDATE access_tokens SET revoked_at = now() WHERE name = $1 AND revoked_at IS NULL"
+        "                 RETURNING id, name),"
+        "     gone AS (UPDATE agents SET left_at = now()"
+        "              WHERE left_at IS NULL AND access_token_id = (SELECT id FROM revoked) RETURNING id),"
+        "     requeued AS (UPDATE jobs SET " JOB_QUEUED_AGAIN
+        "                  WHERE state = 'running' AND agent_id IN (SELECT id FROM gone))"
+        "SELECT name, (SELECT count(*) FROM gone) AS devices FROM revoked";
+    g_autoptr(cJSON) outcome = fleet_begin_alone(store, error) ? store_row(store, sql, PARAMETERS(name), error) : NULL;
+    bool revoked =
+        outcome && (json_get(outcome, "name") ||
+                    shoal_fail(error, "no token named \"%s\" is in force; shoal access list shows them", name));
+    return store_end(store, revoked, error) ? g_steal_pointer(&outcome) : NULL;
+}
+
+cJSON *access_list(struct store *store, struct shoal_error *error)
+{
+    static const char sql[] =
+        "SELECT name, to_json(date_trunc('second', created_at)) AS created_at,"
+        "       to_json(date_trunc('second', revoked_at)) AS revoked_at,"
+        "       (SELECT count(*) FROM connected_agents WHERE access_token_id = token.id) AS devices"
+        " FROM access_tokens AS token ORDER BY id";
+    return store_rows(store, sql, NO_PARAMETERS, error);
+}
+
+cJSON *access_look_up(struct store *store, struct columns *hashes, struct shoal_error *error)
+{
+    static const char sql[] =
+        "SELECT EXISTS (SELECT FROM access_tokens) AS guarded, json_object_agg(hash, id::text) AS ids"
+        " FROM access_tokens WHERE hash = ANY ($1::text[]) AND revoked_at IS NULL";
+    g_autoptr(cJSON) rows = store_rows_of(store, sql, NO_PARAMETERS, hashes, error);
+    return rows ? cJSON_DetachItemFromArray(rows, 0) : NULL;
+}
+
+bool access_make_roles(struct store *store, struct shoal_error *error)
+{
+    /* GRANT only warns those who may not grant. */
+    static const char sql[] =
+        "SELECT pg_has_role(tableowner, 'USAGE') AS owns, tableowner::text AS owner FROM pg_tables"
+        " WHERE schemaname = 'shoal' AND tablename = 'migrations'";
+    g_autoptr(cJSON) user = store_row(store, sql, NO_PARAMETERS, error);
+    if (user && !json_flag(user, "owns"))
+        return shoal_fail(error, "only %s, who owns Shoal's tables, or a superuser can grant rights on them",
+                          json_text(user, "owner"));
+    return user && store_run_script(store, roles_sql, error);
+}
+
+bool access_renew_roles(struct store *store, struct shoal_error *error)
+{
+    static const char sql[] = "SELECT has_schema_privilege(to_regrole('shoal_reader'), 'shoal', 'USAGE') AS granted";
+    g_autoptr(cJSON) roles = store_row(store, sql, NO_PARAMETERS, error);
+    return roles && (!json_flag(roles, "granted") || store_run_script(store, roles_sql, error));
+}

@@ -1,0 +1,36 @@
+/* Many rows for one statement, as one array parameter for each column, to be read with unnest. The arrays are binary,
+ * which spares both sides the printing and the parsing. */
+#ifndef COORDINATOR_STORE_COLUMNS_H
+#define COORDINATOR_STORE_COLUMNS_H
+
+#include "core/json.h"
+
+#include <stdint.h>
+
+enum {
+    MAX_COLUMNS = 16
+};
+
+typedef struct columns columns_t;
+
+/* A letter for each column: t is text[], i is bigint[], n is float8[] and f is boolean[]. */
+struct columns *columns_new(const char *types);
+void columns_free(struct columns *columns);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(columns_t, columns_free)
+
+/* Cells fill the rows from left to right, each with a value of its column's type. NULL text is SQL's NULL. */
+void columns_text(struct columns *columns, const char *text);
+void columns_integer(struct columns *columns, int64_t value);
+void columns_number(struct columns *columns, double value);
+
+/* A cell for each named member; the names end with NULL. An integer is given as digits. An absent flag is false, and
+ * any other absent member is NULL. */
+G_GNUC_NULL_TERMINATED void columns_members(struct columns *columns, const cJSON *object, ...);
+
+int columns_count(const struct columns *columns);
+int columns_rows(const struct columns *columns);
+
+/* A column in PostgreSQL's binary format. It lasts until the next cell is added. */
+const GString *columns_array(struct columns *columns, int column);
+
+#endif

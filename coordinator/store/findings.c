@@ -1,0 +1,91 @@
+#include "coordinator/store/findings.h"
+
+#define INSERT_TRIALS "INSERT INTO trials (agent_id, job_id, token, number, solver, config, outcome, time_ms, message)"
+#define GIVEN_TRIALS                                                                                                   \
+    " agent::uuid, job, token, number::integer, solver, config, outcome, time_ms, message"                             \
+    " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::float8[], $5::text[], $6::text[], $7::text[],"           \
+    "             $8::float8[], $9::text[])"                                                                           \
+    "      AS given (agent, job, token, number, solver, config, outcome, time_ms, message)"
+
+bool findings_keep_trials(struct store *store, const GPtrArray *calls, struct shoal_error *error)
+{
+    static const char passed_sql[] = INSERT_TRIALS " SELECT" GIVEN_TRIALS " ON CONFLICT DO NOTHING";
+    static const char failed_sql[] =
+        INSERT_TRIALS " SELECT DISTINCT ON (job, number::integer)" GIVEN_TRIALS " ON CONFLICT (job_id, token, number)"
+                      " DO UPDATE SET outcome = excluded.outcome, time_ms = excluded.time_ms,"
+                      "               message = excluded.message WHERE trials.outcome = 'ok'";
+    g_autoptr(columns_t) passed = columns_new("tiintttnt");
+    g_autoptr(columns_t) failed = columns_new("tiintttnt");
+    for (guint i = 0; i < calls->len; i++) {
+        const cJSON *message = ((const struct call *)calls->pdata[i])->message;
+        const cJSON *trial = NULL;
+        cJSON_ArrayForEach (trial, json_get(message, "trials")) {
+            struct columns *given = g_str_equal(json_text(trial, "outcome"), "ok") ? passed : failed;
+            columns_members(given, message, "agent", "job", "token", NULL);
+            columns_members(given, trial, "number", "solver", "config", "outcome", "time_ms", "message", NULL);
+        }
+    }
+    return store_run_of(store, passed_sql, NO_PARAMETERS, passed, error) &&
+           store_run_of(store, failed_sql, NO_PARAMETERS, failed, error);
+}
+
+/* Agents report only what they have verified. A solver that is not pinned has no version, and is refused for that. */
+static const char results_sql[] =
+    "WITH given AS ("
+    "    SELECT given.*, job.problem_id, job.target, job.agent_id, job.campaign_id"
+    "    FROM unnest($1::bigint[], $2::text[], $3::text[], $4::float8[], $5::text[], $6::float8[], $7::bigint[],"
+    "                $8::float8[], $9::text[], $10::float8[], $11::boolean[])"
+    "         AS given (job, solver, config, time_ms, default_config, default_ms, workspace, error, cache_mode, trials,"
+    "                   complete),"
+    "         LATERAL (SELECT * FROM jobs WHERE id = given.job LIMIT 1) AS job"
+    "), kept AS ("
+    "    INSERT INTO results (problem_id, target, job_id, agent_id, solver, solver_version, config, time_ms,"
+    "                         default_config, default_ms, workspace, error, verified, cache_mode, trial_count,"
+    "                         most_trials, most_seconds)"
+    "    SELECT problem_id, target, job, agent_id, solver, pins.solvers ->> solver, config, time_ms,"
+    "           default_config, default_ms, workspace, error, true, cache_mode, trials,"
+    "           CASE WHEN complete THEN 'Infinity' ELSE most_trials END,"
+    "           CASE WHEN complete THEN 'Infinity' ELSE most_seconds END"
+    "    FROM given JOIN pins USING (campaign_id, target) JOIN campaigns ON campaigns.id = campaign_id"
+    "    RETURNING id, job_id, solver"
+    ")"
+    "INSERT INTO source_results (source_id, result_id)"
+    " SELECT campaign_id, kept.id FROM kept JOIN given ON (given.job, given.solver) = (kept.job_id, kept.solver)";
+
+static const char reused_sql[] =
+    "WITH given AS ("
+    "    SELECT campaign_id, target, result FROM unnest($1::bigint[], $2::bigint[]) AS given (job, result),"
+    "    LATERAL (SELECT * FROM jobs WHERE id = given.job LIMIT 1) AS job"
+    "), listed AS (INSERT INTO source_results (source_id, result_id) SELECT campaign_id, result FROM given)"
+    "INSERT INTO tallies (campaign_id, target, reused) SELECT campaign_id, target, count(*) FROM given GROUP BY 1, 2"
+    " ON CONFLICT (campaign_id, target, backend) DO UPDATE SET reused = tallies.reused + excluded.reused";
+
+static const char reasons_sql[] =
+    "INSERT INTO reasons (job_id, solver, reason) SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[])";
+
+bool findings_keep_results(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
+{
+    g_autoptr(columns_t) results = columns_new("ittntnintnf");
+    g_autoptr(columns_t) reused = columns_new("ii");
+    g_autoptr(columns_t) reasons = columns_new("itt");
+    for (guint i = 0; i < finishes->len; i++) {
+        const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
+        const cJSON *item = NULL;
+        cJSON_ArrayForEach (item, json_get(finish, "results")) {
+            columns_members(results, finish, "job", NULL);
+            columns_members(results, item, "solver", "config", "time_ms", "default_config", "default_ms", "workspace",
+                            "error", "cache_mode", "trials", "complete", NULL);
+        }
+        cJSON_ArrayForEach (item, json_get(finish, "reused")) {
+            columns_members(reused, finish, "job", NULL);
+            columns_members(reused, item, "result", NULL);
+        }
+        cJSON_ArrayForEach (item, json_get(finish, "reasons")) {
+            columns_members(reasons, finish, "job", NULL);
+            columns_members(reasons, item, "solver", "reason", NULL);
+        }
+    }
+    return store_run_of(store, results_sql, NO_PARAMETERS, results, error) &&
+           store_run_of(store, reused_sql, NO_PARAMETERS, reused, error) &&
+           store_run_of(store, reasons_sql, NO_PARAMETERS, reasons, error);
+}

@@ -1,0 +1,59 @@
+#include "coordinator/store/history.h"
+
+static const char history_sql[] =
+    "WITH job AS ("
+    "    SELECT jobs.id, problem_id, jobs.target, retried, matches.solvers, compiler, model, base_id, most_trials,"
+    "           most_seconds, force OR (search = 'none' AND base_id IS NOT NULL) AS afresh"
+    "    FROM jobs JOIN matches USING (campaign_id, target) JOIN campaigns ON campaigns.id = campaign_id"
+    "    JOIN agents ON agents.id = matches.agent_id WHERE jobs.id = $1 AND agents.id = $2"
+    "), winners AS ("
+    "    SELECT solver, config FROM job JOIN results USING (problem_id, target)"
+    "    WHERE solvers ? solver AND (SELECT true FROM source_results WHERE (source_id, result_id) = (base_id, "
+    "results.id))"
+    /* The newest result of a search that was no smaller. It will not do if the base has another config to try. */
+    "), reusable AS ("
+    "    SELECT * FROM ("
+    "        SELECT DISTINCT ON (solver) results.id, solver, config, trial_count"
+    "        FROM job JOIN results USING (problem_id, target) JOIN agents ON agents.id = results.agent_id"
+    "        WHERE NOT afresh AND verified AND cache_mode = 'warm' AND solver_version = job.solvers ->> solver"
+    "          AND (agents.compiler, agents.model) = (job.compiler, job.model)"
+    "          AND results.most_trials >= job.most_trials AND results.most_seconds >= job.most_seconds"
+    "        ORDER BY solver, results.id DESC) AS newest"
+    "    WHERE NOT EXISTS (SELECT FROM winners WHERE solver = newest.solver AND config <> newest.config)"
+    /* A lease under which nothing worked may have been on a sick device, so it teaches nothing. Of the rest, a config's
+     * newest trial counts. */
+    "), tried AS ("
+    "    SELECT DISTINCT ON (solver, config) solver, config, outcome, time_ms FROM ("
+    "        SELECT trials.*, job.retried, bool_or(outcome = 'ok') OVER (PARTITION BY trials.token) AS telling"
+    "        FROM job JOIN jobs AS twin USING (problem_id, target) JOIN trials ON trials.job_id = twin.id"
+    "        JOIN agents ON agents.id = trials.agent_id"
+    "        WHERE (twin.id = job.id OR NOT afresh) AND agents.solvers -> solver = job.solvers -> solver"
+    "          AND (agents.compiler, agents.model) = (job.compiler, job.model)) AS trial"
+    "    WHERE telling AND (outcome IN ('ok', 'too_slow') OR NOT retried)"
+    "      AND solver NOT IN (SELECT solver FROM reusable)"
+    "    ORDER BY solver, config, token DESC"
+    ")"
+    "SELECT kind, solver, config, result, trials, outcome, time_ms FROM ("
+    "    SELECT 1, 'result', solver, config, id::text, trial_count, NULL, NULL::float8 FROM reusable"
+    "    UNION ALL SELECT 2, 'winner', solver, config, NULL, NULL, NULL, NULL FROM winners"
+    "    UNION ALL SELECT 3, 'trial', solver, config, NULL, NULL, outcome, time_ms FROM tried"
+    ") AS fact (rank, kind, solver, config, result, trials, outcome, time_ms)"
+    " ORDER BY rank, solver, config OFFSET $3 LIMIT 1000";
+
+/* No fact is as short as 25 bytes, so a page is full before the statement's limit. */
+bool history_answer(struct store *store, struct call *call, struct shoal_error *error)
+{
+    g_autofree char *skip = g_strdup_printf("%.0f", json_number(call->message, "skip"));
+    g_autoptr(cJSON) facts =
+        store_rows(store, history_sql, PARAMETERS(json_text(call->message, "job"), call->agent, skip), error);
+    if (!facts)
+        return false;
+    cJSON *page = cJSON_AddArrayToObject(call->reply, "facts");
+    for (size_t bytes = 0; facts->child && bytes < MESSAGE_HISTORY_PAGE_BYTES;) {
+        g_autofree char *text = cJSON_PrintUnformatted(facts->child);
+        bytes += strlen(text) + 1;
+        cJSON_AddItemToArray(page, cJSON_DetachItemFromArray(facts, 0));
+    }
+    cJSON_AddBoolToObject(call->reply, "more", facts->child != NULL);
+    return true;
+}

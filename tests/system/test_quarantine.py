@@ -1,0 +1,103 @@
+"""A sick device is quarantined, and a bad campaign is not taken for one."""
+
+from harness import SMALL, eventually, small_keys
+from wire import Caller
+
+
+def states(shoal):
+    return {row["name"]: row["state"] for row in shoal.json("agents")}
+
+
+def test_a_device_that_fails_every_job_is_quarantined_and_no_job_is_lost(shoal, url):
+    sickness = shoal.folder / "sick"
+    sickness.touch()
+    shoal.join(url, "sick", SHOAL_TEST_SICK=str(sickness))
+    keys = small_keys(8)
+    shoal.submit(keys, "c", "--solver", "spare")
+    eventually(lambda: states(shoal)["sick"] == "quarantined", "the device is quarantined")
+    assert shoal.jobs()["queued"] == 8 and shoal.json("status", "c")["trials"] == 3 * 2
+    cause = "it failed 3 jobs in a row, the last because every config that was tried failed"
+    assert cause in shoal.run("agents").stdout
+    assert f"8 jobs wait: every matching device is quarantined, such as sick (cpu): {cause}" in shoal.run(
+        "status", "c").stdout
+
+    sound = shoal.join(url, "sound")
+    assert shoal.json("wait", "c")["jobs"]["done"] == 8
+    assert {(result["agent"], result["trials"]) for result in shoal.json("results", "c")} == {("sound", 2)}
+    assert states(shoal)["sick"] == "quarantined"
+
+    sound.terminate()
+    sound.wait()
+    sickness.unlink()
+    shoal.submit([SMALL], "d", "--solver", "spare", "--force")
+    shoal.end_rests()
+    shoal.run("wait", "d")
+    assert states(shoal) == {"sick": "idle"}
+
+
+def test_a_device_that_fails_its_self_test_is_quarantined_at_its_first_job(fresh):
+    compiler = fresh.folder / "cc"
+    compiler.write_text('#!/bin/sh\nsed "s/SHOAL_KERNEL(\\(.*struct cpu_gemm\\)/SHOAL_KERNEL(lost_\\1/" | cc "$@"\n')
+    compiler.chmod(0o755)
+    fresh.env["SHOAL_CC"] = str(compiler)
+    done = fresh.run("tune", fresh.write(small_keys(4)), "--name", "c", "--device", "cpu", "--search", "none", status=1)
+    assert "cannot go on" in done.stderr and "it fails its self-test: launch_error" in done.stderr
+    assert fresh.jobs()["queued"] == 4
+
+
+def test_a_hopeless_campaign_fails_on_a_second_opinion_and_quarantines_nobody(shoal, url):
+    for name in "ab":
+        shoal.join(url, name)
+    shoal.submit(small_keys(2), "c", "--solver", "hopeless")
+    status = shoal.json("wait", "c", status=1)
+    assert (status["jobs"]["failed"], status["trials"]) == (2, 2 * 2 * 2)
+    assert {trial["agent"] for trial in shoal.job()["trials"]} == {"a", "b"}
+    assert shoal.sql("SELECT sum(strikes) FROM agents") == "0"
+
+
+def test_tune_keeps_its_last_device_and_problems_that_are_too_large_are_no_strikes(shoal, url):
+    assert shoal.json(*shoal.tune_arguments(small_keys(5), "hopeless"), status=1)["jobs"]["failed"] == 5
+    shoal.join(url, "a")
+    huge = [f"4096-4096-4096-1x1-4096-4096-4096-{batch}-0x0-1x1-1x1-0-NCHW-FP32-F" for batch in range(60, 65)]
+    shoal.submit(huge, "d", "--solver", "cpu_gemm", "--search", "none")
+    assert shoal.json("wait", "d", status=1)["jobs"]["failed"] == 5 and states(shoal) == {"a": "idle"}
+
+
+def test_a_witness_that_fails_the_same_jobs_lifts_the_quarantine(shoal, url):
+    quick, slow = (Caller(url).hello(name) for name in ("quick", "slow"))
+    shoal.submit(small_keys(9))
+    failed = []
+    while job := quick.claim():
+        assert quick.fail(job) == quick.fail(job) == {"held": True}
+        failed.append(job["id"])
+    assert len(set(failed)) == 3 and shoal.jobs()["queued"] == 9 and states(shoal)["quick"] == "quarantined"
+    for wanted in failed:
+        job = slow.claim()
+        assert job["id"] == wanted and slow.fail(job) == {"held": True}
+    assert shoal.jobs()["failed"] == 3 and states(shoal) == {"quick": "idle", "slow": "idle"}
+
+
+def test_the_devices_of_one_host_do_not_vouch_for_each_other(shoal, url):
+    siblings = [Caller(url).hello("host") for _ in range(2)]
+    sound = Caller(url).hello("sound")
+    shoal.submit(small_keys(9))
+    for sibling in siblings:
+        while job := sibling.claim():
+            sibling.fail(job)
+    assert [row["state"] for row in shoal.json("agents")] == ["quarantined", "quarantined", "idle"]
+    while job := sound.claim():
+        sound.finish(job)
+    assert shoal.jobs()["done"] == 9
+
+
+def test_a_job_that_breaks_three_sound_devices_fails(shoal, url):
+    callers = [Caller(url).hello(f"host{number}") for number in range(3)]
+    shoal.submit(small_keys(3), "warm")
+    for caller in callers:
+        caller.finish(caller.claim())
+    shoal.submit([SMALL], "c", "--force")
+    for caller in callers:
+        job = caller.claim()
+        for _ in range(2):
+            assert caller.ask("sick", job=job["id"], token=job["token"], cause="it fell off the bus") == {}
+    assert shoal.job()["state"] == "failed" and shoal.job()["message"].count("broke: it fell off the bus") == 3
