@@ -2,6 +2,8 @@
 
 DROP VIEW source_result_rows, matches, connected_agents, untethered_agents;
 
+ALTER TABLE problems ALTER dimensions TYPE json; -- half the size of jsonb, and quicker to write
+
 ALTER TABLE sources DROP CONSTRAINT sources_kind_check, ADD CHECK (kind IN ('campaign', 'release'));
 
 ALTER TABLE campaigns
@@ -79,7 +81,16 @@ CREATE TABLE setbacks (
 );
 CREATE INDEX setbacks_of_agent ON setbacks (agent_id);
 
--- Trials are written only under a lease that was just checked, and a key would double their cost.
+-- The changes that every job makes skip the look-up in job_transitions, and a change needs no lock before it.
+DROP TRIGGER job_transition ON jobs;
+CREATE TRIGGER job_transition AFTER UPDATE OF state ON jobs FOR EACH ROW
+    WHEN (OLD.state <> NEW.state AND (OLD.state, NEW.state) NOT IN (('queued', 'running'), ('running', 'done')))
+    EXECUTE FUNCTION check_job_transition();
+
+-- A foreign key costs a query for each row. Problems and agents are never deleted, and their ids are copied from rows
+-- that were just read. Trials are written only under a lease that was just checked.
+ALTER TABLE jobs DROP CONSTRAINT jobs_problem_id_fkey, DROP CONSTRAINT jobs_agent_id_fkey;
+ALTER TABLE results DROP CONSTRAINT results_problem_id_fkey, DROP CONSTRAINT results_agent_id_fkey;
 ALTER TABLE trials DROP CONSTRAINT trials_job_id_fkey;
 
 ALTER TABLE results

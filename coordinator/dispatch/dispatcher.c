@@ -1,9 +1,9 @@
 /* One thread receives and parses. One moves leases, and one serves history and code, so that neither of those delays a
- * renewal. The last two each have a connection. */
+ * renewal. The last two each have a connection, and the outbox has a thread too. */
 #include "coordinator/dispatch/dispatcher.h"
 
 #include "coordinator/dispatch/inbox.h"
-#include "coordinator/dispatch/lobby.h"
+#include "coordinator/dispatch/outbox.h"
 #include "coordinator/store/agents.h"
 #include "coordinator/store/code.h"
 #include "coordinator/store/fleet.h"
@@ -81,21 +81,20 @@ static void *serve_leases(void *data)
     struct dispatcher *dispatcher = data;
     struct answerer *answerer = &dispatcher->leases.answerer;
     struct sweeper sweeper = {.healthy = true};
-    struct lobby *lobby = lobby_new(dispatcher->listener, MIN(dispatcher->options.lease_s / 8, 2.5));
+    struct outbox *outbox = outbox_new(dispatcher->listener, MIN(dispatcher->options.lease_s / 8, 2.5));
     while (!g_atomic_int_get(&dispatcher->closing)) {
         if (g_get_monotonic_time() - sweeper.swept >= SWEEP_EVERY_US)
             sweep(dispatcher, &sweeper);
-        g_autoptr(GPtrArray) batch = inbox_take(dispatcher->leases.inbox, false);
+        GPtrArray *batch = inbox_take(dispatcher->leases.inbox, false);
         const char *chosen = g_atomic_pointer_get(&dispatcher->campaign);
         const char *campaign = chosen || !answerer->terms.tethered ? chosen : "0";
-        lobby_release(lobby, store_has_news(answerer->store) || campaign != answerer->terms.campaign);
+        bool news = store_has_news(answerer->store) || campaign != answerer->terms.campaign;
         answerer->terms.campaign = campaign;
         if (!answer_leases(answerer, (struct request **)batch->pdata, batch->len))
             sweeper.listening_since = g_get_monotonic_time();
-        for (guint i = 0; i < batch->len; i++)
-            lobby_answer(lobby, batch->pdata[i]);
+        outbox_put(outbox, batch, news);
     }
-    lobby_free(lobby);
+    outbox_free(outbox);
     return NULL;
 }
 

@@ -22,6 +22,7 @@ struct call {
     const char *access_token_id; /* NULL where none is needed */
     const cJSON *standing;       /* from agents_touch; NULL for a device that has not said hello, or has left */
     bool jobless;                /* it is known to hold no lease */
+    bool brings_all_trials;      /* it ends a job that had reported none */
     cJSON *quarantine;           /* {name, device, quarantine}, if this call has put its device there */
 };
 

@@ -1,31 +1,39 @@
 #include "coordinator/store/findings.h"
 
 #define INSERT_TRIALS "INSERT INTO trials (agent_id, job_id, token, number, solver, config, outcome, time_ms, message)"
+/* Side by side in a select list, the arrays are read without a copy of each. */
 #define GIVEN_TRIALS                                                                                                   \
     " agent::uuid, job, token, number::integer, solver, config, outcome, time_ms, message"                             \
-    " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::float8[], $5::text[], $6::text[], $7::text[],"           \
-    "             $8::float8[], $9::text[])"                                                                           \
+    " FROM (SELECT unnest($1::text[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::float8[]),"              \
+    "              unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::float8[]), "                 \
+    "unnest($9::text[]))"                                                                                              \
     "      AS given (agent, job, token, number, solver, config, outcome, time_ms, message)"
 
 bool findings_keep_trials(struct store *store, const GPtrArray *calls, struct shoal_error *error)
 {
+    static const char new_sql[] = INSERT_TRIALS " SELECT" GIVEN_TRIALS; /* with no repeat to look for */
     static const char passed_sql[] = INSERT_TRIALS " SELECT" GIVEN_TRIALS " ON CONFLICT DO NOTHING";
     static const char failed_sql[] =
         INSERT_TRIALS " SELECT DISTINCT ON (job, number::integer)" GIVEN_TRIALS " ON CONFLICT (job_id, token, number)"
                       " DO UPDATE SET outcome = excluded.outcome, time_ms = excluded.time_ms,"
                       "               message = excluded.message WHERE trials.outcome = 'ok'";
+    g_autoptr(columns_t) new = columns_new("tiintttnt");
     g_autoptr(columns_t) passed = columns_new("tiintttnt");
     g_autoptr(columns_t) failed = columns_new("tiintttnt");
     for (guint i = 0; i < calls->len; i++) {
-        const cJSON *message = ((const struct call *)calls->pdata[i])->message;
+        const struct call *call = calls->pdata[i];
+        const cJSON *message = call->message;
         const cJSON *trial = NULL;
         cJSON_ArrayForEach (trial, json_get(message, "trials")) {
-            struct columns *given = g_str_equal(json_text(trial, "outcome"), "ok") ? passed : failed;
+            struct columns *given = !g_str_equal(json_text(trial, "outcome"), "ok") ? failed
+                                    : call->brings_all_trials                       ? new
+                                                                                    : passed;
             columns_members(given, message, "agent", "job", "token", NULL);
             columns_members(given, trial, "number", "solver", "config", "outcome", "time_ms", "message", NULL);
         }
     }
-    return store_run_of(store, passed_sql, NO_PARAMETERS, passed, error) &&
+    return store_run_of(store, new_sql, NO_PARAMETERS, new, error) &&
+           store_run_of(store, passed_sql, NO_PARAMETERS, passed, error) &&
            store_run_of(store, failed_sql, NO_PARAMETERS, failed, error);
 }
 

@@ -101,7 +101,7 @@ bool leases_finish(struct store *store, const struct terms *terms, const GPtrArr
     static const char sql[] = "UPDATE jobs SET state = given.state, message = given.message, ended_at = now()"
                               " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::text[])"
                               "      WITH ORDINALITY AS given (agent, job, token, state, message, n)"
-                              " WHERE " LEASE_IS_HELD " RETURNING n";
+                              " WHERE " LEASE_IS_HELD " RETURNING n, advanced_at IS NULL AS unreported";
     g_autoptr(columns_t) given = columns_new("tiitt");
     for (guint i = 0; i < finishes->len; i++) {
         const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
@@ -114,8 +114,11 @@ bool leases_finish(struct store *store, const struct terms *terms, const GPtrArr
         secure_reused(store, finishes, error) ? store_rows_of(store, sql, NO_PARAMETERS, given, error) : NULL;
     g_autoptr(GPtrArray) ended = named(finishes, rows);
     set_held(ended, true);
-    for (guint i = 0; i < ended->len; i++)
-        ((struct call *)ended->pdata[i])->jobless = true;
+    const cJSON *row = NULL;
+    cJSON_ArrayForEach (row, rows) {
+        call_of(finishes, row)->jobless = true;
+        call_of(finishes, row)->brings_all_trials = json_flag(row, "unreported");
+    }
     return rows && findings_keep_trials(store, ended, error) && findings_keep_results(store, ended, error) &&
            setbacks_judge(store, terms, ended, error) && answer_repeats(store, finishes, error);
 }

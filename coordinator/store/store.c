@@ -19,10 +19,6 @@ struct store {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
-enum {
-    MAX_PARAMETER_BYTES = 1 << 30
-}; /* PostgreSQL's own limit */
-
 /* A result is acknowledged after its commit, so a commit must be durable whatever the server's default. Compiling a
  * query just in time, or starting workers for it, costs more than any of these takes to run. */
 static const char session_sql[] = "SET search_path = shoal; SET client_min_messages = error; SET jit = off;"
@@ -143,10 +139,6 @@ cJSON *store_rows_of(struct store *store, const char *sql, struct parameters par
     g_autofree int *binary = g_new0(int, count);
     for (int i = 0; i < count; i++) {
         const GString *array = i < parameters.count ? NULL : columns_array(columns, i - parameters.count);
-        if (array && array->len > MAX_PARAMETER_BYTES) {
-            store_refuse(store, "there are too many rows for one statement", error);
-            return NULL;
-        }
         values[i] = array ? array->str : parameters.values[i];
         lengths[i] = array ? (int)array->len : 0;
         binary[i] = array != NULL;

@@ -1,10 +1,10 @@
 #include "coordinator/store/submit.h"
 
+#include "coordinator/store/enqueue.h"
+
 /* A submission as the parameters of its statements. */
 struct texts {
     const char *name, *like_agent, *priority, *settings, *operators, *digest;
-    struct columns *problems; /* key, operator, dimensions, cost */
-    struct columns *jobs;     /* key, occurrences */
 };
 
 char *submission_digest(const struct submission *submission)
@@ -69,20 +69,11 @@ static const char offers_sql[] =
     "       EXISTS (SELECT FROM pins WHERE campaign_id = $1 AND pins.target = wanted.target) AS present"
     " FROM wanted LEFT JOIN agent USING (target) GROUP BY wanted.target ORDER BY wanted.target";
 
-/* In the queue's order, so that the jobs which run together lie together. */
-static const char jobs_sql[] =
-    "INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost)"
-    " SELECT $1, $2, problems.id, listed.position, listed.occurrences, problems.cost"
-    " FROM unnest($3::text[], $4::bigint[]) WITH ORDINALITY AS listed (key, occurrences, position)"
-    " JOIN problems ON problems.key = listed.key COLLATE \"C\" ORDER BY problems.cost DESC, listed.position";
-
-static bool add_target(struct store *store, const struct texts *texts, const char *campaign, const cJSON *offer,
-                       struct shoal_error *error)
+static bool add_pin(struct store *store, const char *campaign, const cJSON *offer, struct shoal_error *error)
 {
     const char *target = json_text(offer, "target");
     bool pinned = json_number(offer, "kinds") > 0;
-    if (json_flag(offer, "present"))
-        return true;
+
     if (json_number(offer, "kinds") > 1)
         return shoal_fail(error,
                           "the agents for %s differ in their solvers or compiler: choose one of %s with --like-agent",
@@ -96,8 +87,7 @@ static bool add_target(struct store *store, const struct texts *texts, const cha
     return store_run(store, "INSERT INTO pins (campaign_id, target, compiler, solvers) VALUES ($1, $2, $3, $4)",
                      PARAMETERS(campaign, target, pinned ? json_text(offer, "compiler") : NULL,
                                 pinned ? json_text(offer, "solvers") : NULL),
-                     error) &&
-           store_run_of(store, jobs_sql, PARAMETERS(campaign, target), texts->jobs, error);
+                     error);
 }
 
 static bool check_like_agent(struct store *store, const char *name, struct shoal_error *error)
@@ -124,13 +114,6 @@ static bool check_base(struct store *store, const cJSON *settings, struct shoal_
 static bool add_targets(struct store *store, const struct submission *submission, const struct texts *texts,
                         const cJSON *campaign, struct shoal_error *error)
 {
-    /* In order of their keys, so that two submissions cannot deadlock. */
-    static const char problems_sql[] =
-        "INSERT INTO problems (key, operator, dimensions, cost)"
-        " SELECT key, operator, dimensions::jsonb, cost"
-        " FROM unnest($1::text[], $2::text[], $3::text[], $4::float8[]) AS listed (key, operator, dimensions, cost)"
-        " WHERE NOT EXISTS (SELECT FROM problems WHERE key = listed.key COLLATE \"C\")"
-        " ORDER BY key COLLATE \"C\" ON CONFLICT DO NOTHING";
     const char *id = json_text(campaign, "id");
     g_autoptr(cJSON) targets = json_strings(submission->targets);
     g_autofree char *wanted = cJSON_PrintUnformatted(targets);
@@ -140,13 +123,15 @@ static bool add_targets(struct store *store, const struct submission *submission
     if (!offers->child && json_flag(campaign, "created"))
         return shoal_fail(error,
                           "no agent is connected, so name the target with --target, such as sm90_132 or cpu-avx2");
-    if (!store_run_of(store, problems_sql, NO_PARAMETERS, texts->problems, error))
-        return false;
-    const cJSON *offer = NULL;
-    cJSON_ArrayForEach (offer, offers)
-        if (!add_target(store, texts, id, offer, error))
+    g_autoptr(cJSON) added = cJSON_CreateArray();
+    for (const cJSON *offer = offers->child; offer; offer = offer->next) {
+        if (json_flag(offer, "present"))
+            continue;
+        if (!add_pin(store, id, offer, error))
             return false;
-    return true;
+        cJSON_AddItemToArray(added, cJSON_CreateString(json_text(offer, "target")));
+    }
+    return !added->child || enqueue(store, id, added, submission->problems, error);
 }
 
 static cJSON *submit_within(struct store *store, const struct submission *submission, const struct texts *texts,
@@ -155,8 +140,7 @@ static cJSON *submit_within(struct store *store, const struct submission *submis
     static const char pins_sql[] =
         "SELECT target, queued + running + done + unsupported + failed AS jobs, compiler, solvers"
         " FROM pins JOIN totals USING (campaign_id, target) WHERE campaign_id = $1 ORDER BY target";
-    if (!store_run_script(store, "SET LOCAL work_mem = '256MB'", error) ||
-        !check_like_agent(store, texts->like_agent, error) || !check_base(store, submission->settings, error))
+    if (!check_like_agent(store, texts->like_agent, error) || !check_base(store, submission->settings, error))
         return NULL;
     g_autoptr(cJSON) campaign = find_or_create(store, texts, error);
     if (!campaign || !add_targets(store, submission, texts, campaign, error))
@@ -169,21 +153,13 @@ static cJSON *submit_within(struct store *store, const struct submission *submis
     return g_steal_pointer(&campaign);
 }
 
-/* Returns the names of their operators, as JSON. Free it with g_free. */
-static char *list_problems(const GPtrArray *problems, struct texts *texts)
+/* As JSON. Free it with g_free. */
+static char *operator_names(const GPtrArray *problems)
 {
     g_autoptr(GPtrArray) operators = g_ptr_array_new();
     for (guint i = 0; i < problems->len; i++) {
-        const struct listed_problem *listed = problems->pdata[i];
-        const struct shoal_description *description = listed->problem.description;
-        g_autoptr(cJSON) dimensions = problem_list_dimensions(listed);
-        g_autofree char *text = cJSON_PrintUnformatted(dimensions);
-        columns_text(texts->problems, listed->key);
-        columns_text(texts->problems, description->name);
-        columns_text(texts->problems, text);
-        columns_number(texts->problems, description->cost(listed->problem.data));
-        columns_text(texts->jobs, listed->key);
-        columns_integer(texts->jobs, listed->occurrences);
+        const struct shoal_description *description =
+            ((const struct listed_problem *)problems->pdata[i])->problem.description;
         if (!g_ptr_array_find(operators, description->name, NULL))
             g_ptr_array_add(operators, (char *)description->name);
     }
@@ -196,12 +172,9 @@ cJSON *submit(struct store *store, const struct submission *submission, struct s
 {
     g_autofree char *settings = cJSON_PrintUnformatted(submission->settings);
     g_autofree char *digest = submission_digest(submission);
-    g_autoptr(columns_t) problems = columns_new("tttn");
-    g_autoptr(columns_t) jobs = columns_new("ti");
-    struct texts texts = {
-        submission->name, submission->like_agent, submission->priority, settings, NULL, digest, problems, jobs};
-    g_autofree char *operators = list_problems(submission->problems, &texts);
-    texts.operators = operators;
+    g_autofree char *operators = operator_names(submission->problems);
+    const struct texts texts = {
+        submission->name, submission->like_agent, submission->priority, settings, operators, digest};
     if (!store_begin(store, error))
         return NULL;
     g_autoptr(cJSON) campaign = submit_within(store, submission, &texts, error);

@@ -1,0 +1,69 @@
+#include "coordinator/store/enqueue.h"
+
+enum {
+    CHUNK = 2000 /* problems in one statement, so that neither side holds the whole list as parameters */
+};
+
+struct entry {
+    const struct listed_problem *listed;
+    double cost;
+    guint position;
+};
+
+/* The queue's order, so that the rows of jobs which run together lie together. All submissions share it, so they cannot
+ * deadlock on their problems. */
+static int costliest_first(const void *left, const void *right)
+{
+    const struct entry *a = left;
+    const struct entry *b = right;
+    return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost) : strcmp(a->listed->key, b->listed->key);
+}
+
+static bool enqueue_chunk(struct store *store, const char *campaign, const char *targets, const struct entry *entries,
+                          guint count, struct shoal_error *error)
+{
+    static const char problems_sql[] =
+        "INSERT INTO problems (key, operator, dimensions, cost)"
+        " SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[])::json, unnest($4::float8[])"
+        " ON CONFLICT DO NOTHING";
+    static const char jobs_sql[] =
+        "INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost)"
+        " SELECT $1, target, problem.id, position, occurrences, problem.cost"
+        " FROM json_array_elements_text($2) AS target,"
+        "      unnest($3::text[], $4::bigint[], $5::bigint[]) AS listed (key, position, occurrences),"
+        "      LATERAL (SELECT id, cost FROM problems WHERE key = listed.key COLLATE \"C\" LIMIT 1) AS problem";
+    g_autoptr(columns_t) problems = columns_new("tttn");
+    g_autoptr(columns_t) jobs = columns_new("tii");
+    for (const struct entry *entry = entries; entry < entries + count; entry++) {
+        g_autoptr(cJSON) dimensions = problem_list_dimensions(entry->listed);
+        g_autofree char *text = cJSON_PrintUnformatted(dimensions);
+        columns_text(problems, entry->listed->key);
+        columns_text(problems, entry->listed->problem.description->name);
+        columns_text(problems, text);
+        columns_number(problems, entry->cost);
+        columns_text(jobs, entry->listed->key);
+        columns_integer(jobs, entry->position);
+        columns_integer(jobs, entry->listed->occurrences);
+    }
+    return store_run_of(store, problems_sql, NO_PARAMETERS, problems, error) &&
+           store_run_of(store, jobs_sql, PARAMETERS(campaign, targets), jobs, error);
+}
+
+bool enqueue(struct store *store, const char *campaign, const cJSON *targets, const GPtrArray *problems,
+             struct shoal_error *error)
+{
+    g_autofree char *names = cJSON_PrintUnformatted(targets);
+    g_autofree struct entry *entries = g_new(struct entry, problems->len);
+    for (guint i = 0; i < problems->len; i++) {
+        const struct listed_problem *listed = problems->pdata[i];
+        entries[i] = (struct entry){listed, listed->problem.description->cost(listed->problem.data), i + 1};
+    }
+    qsort(entries, problems->len, sizeof *entries, costliest_first);
+    /* The plans of foreign keys are kept, so none may count on a table being small. */
+    if (!store_run_script(store, "SET LOCAL enable_seqscan = off", error))
+        return false;
+    for (guint i = 0; i < problems->len; i += CHUNK)
+        if (!enqueue_chunk(store, campaign, names, entries + i, MIN(CHUNK, problems->len - i), error))
+            return false;
+    return true;
+}

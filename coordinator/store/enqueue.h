@@ -1,0 +1,13 @@
+/* Turns a problem list into a campaign's jobs. */
+#ifndef COORDINATOR_STORE_ENQUEUE_H
+#define COORDINATOR_STORE_ENQUEUE_H
+
+#include "coordinator/input/problem_list.h"
+#include "coordinator/store/store.h"
+
+/* One job for each problem and each of `targets`, an array of names that the campaign has pins for. `problems` are of
+ * struct listed_problem. Call it within a transaction. */
+bool enqueue(struct store *store, const char *campaign, const cJSON *targets, const GPtrArray *problems,
+             struct shoal_error *error);
+
+#endif
