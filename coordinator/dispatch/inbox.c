@@ -2,8 +2,7 @@
 
 enum {
     MAX_BATCH = 512,
-    MAX_WAITING_BYTES = 12 << 20,
-    OVERHEAD_BYTES = 512, /* of a request, so that tiny ones count too */
+    MAX_WAITING_BYTES = 32 << 20,
     TICK_US = 20000,
 };
 
@@ -39,7 +38,7 @@ void inbox_put(struct inbox *inbox, struct request *request)
         request_drop(request);
         return;
     }
-    inbox->bytes += request->bytes + OVERHEAD_BYTES;
+    inbox->bytes += request->bytes;
     g_queue_push_tail(&inbox->requests, request);
     g_cond_signal(&inbox->filled);
 }
@@ -56,7 +55,7 @@ GPtrArray *inbox_take(struct inbox *inbox, bool repeats)
         next = link->next;
         if (!g_hash_table_add(agents, (char *)json_text(request->message, "agent")) && !repeats)
             continue;
-        inbox->bytes -= request->bytes + OVERHEAD_BYTES;
+        inbox->bytes -= request->bytes;
         g_ptr_array_add(batch, request);
         g_queue_delete_link(&inbox->requests, link);
     }

@@ -3,13 +3,22 @@
 #include "coordinator/store/access.h"
 #include "core/log.h"
 
+/* A tree can take fifty times its text. */
+static size_t tree_bytes(const cJSON *value)
+{
+    size_t bytes = 0;
+    for (; value; value = value->next)
+        bytes += 2 * sizeof *value + tree_bytes(value->child);
+    return bytes;
+}
+
 struct request *request_read(nng_msg *envelope)
 {
     struct shoal_error error;
     struct request *request = g_new0(struct request, 1);
     request->envelope = envelope;
-    request->bytes = nng_msg_len(envelope);
-    request->message = message_read(nng_msg_body(envelope), request->bytes, &request->type, &error);
+    request->message = message_read(nng_msg_body(envelope), nng_msg_len(envelope), &request->type, &error);
+    request->bytes = 2 * nng_msg_len(envelope) + tree_bytes(request->message);
     if (!request->message) {
         log_warning("%s", error.text);
         request->reply = message_refusal(error.text, false);

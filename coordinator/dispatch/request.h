@@ -7,7 +7,8 @@
 
 struct request {
     nng_msg *envelope;
-    size_t bytes;
+    size_t bytes; /* about the memory that it takes */
+
     enum message_type type;
     cJSON *message;   /* checked, and without its access token; NULL when it was malformed */
     char *token_hash; /* of that token; "" for none */
