@@ -11,6 +11,7 @@ struct worker {
     struct job_tools tools; /* a builder's has no measurer */
     struct device_facts facts;
     char *id;
+    bool sick; /* by its own finding, in its last job */
 };
 
 /* The coordinator holds back its answer to a claim that may wait, so the pause after that one is only a safeguard. */
@@ -87,7 +88,8 @@ static enum link_status measure(struct worker *worker, const struct assignment *
     g_autoptr(cJSON) request = NULL;
     struct shoal_error sickness;
     enum message_type type = MESSAGE_FINISH;
-    if (job_run(&worker->tools, assignment, &request, &sickness)) {
+    worker->sick = !job_run(&worker->tools, assignment, &request, &sickness);
+    if (!worker->sick) {
         cJSON_AddBoolToObject(request, "next", !stop_asked(worker->tools.stop));
     } else {
         log_warning("%s hands its job back: %s", worker->facts.name, sickness.text);
@@ -145,8 +147,9 @@ static bool work(struct worker *worker, struct shoal_error *error)
                      worker->tools.measurer ? worker->facts.name : worker->facts.toolchain.target.name);
             break;
         }
-        /* An allocation that a scheduler has made is not kept for a device that cannot use it. */
-        if (json_get(reply, "quarantine") && exits)
+        /* An allocation that a scheduler has made is not kept for a device that cannot use it. Failed jobs alone may be
+         * the fault of their campaign. */
+        if (json_get(reply, "quarantine") && exits && worker->sick)
             return shoal_fail(error, "it is quarantined: %s", json_text(reply, "quarantine"));
         if (json_get(reply, "quarantine") && !resting)
             log_warning("%s is quarantined for now: %s", worker->facts.name, json_text(reply, "quarantine"));

@@ -111,7 +111,7 @@ static const struct field reason[] = {
     {0},
 };
 
-static const struct field reused[] = {{"result", .kind = DIGITS}, {0}};
+static const struct field reused[] = {{"solver", .kind = TEXT}, {"result", .kind = DIGITS}, {0}};
 
 static const struct field finish[] = {
     {"job", .kind = DIGITS},

@@ -10,7 +10,9 @@ ALTER TABLE campaigns
     -- Only an active campaign's jobs are given out. The queued jobs of a cancelled one count as cancelled.
     ADD control text NOT NULL DEFAULT 'active' CHECK (control IN ('active', 'paused', 'cancelled')),
     ADD force boolean NOT NULL DEFAULT false,
-    ADD base_id bigint REFERENCES sources ON DELETE SET NULL,
+    ADD base_id bigint REFERENCES sources,
+    ADD afresh boolean NOT NULL GENERATED ALWAYS AS ( -- it uses no other campaign's results or trials
+        force OR (search = 'none' AND base_id IS NOT NULL)) STORED,
     -- The budget and the time limit in a form that compares with a result's.
     ADD most_trials double precision NOT NULL GENERATED ALWAYS AS (
         CASE WHEN search = 'none' THEN 0 ELSE coalesce(budget::float8, 'Infinity') END) STORED,
@@ -30,9 +32,9 @@ CREATE UNIQUE INDEX access_tokens_live ON access_tokens (name) WHERE revoked_at 
 ALTER TABLE agents
     SET (fillfactor = 50), -- every request rewrites the row
     ADD builder boolean NOT NULL DEFAULT false, -- it only compiles. Its target may end in *, for all that begin so
-    -- Devices that agree in this may take the same jobs.
+    -- Devices that agree in this may take the same jobs, and measure comparably.
     ADD abilities text NOT NULL GENERATED ALWAYS AS (
-        md5(builder::text || ' ' || target || ' ' || solvers::text || operators::text || compiler)) STORED,
+        md5(builder::text || ' ' || target || ' ' || solvers::text || operators::text || compiler || ' ' || model)) STORED,
     ADD access_token_id bigint REFERENCES access_tokens,
     ADD drained boolean NOT NULL DEFAULT false,
     ADD proven boolean NOT NULL DEFAULT false, -- it has measured a result
@@ -96,7 +98,8 @@ ALTER TABLE trials DROP CONSTRAINT trials_job_id_fkey;
 ALTER TABLE results
     ALTER job_id DROP NOT NULL, -- NULL once the campaign that measured it is deleted, and another source holds it
     ADD most_trials double precision, -- what its campaign allowed. Both are infinite if the whole space was tried
-    ADD most_seconds double precision;
+    ADD most_seconds double precision,
+    ADD rivals text[] NOT NULL DEFAULT '{}'; -- the other solvers of its job that have a result, and shared the budget
 UPDATE results SET most_trials = campaigns.most_trials, most_seconds = campaigns.most_seconds
 FROM jobs JOIN campaigns ON campaigns.id = jobs.campaign_id WHERE jobs.id = results.job_id;
 ALTER TABLE results ALTER most_trials SET NOT NULL, ALTER most_seconds SET NOT NULL;
@@ -109,8 +112,9 @@ CREATE TABLE code (
     hash text, -- SHA-256 of the code object
     size bigint NOT NULL DEFAULT 0,
     pieces integer,
+    access_token_id bigint, -- that it came under, and goes with
     builder_id uuid,
-    building_until timestamptz, -- others wait for the builder until then. NULL after a failure: nobody waits again
+    building_until timestamptz, -- others wait until then. NULL: it failed or was late, so nobody waits again
     used_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE TABLE code_pieces (
@@ -164,6 +168,34 @@ JOIN measuring_agents AS other ON other.target = jobs.target AND other.id <> fir
 JOIN matches ON (matches.agent_id, matches.campaign_id, matches.target) = (other.id, jobs.campaign_id, jobs.target)
 WHERE setbacks.kind IN ('failed', 'unfit')
   AND CASE WHEN other.name = first.name THEN other.proven ELSE other.tether IS NULL END;
+
+-- A twin is another campaign's job for the same problem and target. A job waits while one runs that will give it a
+-- result to reuse, unless it has such a result already, or is more urgent and would be done sooner by itself.
+CREATE VIEW awaited_twins AS
+SELECT twin.problem_id, twin.target, ours.id AS campaign_id, agents.model
+FROM jobs AS twin
+JOIN agents ON agents.id = twin.agent_id
+JOIN campaigns AS theirs ON theirs.id = twin.campaign_id
+JOIN pins AS their_pin ON (their_pin.campaign_id, their_pin.target) = (twin.campaign_id, twin.target)
+JOIN pins ON (pins.target, pins.compiler) = (their_pin.target, their_pin.compiler)
+JOIN campaigns AS ours ON ours.id = pins.campaign_id AND ours.id <> theirs.id
+WHERE twin.token IS NOT NULL AND twin.ended_at IS NULL AND NOT ours.afresh
+  AND (theirs.priority >= ours.priority OR theirs.most_trials <= ours.most_trials)
+  AND EXISTS (SELECT FROM jsonb_each_text(pins.solvers) AS solver WHERE their_pin.solvers ->> solver.key = solver.value)
+  AND NOT EXISTS (
+      SELECT FROM results JOIN agents AS measurer ON measurer.id = results.agent_id
+      WHERE (results.problem_id, results.target, measurer.compiler, measurer.model)
+          = (twin.problem_id, twin.target, pins.compiler, agents.model)
+        AND solver_version = pins.solvers ->> solver AND results.most_trials >= ours.most_trials OFFSET 0);
+
+-- A function, so that only the claims that meet a running twin pay for planning this.
+CREATE FUNCTION awaits_twin(job jobs, claimant uuid) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = shoal AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM awaited_twins
+                   WHERE (problem_id, target, campaign_id) = (job.problem_id, job.target, job.campaign_id)
+                     AND model = (SELECT model FROM agents WHERE id = claimant));
+END
+$$;
 
 -- Every result of every campaign, with its provenance. `best` marks one solver for each problem and target.
 CREATE VIEW source_result_rows AS

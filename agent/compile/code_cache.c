@@ -17,7 +17,7 @@ struct code_cache {
     char *folder;
     int64_t most_bytes;
 
-    GMutex lock;  /* for what follows, and for writing */
+    GMutex lock;  /* for what follows, and for writing, which is quick because nothing is synced */
     int64_t room; /* what may be written before the folder is measured again */
     bool warned;
 };
@@ -129,8 +129,12 @@ void code_cache_put(struct code_cache *cache, const char *key, GBytes *code)
     }
     cache->room -= size;
     struct shoal_error error;
+    g_autoptr(GError) cause = NULL;
     bool written =
-        folder_make(cache->folder, 0700, &error) && file_replace(path, contents->str, contents->len, 0666, &error);
+        folder_make(cache->folder, 0700, &error) &&
+        (g_file_set_contents_full(path, contents->str, size,
+                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &cause) ||
+         shoal_fail(&error, "%s", cause->message));
     if (!written && !cache->warned)
         log_warning("going on without the code cache: %s", error.text);
     cache->warned = cache->warned || !written;

@@ -117,7 +117,7 @@ bool job_run(const struct job_tools *tools, const struct assignment *assignment,
     g_autoptr(cJSON) request = tuning_finish_request(&tuning);
     tune(&tuning, request);
     bool suspect = json_get(request, "state") && !json_get(request, "results")->child && device_is_suspect(&tuning);
-    if (suspect && !self_test_run(tools, &tuning.error))
+    if (suspect && !self_test_run(&tuning, &tuning.error))
         tuning.status = MEASURER_DEVICE_FAILED;
 
     /* A stop kills the children, and what then fails is no fault of the job or the device. */

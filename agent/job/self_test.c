@@ -1,10 +1,11 @@
 #include "agent/job/self_test.h"
 
+#include "agent/job/history.h"
 #include "core/error.h"
 #include "kernels/plan.h"
 #include "kernels/space.h"
 
-static const char key[] = "16-10-10-3x3-16-8-8-2-0x0-1x1-1x1-0-NCHW-FP32-F";
+static const char small_key[] = "16-10-10-3x3-16-8-8-2-0x0-1x1-1x1-0-NCHW-FP32-F";
 
 static bool try_config(const struct job_tools *tools, const struct shoal_solver *solver, const struct problem *problem,
                        const struct shoal_config *config, struct shoal_error *error)
@@ -23,18 +24,38 @@ static bool try_config(const struct job_tools *tools, const struct shoal_solver 
                         shoal_fail(error, "%s: %s", outcome_name(measurement.outcome), measurement.message.text));
 }
 
-bool self_test_run(const struct job_tools *tools, struct shoal_error *error)
+/* With the default's values for what `config_text` leaves out. */
+static bool try_solver(const struct job_tools *tools, const char *name, const char *key, const char *config_text,
+                       struct shoal_error *error)
 {
-    const struct shoal_target *target = &measurer_facts(tools->measurer)->toolchain.target;
-    const struct shoal_solver *solver =
-        registry_solver(tools->registry, target->kind == SHOAL_CPU ? "cpu_gemm" : "gpu_gemm");
+    const struct shoal_solver *solver = registry_solver(tools->registry, name);
     struct problem problem;
     struct space space;
     const struct shoal_operator *operation = registry_read_key(tools->registry, key, &problem, error);
-    if (!operation || !space_list(solver, problem.data, target, &space, error))
+    if (!operation ||
+        !space_list(solver, problem.data, &measurer_facts(tools->measurer)->toolchain.target, &space, error))
         return false;
-    measurer_set_problem(tools->measurer, operation, &problem);
-    bool sound = space.count == 0 || try_config(tools, solver, &problem, &space.configs[space.default_index], error);
+    bool sound = true;
+    if (space.count > 0) {
+        struct shoal_config config = space.configs[space.default_index];
+        config_read(solver, config_text, &config);
+        measurer_set_problem(tools->measurer, operation, &problem);
+        sound = try_config(tools, solver, &problem, &config, error);
+    }
     space_clear(&space);
-    return sound || fail_within(error, "it fails its self-test");
+    return sound;
+}
+
+bool self_test_run(const struct tuning *tuning, struct shoal_error *error)
+{
+    const char *built_in = tuning->toolchain->target.kind == SHOAL_CPU ? "cpu_gemm" : "gpu_gemm";
+    if (!try_solver(tuning->tools, built_in, small_key, "", error))
+        return fail_within(error, "it fails its self-test");
+    const cJSON *name = NULL;
+    cJSON_ArrayForEach (name, json_get(tuning->job, "solvers")) {
+        const cJSON *result = history_result(tuning, name->valuestring);
+        if (result && !try_solver(tuning->tools, name->valuestring, tuning->key, json_text(result, "config"), error))
+            return fail_within(error, "it fails with %s, which has worked on such a device", name->valuestring);
+    }
+    return true;
 }

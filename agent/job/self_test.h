@@ -2,9 +2,10 @@
 #ifndef AGENT_JOB_SELF_TEST_H
 #define AGENT_JOB_SELF_TEST_H
 
-#include "agent/job/job.h"
+#include "agent/job/tuning.h"
 
-/* Verifies a built-in solver's default config on a small problem, which every sound device gets right. */
-bool self_test_run(const struct job_tools *tools, struct shoal_error *error);
+/* Verifies what every sound device gets right: a built-in solver's default config on a small problem, and the results
+ * that the job reuses. */
+bool self_test_run(const struct tuning *tuning, struct shoal_error *error);
 
 #endif

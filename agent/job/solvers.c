@@ -44,7 +44,7 @@ bool solvers_choose(struct tuning *tuning, cJSON *finish, struct shoal_error *er
         struct shoal_error reason;
         const cJSON *earlier = history_result(tuning, name->valuestring);
         if (earlier) {
-            json_add_text(json_append_object(json_get(finish, "reused")), "result", json_text(earlier, "result"));
+            cJSON_AddItemToArray(json_get(finish, "reused"), cJSON_Duplicate(earlier, true));
             log_debug("%s: reusing the result of %s", tuning->key, name->valuestring);
         } else if (!admit(tuning, name->valuestring, &reason)) {
             solvers_add_reason(finish, name->valuestring, reason.text);

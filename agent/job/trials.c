@@ -13,6 +13,7 @@ struct progress {
     size_t total;
     double best_ms;   /* 0 until a trial succeeds */
     double earlier_s; /* spent under earlier leases */
+    bool telling;     /* a trial has worked under this lease, so the next can go on from its trials */
     gint64 began, logged;
 };
 
@@ -29,7 +30,7 @@ static void tell_progress(const struct tuning *tuning, struct progress *progress
         left = CLAMP(time_limit_s - progress->earlier_s - elapsed, 0, left);
     /* The final comparison is still to come. */
     lease_set_progress(tuning->lease, elapsed / (elapsed + left + elapsed / tuning->done * FINALS_IN_TRIALS),
-                       progress->earlier_s + elapsed);
+                       progress->earlier_s + (progress->telling ? elapsed : 0));
     if (seconds_since(progress->logged) < PROGRESS_EVERY_S)
         return;
     progress->logged = g_get_monotonic_time();
@@ -97,6 +98,8 @@ void trials_run(struct tuning *tuning, struct search *search)
         tuning_record(tuning, candidate, &measurement);
         g_clear_pointer(&candidate->compilation, compilation_release);
         note_time(&progress, candidate);
+        progress.telling =
+            progress.telling || candidate->outcome == OUTCOME_OK || candidate->outcome == OUTCOME_TOO_SLOW;
         tell_progress(tuning, &progress, time_limit_s);
     }
     g_ptr_array_set_size(tuning->candidates, (gint)next);

@@ -38,6 +38,8 @@ char *pins_obstacle(const cJSON *status, const cJSON *target)
         return NULL;
     if (g_str_equal(json_text(status, "state"), "paused"))
         return g_strdup("the campaign is paused, until shoal resume");
+    if (json_flag(target, "waits_for_twins"))
+        return g_strdup("other campaigns are measuring the same problems, and their results will be reused");
     if (json_number(target, "agents") > 0)
         return NULL;
     if (json_number(target, "quarantined") > 0)

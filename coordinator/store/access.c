@@ -27,10 +27,12 @@ cJSON *access_revoke(struct store *store, const char *name, struct shoal_error *
         "                 RETURNING id, name),"
         "     gone AS (UPDATE agents SET left_at = now()"
         "              WHERE left_at IS NULL AND access_token_id = (SELECT id FROM revoked) RETURNING id),"
+        "     distrusted AS (DELETE FROM code WHERE access_token_id = (SELECT id FROM revoked)),"
         "     requeued AS (UPDATE jobs SET " JOB_QUEUED_AGAIN
         "                  WHERE state = 'running' AND agent_id IN (SELECT id FROM gone))"
         "SELECT name, (SELECT count(*) FROM gone) AS devices FROM revoked";
-    g_autoptr(cJSON) outcome = fleet_begin_alone(store, error) ? store_row(store, sql, PARAMETERS(name), error) : NULL;
+    g_autoptr(cJSON) outcome =
+        store_begin(store, error) && fleet_halt(store, error) ? store_row(store, sql, PARAMETERS(name), error) : NULL;
     bool revoked =
         outcome && (json_get(outcome, "name") ||
                     shoal_fail(error, "no token named \"%s\" is in force; shoal access list shows them", name));

@@ -10,7 +10,8 @@ char *access_hash(const char *token);
 /* Fails if a token of that name is in force. */
 bool access_add(struct store *store, const char *name, const char *token, struct shoal_error *error);
 
-/* Its agents are dropped at once, and their jobs queued again. Gives {name, devices}. */
+/* Its agents are dropped at once, their jobs queued again, and the code that they brought is removed. Gives {name,
+ * devices}. */
 cJSON *access_revoke(struct store *store, const char *name, struct shoal_error *error);
 
 /* [{name, created_at, revoked_at, devices}] */

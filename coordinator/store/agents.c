@@ -68,7 +68,8 @@ cJSON *agents_drain(struct store *store, const char *name, struct shoal_error *e
         "     requeued AS (" REQUEUE_JOBS_OF_GONE " RETURNING id)"
         "SELECT $1 AS name, (SELECT count(*) FROM gone) AS devices, (SELECT count(*) FROM requeued) AS jobs"
         " FROM pg_notify('shoal_work', '')";
-    g_autoptr(cJSON) outcome = fleet_begin_alone(store, error) ? store_row(store, sql, PARAMETERS(name), error) : NULL;
+    g_autoptr(cJSON) outcome =
+        store_begin(store, error) && fleet_halt(store, error) ? store_row(store, sql, PARAMETERS(name), error) : NULL;
     bool drained = outcome && (json_number(outcome, "devices") > 0 ||
                                shoal_fail(error, "no agent named \"%s\" is connected; shoal agents lists them", name));
     return store_end(store, drained, error) ? g_steal_pointer(&outcome) : NULL;

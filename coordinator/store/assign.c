@@ -57,20 +57,15 @@ bool assign_held(struct store *store, const GPtrArray *calls, struct shoal_error
     "                started_at = now(), progress = 0, doubted = false"                                                \
     " FROM next WHERE jobs.id = next.id RETURNING next.n, " JOB_FIELDS ", next.history"
 
-/* A twin is another campaign's job for the same problem and target. While one runs that will give a result to reuse,
- * the job waits. */
 static const char queued_sql[] =
     "WITH free AS ("
     "    SELECT job.id, job.cost, twins.exist OR job.advanced_at IS NOT NULL OR"
     "           (SELECT true FROM results WHERE problem_id = job.problem_id AND target = $2 LIMIT 1) IS TRUE AS history"
     "    FROM jobs AS job, LATERAL ("
-    "        SELECT count(*) > 0 AS exist, count(*) FILTER (WHERE twin.state = 'running' AND EXISTS ("
-    "            SELECT FROM pins AS theirs JOIN pins AS ours USING (target, compiler)"
-    "            JOIN campaigns ON campaigns.id = ours.campaign_id, jsonb_each_text(ours.solvers) AS solver"
-    "            WHERE (theirs.campaign_id, ours.campaign_id, target) = (twin.campaign_id, $1, $2) AND NOT force"
-    "              AND theirs.solvers ->> solver.key = solver.value)) AS running"
-    "        FROM jobs AS twin WHERE problem_id = job.problem_id AND target = $2 AND campaign_id <> $1) AS twins"
-    "    WHERE campaign_id = $1 AND target = $2 AND state = 'queued' AND NOT doubted AND twins.running = 0"
+    "        SELECT count(*) > 0 AS exist, bool_or(state = 'running') AS running"
+    "        FROM jobs WHERE problem_id = job.problem_id AND target = $2 AND campaign_id <> $1) AS twins"
+    "    WHERE campaign_id = $1 AND target = $2 AND state = 'queued' AND NOT doubted"
+    "      AND CASE WHEN twins.running THEN NOT awaits_twin(job, ($3::text[])[1]::uuid) ELSE true END"
     "    ORDER BY -cost, id LIMIT cardinality($3::text[]) FOR NO KEY UPDATE OF job SKIP LOCKED"
     "), next AS ("
     "    SELECT * FROM (SELECT id, history, row_number() OVER (ORDER BY -cost, id) AS n FROM free) AS numbered"
@@ -132,6 +127,10 @@ bool assign_queued(struct store *store, const cJSON *offer, const GPtrArray *cal
         return false;
     if (!matching)
         return true;
+    /* Twins must see each other's leases, so with several campaigns the coordinators take turns until they commit. */
+    if (json_flag(offer, "rivalled") &&
+        !store_run(store, "SELECT pg_advisory_xact_lock(hashtext('shoal twins'))", NO_PARAMETERS, error))
+        return false;
     g_autoptr(GPtrArray) left = g_ptr_array_copy((GPtrArray *)calls, NULL, NULL);
     for (guint before = 0; json_flag(offer, "doubted") && before != left->len;) {
         before = left->len;

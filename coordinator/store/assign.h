@@ -1,5 +1,5 @@
 /* The statements behind claims. Each adds a "job" to the replies of the calls that get one. An offer is a campaign on a
- * target: {campaign, target, pinned, doubted}. */
+ * target: {campaign, target, pinned, doubted, rivalled}. */
 #ifndef COORDINATOR_STORE_ASSIGN_H
 #define COORDINATOR_STORE_ASSIGN_H
 

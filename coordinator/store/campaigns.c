@@ -1,6 +1,6 @@
 #include "coordinator/store/campaigns.h"
 
-/* Nothing here reads more jobs than are running.
+/* Nothing here reads more jobs than are running in the fleet.
  *
  * A job takes a fixed time to compile, and a time that grows with its cost to measure. So its share of a campaign is
  * half its share of the count and half its share of the weight. The ETA carries the pace so far over to the share that
@@ -17,11 +17,17 @@ static const char status_sql[] =
     "    FROM jobs WHERE state = 'running' GROUP BY campaign_id"
     "), pin AS ("
     "    SELECT totals.*, pins.compiler, pins.solvers, fleet.*,"
+    "           CASE WHEN queued BETWEEN 1 AND (SELECT sum(running) FROM tallies) THEN ("
+    "               SELECT id FROM jobs WHERE (campaign_id, target) = (chosen.id, pins.target) AND state = 'queued'"
+    "                  AND NOT doubted AND NOT awaits_twin(jobs, like_one) ORDER BY -cost, id LIMIT 1) IS NULL AND ("
+    "               SELECT id FROM jobs WHERE (campaign_id, target) = (chosen.id, pins.target) AND state = 'queued'"
+    "                  AND doubted ORDER BY -cost, id LIMIT 1) IS NULL ELSE false END AS twinned,"
     "           CASE WHEN control = 'cancelled' THEN 0 ELSE queued END AS waiting"
     "    FROM chosen JOIN totals ON totals.campaign_id = chosen.id JOIN pins USING (campaign_id, target),"
     "    LATERAL (SELECT coalesce(sum(devices - quarantined) FILTER (WHERE matching), 0) AS agents,"
     "                    coalesce(sum(quarantined) FILTER (WHERE matching), 0) AS quarantined,"
     "                    coalesce(sum(devices), 0) AS agents_of_target, min(cause) FILTER (WHERE matching) AS cause,"
+    "                    (min(id::text) FILTER (WHERE matching))::uuid AS like_one,"
     "                    (min(id::text) FILTER (WHERE NOT matching))::uuid AS unlike"
     "             FROM alike, LATERAL (SELECT EXISTS ("
     "                 SELECT FROM matches"
@@ -38,6 +44,7 @@ static const char status_sql[] =
     "           json_agg(json_build_object("
     "               'target', target, 'compiler', compiler, 'solvers', solvers, 'queued', waiting, 'agents', agents,"
     "               'agents_of_target', agents_of_target, 'quarantined', quarantined, 'quarantine', cause,"
+    "               'waits_for_twins', twinned,"
     "               'unlike', (SELECT json_build_object('name', name, 'compiler', compiler, 'solvers', solvers)"
     "                          FROM agents WHERE id = unlike)) ORDER BY target) AS targets"
     "    FROM pin GROUP BY campaign_id"

@@ -10,12 +10,15 @@ struct offer {
 };
 
 static const char offers_sql[] =
-    "SELECT campaign_id::text AS campaign, target, pinned, priority, queued, running, last_token,"
-    "       EXISTS (SELECT FROM jobs WHERE campaign_id = totals.campaign_id AND target = totals.target"
+    "WITH open AS ("
+    "    SELECT totals.*, priority, count(*) OVER (PARTITION BY target) > 1 AS rivalled"
+    "    FROM totals JOIN campaigns ON campaigns.id = campaign_id WHERE queued + running > 0 AND control = 'active'"
+    ")"
+    "SELECT campaign_id::text AS campaign, target, pinned, rivalled, priority, queued, running, last_token,"
+    "       EXISTS (SELECT FROM jobs WHERE campaign_id = open.campaign_id AND target = open.target"
     "                                  AND state = 'queued' AND doubted) AS doubted"
-    " FROM totals JOIN campaigns ON campaigns.id = campaign_id JOIN matches USING (campaign_id, target)"
-    " WHERE queued + running > 0 AND control = 'active' AND agent_id = $1 AND campaign_id = coalesce($2, campaign_id)"
-    " ORDER BY priority DESC, campaign_id, target";
+    " FROM open JOIN matches USING (campaign_id, target)"
+    " WHERE agent_id = $1 AND campaign_id = coalesce($2, campaign_id) ORDER BY priority DESC, campaign_id, target";
 
 static bool goes_before(const struct offer *a, const struct offer *b)
 {

@@ -5,8 +5,8 @@
 
 #include "coordinator/store/call.h"
 
-/* Adds "known", "idle" and any "job" to each reply. A device that holds a lease gets that job again. Never blocks on
- * the jobs that other coordinators are giving out. */
+/* Adds "known", "idle" and any "job" to each reply. A device that holds a lease gets that job again. It passes over the
+ * jobs that other coordinators are giving out. */
 bool claims_answer(struct store *store, const struct terms *terms, const GPtrArray *calls, struct shoal_error *error);
 
 #endif

@@ -13,7 +13,7 @@ static const char turn_sql[] =
     "INSERT INTO code (key, builder_id, building_until)"
     " VALUES ($1, $2, now() + make_interval(secs => least($3::float8, 20)))"
     " ON CONFLICT (key) DO UPDATE SET builder_id = $2, used_at = now(),"
-    "    building_until = CASE WHEN code.building_until IS NOT NULL THEN excluded.building_until END"
+    "    building_until = CASE WHEN code.building_until >= now() THEN excluded.building_until END"
     " WHERE code.hash IS NULL AND (code.builder_id = $2 OR code.building_until IS NULL OR code.building_until < now()"
     "                              OR (SELECT left_at FROM agents WHERE id = code.builder_id) IS NOT NULL)"
     " RETURNING true AS granted";
@@ -53,7 +53,7 @@ static const char seal_sql[] =
     "    SELECT sum(length(bytes)) AS size FROM code_pieces WHERE key = $1 AND hash = $2 AND number < $3"
     "    HAVING encode(sha256(string_agg(bytes, '' ORDER BY number)), 'hex') = $2"
     "), others AS (DELETE FROM code_pieces USING whole WHERE key = $1 AND (hash <> $2 OR number >= $3))"
-    "UPDATE code SET hash = $2, size = whole.size, pieces = $3, builder_id = NULL, building_until = NULL"
+    "UPDATE code SET hash = $2, size = whole.size, pieces = $3, access_token_id = $4, building_until = NULL"
     " FROM whole WHERE key = $1 RETURNING true AS sealed";
 
 bool code_store(struct store *store, const struct call *call, struct shoal_error *error)
@@ -73,7 +73,7 @@ bool code_store(struct store *store, const struct call *call, struct shoal_error
         return false;
     if (left > 0)
         return true;
-    g_autoptr(cJSON) entry = store_row(store, seal_sql, PARAMETERS(key, hash, pieces), error);
+    g_autoptr(cJSON) entry = store_row(store, seal_sql, PARAMETERS(key, hash, pieces, call->access_token_id), error);
     return entry && (json_flag(entry, "sealed") || store_refuse(store, "the code does not have its hash", error));
 }
 

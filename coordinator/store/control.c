@@ -2,6 +2,7 @@
 
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/fleet.h"
+#include "coordinator/store/setbacks.h"
 
 /* Gives {name, id, control, jobs: those that have not ended}, and locks the campaign. */
 static cJSON *find(struct store *store, const char *name, struct shoal_error *error)
@@ -12,6 +13,13 @@ static cJSON *find(struct store *store, const char *name, struct shoal_error *er
     g_autoptr(cJSON) campaign = store_row(store, sql, PARAMETERS(name), error);
     return campaign && (json_get(campaign, "id") || campaigns_fail_absent(name, error)) ? g_steal_pointer(&campaign)
                                                                                         : NULL;
+}
+
+/* Begins a transaction in which the fleet stands still. */
+static cJSON *find_and_halt(struct store *store, const char *name, struct shoal_error *error)
+{
+    g_autoptr(cJSON) locked = store_begin(store, error) ? find(store, name, error) : NULL;
+    return locked && fleet_halt(store, error) ? find(store, name, error) : NULL;
 }
 
 static bool check_not_cancelled(const cJSON *campaign, struct shoal_error *error)
@@ -40,7 +48,7 @@ static cJSON *outcome(const char *name, const char *counted, double count)
 
 cJSON *control_set(struct store *store, const char *name, const char *control, struct shoal_error *error)
 {
-    g_autoptr(cJSON) campaign = fleet_begin_alone(store, error) ? find(store, name, error) : NULL;
+    g_autoptr(cJSON) campaign = find_and_halt(store, name, error);
     bool ended = json_number(campaign, "jobs") == 0;
     bool set = campaign && (g_str_equal(control, "cancelled") || check_not_cancelled(campaign, error)) &&
                (ended || apply(store, campaign, control, error));
@@ -56,6 +64,12 @@ cJSON *control_retry(struct store *store, const char *name, struct shoal_error *
         "), unexplained AS (DELETE FROM reasons WHERE job_id IN (SELECT id FROM retried)),"
         "   forgiven AS (DELETE FROM setbacks WHERE job_id IN (SELECT id FROM retried))"
         "SELECT count(*) FROM retried";
+    g_autoptr(cJSON) found = find_and_halt(store, name, error);
+    if (!store_end(store,
+                   found && check_not_cancelled(found, error) &&
+                       setbacks_pardon(store, json_text(found, "id"), false, error),
+                   error))
+        return NULL;
     g_autoptr(cJSON) campaign = store_begin(store, error) ? find(store, name, error) : NULL;
     g_autoptr(cJSON) retried = campaign && check_not_cancelled(campaign, error)
                                    ? store_row(store, sql, PARAMETERS(json_text(campaign, "id")), error)
@@ -99,6 +113,7 @@ static cJSON *remove_campaign(struct store *store, const cJSON *campaign, struct
         "     trials_gone AS (DELETE FROM trials WHERE job_id IN (SELECT id FROM own)),"
         "     reasons_gone AS (DELETE FROM reasons WHERE job_id IN (SELECT id FROM own)),"
         "     setbacks_gone AS (DELETE FROM setbacks WHERE job_id IN (SELECT id FROM own)),"
+        "     unbased AS (UPDATE campaigns SET base_id = NULL WHERE base_id = $1),"
         "     pins_gone AS (DELETE FROM pins WHERE campaign_id = $1),"
         "     campaign_gone AS (DELETE FROM campaigns WHERE id = $1),"
         "     source_gone AS (DELETE FROM sources WHERE id = $1)"
@@ -112,9 +127,10 @@ static cJSON *remove_campaign(struct store *store, const cJSON *campaign, struct
 /* It is paused first, so that the fleet does not wait while a million rows go. */
 cJSON *control_delete(struct store *store, const char *name, struct shoal_error *error)
 {
-    g_autoptr(cJSON) found = fleet_begin_alone(store, error) ? find(store, name, error) : NULL;
+    g_autoptr(cJSON) found = find_and_halt(store, name, error);
     bool active = json_number(found, "jobs") > 0 && g_str_equal(json_text(found, "control"), "active");
-    bool paused = found && check_unneeded(store, found, error) && (!active || apply(store, found, "paused", error));
+    bool paused = found && check_unneeded(store, found, error) && (!active || apply(store, found, "paused", error)) &&
+                  setbacks_pardon(store, json_text(found, "id"), true, error);
     if (!store_end(store, paused, error))
         return NULL;
     g_autoptr(cJSON) campaign = store_begin(store, error) ? find(store, name, error) : NULL;

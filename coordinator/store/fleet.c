@@ -12,9 +12,10 @@ bool fleet_begin(struct store *store, const struct terms *terms, struct shoal_er
     return store_begin(store, error) && store_run(store, sql, PARAMETERS(terms->lease_s), error);
 }
 
-bool fleet_begin_alone(struct store *store, struct shoal_error *error)
+bool fleet_halt(struct store *store, struct shoal_error *error)
 {
-    static const char sql[] = "SELECT set_config('idle_in_transaction_session_timeout', '5s', true),"
-                              "       pg_advisory_xact_lock(hashtext('shoal fleet'))";
-    return store_begin(store, error) && store_run(store, sql, NO_PARAMETERS, error);
+    return store_run_script(store,
+                            "SET LOCAL idle_in_transaction_session_timeout = '5s';"
+                            "SELECT pg_advisory_xact_lock(hashtext('shoal fleet')); SET LOCAL lock_timeout = '5s'",
+                            error);
 }

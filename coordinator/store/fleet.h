@@ -1,5 +1,5 @@
 /* Transactions that move leases. Those of coordinators run side by side. An operator's runs alone, so that what it
- * takes back is not being given out at that moment. Both end with store_end.
+ * takes back is not being given out at that moment.  Both end with store_end.
  *
  * The server ends either if its client falls silent, since a frozen process must not hold up the fleet. */
 #ifndef COORDINATOR_STORE_FLEET_H
@@ -11,7 +11,10 @@
 extern const char fleet_session[];
 
 bool fleet_begin(struct store *store, const struct terms *terms, struct shoal_error *error);
-bool fleet_begin_alone(struct store *store, struct shoal_error *error);
+
+/* Within a transaction. The fleet stands still from here to its end, so take any lock that may be long in coming first.
+ */
+bool fleet_halt(struct store *store, struct shoal_error *error);
 
 /* The assignments that put a job back in the queue. Its trials stay. */
 #define JOB_QUEUED_AGAIN                                                                                               \

@@ -30,8 +30,8 @@ static const char take_back_sql[] =
     "                agent_id = NULL, token = NULL, started_at = NULL"
     " FROM lost WHERE jobs.id = lost.id RETURNING lost.key, lost.agent, jobs.state";
 
-/* A job that kills its agents does so again within moments of going on from its trials. One that got well beyond that
- * is only long, and its earlier losses were chance. */
+/* A job that kills its agents does so again within moments of going on from its trials. One that got well beyond that,
+ * with trials that the next lease will go on from, is only long, and its earlier losses were chance. */
 static const char silence_sql[] =
     "WITH silent AS ("
     "    UPDATE agents SET left_at = now()"
@@ -43,6 +43,8 @@ static const char silence_sql[] =
     "), forgotten AS ("
     "    DELETE FROM setbacks USING lost"
     "    WHERE job_id = lost.id AND kind IN ('silent', 'returned') AND advanced_at > started_at + interval '10 s'"
+    "      AND EXISTS (SELECT FROM trials WHERE job_id = lost.id AND token = lost.token AND outcome IN ('ok', "
+    "'too_slow'))"
     ")"
     "INSERT INTO setbacks SELECT id, token, agent_id, 'silent', 'fell silent' FROM lost RETURNING agent_id AS agent";
 
@@ -113,7 +115,7 @@ static const char strike_sql[] =
  * their campaign has not ended. */
 static const char doubt_sql[] =
     "WITH doubted AS ("
-    "    UPDATE jobs SET " JOB_QUEUED_AGAIN ", doubted = true FROM setbacks"
+    "    UPDATE jobs SET " JOB_QUEUED_AGAIN ", doubted = true, searched_s = 0 FROM setbacks"
     "    WHERE setbacks.agent_id = $1 AND (jobs.id, jobs.token) = (setbacks.job_id, setbacks.token) AND state = "
     "'failed'"
     "      AND (SELECT count(*) FROM setbacks WHERE job_id = jobs.id AND kind IN ('failed', 'unfit')) = 1"
@@ -161,4 +163,16 @@ bool setbacks_judge(struct store *store, const struct terms *terms, const GPtrAr
             return false;
     }
     return store_run_of(store, sound_sql, NO_PARAMETERS, sound, error);
+}
+
+bool setbacks_pardon(struct store *store, const char *campaign, bool all, struct shoal_error *error)
+{
+    static const char sql[] =
+        "UPDATE agents SET strikes = greatest(strikes - count, 0),"
+        "                  quarantine = CASE WHEN strikes - count >= " STRIKES " THEN quarantine END,"
+        "                  resting_until = CASE WHEN strikes - count >= " STRIKES " THEN resting_until END"
+        " FROM (SELECT setbacks.agent_id, count(*) FROM setbacks JOIN jobs ON jobs.id = job_id"
+        "       WHERE campaign_id = $1 AND kind = 'failed' AND ($2 OR state = 'failed') GROUP BY 1) AS pardoned"
+        " WHERE id = agent_id AND strikes > 0";
+    return store_run(store, sql, PARAMETERS(campaign, all ? "t" : "f"), error);
 }

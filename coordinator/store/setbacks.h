@@ -16,6 +16,9 @@ bool setbacks_judge(struct store *store, const struct terms *terms, const GPtrAr
 /* Takes the job back and quarantines the device, if it holds that lease. */
 bool setbacks_sick(struct store *store, const struct terms *terms, struct call *sick, struct shoal_error *error);
 
+/* Takes back the strikes for the campaign's failed jobs, or for `all` of its jobs. */
+bool setbacks_pardon(struct store *store, const char *campaign, bool all, struct shoal_error *error);
+
 /* Drops the agents that have fallen silent, and takes back their jobs. Gives each job's "key", "agent" and "state". */
 cJSON *setbacks_expire(struct store *store, struct shoal_error *error);
 

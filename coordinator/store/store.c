@@ -20,9 +20,11 @@ struct store {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
 /* A result is acknowledged after its commit, so a commit must be durable whatever the server's default. Compiling a
- * query just in time, or starting workers for it, costs more than any of these takes to run. */
+ * query just in time, or starting workers for it, costs more than any of these takes to run. A command that is
+ * suspended must not hold its locks for ever. */
 static const char session_sql[] = "SET search_path = shoal; SET client_min_messages = error; SET jit = off;"
                                   "SET max_parallel_workers_per_gather = 0;"
+                                  "SET idle_in_transaction_session_timeout = '60s';"
                                   "SELECT set_config('synchronous_commit', 'on', false)"
                                   " WHERE current_setting('synchronous_commit') = 'off'";
 
@@ -33,7 +35,8 @@ static bool check(struct store *store, const PGresult *result, struct shoal_erro
         return true;
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    store->refused_values = state && state[0] == '2' && strchr("123", state[1]);
+    store->refused_values =
+        state && g_regex_match_simple("^(2[123]|54)", state, G_REGEX_RAW, 0); /* data, constraints, limits */
     return shoal_fail(error, "the database: %s", message ? message : PQerrorMessage(store->connection));
 }
 
@@ -73,12 +76,23 @@ static bool be_connected(struct store *store, struct shoal_error *error)
     return store->in_transaction || PQstatus(store->connection) == CONNECTION_OK || connect_again(store, error);
 }
 
+/* libpq's own message would quote the part that it cannot read, which may be the password. */
+static bool check_url(const char *url, struct shoal_error *error)
+{
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    bool readable = options || !(strchr(url, '=') || strstr(url, "://"));
+    PQconninfoFree(options);
+    return readable || shoal_fail(error, "the database's URL is malformed, or has an unknown parameter: it looks like "
+                                         "postgresql://USER:PASSWORD@HOST/NAME, with %%XX for special characters");
+}
+
 struct store *store_open(const char *url, int stop, struct shoal_error *error)
 {
     struct store *store = g_new0(struct store, 1);
     store->url = g_strdup(url);
     store->owns_server = true;
-    if (!(url || (store->server = private_server_join(stop, error))) || !migrate(store, error))
+    if (!(url ? check_url(url, error) : (store->server = private_server_join(stop, error)) != NULL) ||
+        !migrate(store, error))
         g_clear_pointer(&store, store_close);
     return store;
 }

@@ -43,6 +43,10 @@ static cJSON *find_or_create(struct store *store, const struct texts *texts, str
     g_autoptr(cJSON) found = store_row(store, find_sql, PARAMETERS(texts->name, texts->digest, texts->priority), error);
     if (!found || (json_get(found, "id") && !g_str_equal(json_text(found, "control"), "cancelled")))
         return g_steal_pointer(&found);
+    g_autoptr(cJSON) holder =
+        store_row(store, "SELECT name FROM sources WHERE name = $1", PARAMETERS(texts->name), error);
+    if (!json_get(holder, "name")) /* it has just been deleted */
+        return holder ? find_or_create(store, texts, error) : NULL;
     shoal_error_set(error, "the name \"%s\" is taken by a campaign %s: give another --name", texts->name,
                     json_get(found, "id") ? "that was cancelled" : "with other problems or options");
     return NULL;

@@ -49,10 +49,12 @@ def test_only_a_token_in_force_gets_in_and_a_revocation_takes_the_job_back(shoal
     assert shoal.json("agents") == []
 
     token_file = shoal.json("access", "add", "rack2")["token_file"]
-    agent = shoal.join(secure.named_url, "a", *CA, "--token-file", token_file)
+    agent = shoal.join(secure.named_url, "a", *CA, "--token-file", token_file, SHOAL_HOME=str(shoal.folder / "a"))
     shoal.start_sleepy_job()
+    assert shoal.sql("SELECT count(*) FROM code_pieces") != "0"
     assert shoal.json("access", "revoke", "rack2") == {"name": "rack2", "devices": 1}
     assert shoal.jobs()["queued"] == 1 and shoal.json("agents") == []
+    assert shoal.sql("SELECT count(*) FROM code_pieces") == "0"
     gate.unlink()
     assert agent.wait() == 1 and "has been revoked" in agent.log.read_text()
     shoal.join(secure.named_url, "b", *CA, *TOKEN)

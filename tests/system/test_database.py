@@ -85,7 +85,8 @@ def test_a_given_database_is_used_and_no_private_one_is_made(fresh, postgres):
     assert postgres.sql("SELECT count(*) FROM shoal.trials").stdout == "2\n"
     fresh.env["SHOAL_DB"] = postgres.url
     assert fresh.jobs()["done"] == 1 and not (fresh.home / "postgres").exists()
-    assert "cannot go from done to queued" in postgres.sql("UPDATE shoal.jobs SET state = 'queued'").stderr
+    requeued = postgres.sql("UPDATE shoal.jobs SET state = 'queued', ended_at = NULL")
+    assert "cannot go from done to queued" in requeued.stderr
 
     postgres.sql("INSERT INTO shoal.migrations VALUES (999)")
     assert "the database has schema version 999" in fresh.run("status", status=1).stderr
@@ -124,3 +125,5 @@ def test_a_database_of_the_first_schema_opens_whole(fresh, postgres):
 def test_a_database_that_is_not_there(fresh):
     done = fresh.run("status", "--db", f"postgresql://u:secret@/d?host={fresh.folder}", status=1)
     assert "cannot connect to the database" in done.stderr and "secret" not in done.stderr
+    done = fresh.run("status", "--db", f"postgresql://u:secret%zz@/d?host={fresh.folder}", status=1)
+    assert "URL is malformed" in done.stderr and "secret" not in done.stderr

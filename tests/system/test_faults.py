@@ -1,5 +1,6 @@
 """Whatever dies, freezes or is cut off, the campaign ends by itself, and no trial or result is lost or doubled."""
 
+import os
 import signal
 import socket
 import struct
@@ -8,6 +9,7 @@ import sys
 
 import pytest
 from harness import PATIENCE_S, ROOT, SMALL, eventually, small_keys
+from postgres import program
 from proxy import Proxy
 from wire import Caller, trial
 
@@ -138,7 +140,9 @@ def test_a_stale_token_changes_nothing_and_an_agent_that_returns_was_not_killed(
     assert callers[3].finish(job) == {"held": True}
 
 
-def test_a_long_job_outlives_chance_deaths_and_suspects_share_no_host(shoal, url, impatient):
+@pytest.mark.parametrize("outcome, queued", [("ok", 2), ("timeout", 1)])
+def test_a_long_job_that_gets_on_outlives_chance_deaths_and_suspects_share_no_host(shoal, url, impatient, outcome,
+                                                                                   queued):
     callers = [Caller(url).hello("host") for _ in range(4)]
     shoal.submit(small_keys(2))
     jobs = [caller.claim() for caller in callers[:2]]
@@ -150,14 +154,14 @@ def test_a_long_job_outlives_chance_deaths_and_suspects_share_no_host(shoal, url
     assert callers[3].claim() is None
 
     shoal.sql("UPDATE jobs SET started_at = started_at - interval '1 minute'")
-    callers[2].report(job, trial(1))
+    callers[2].report(job, trial(1, outcome=outcome, message=""))
     assert lose(shoal, callers[2], impatient)["id"] == job["id"]
-    assert shoal.jobs()["queued"] == 2
+    assert shoal.jobs()["queued"] == queued
 
 
 def test_bad_requests_are_refused_and_cost_their_batch_nothing(shoal, url):
-    callers = [Caller(url).hello(f"caller{number}") for number in range(9)]
-    shoal.submit(small_keys(9))
+    callers = [Caller(url).hello(f"caller{number}") for number in range(10)]
+    shoal.submit(small_keys(10))
     jobs = [caller.claim() for caller in callers]
     requests = [
         (lambda caller, job: b"\xff junk", "not UTF-8"),
@@ -167,6 +171,7 @@ def test_bad_requests_are_refused_and_cost_their_batch_nothing(shoal, url):
         (lambda caller, job: caller.finishing(job, trials=[trial(1e30)]), "out of range"),
         (lambda caller, job: caller.finishing(job, state="lost", results=[]), "cannot go from running to lost"),
         (lambda caller, job: caller.finishing(job, results=[]), "done if it has a result"),
+        (lambda caller, job: caller.finishing(job, reasons=[dict(solver=os.urandom(9000).hex(), reason="")]), "index"),
         (lambda caller, job: caller.message("fetch", key="../x"), "not a SHA-256 hash"),
         (lambda caller, job: caller.finishing(job, trials=[trial(1)]), None),
     ]
@@ -176,7 +181,7 @@ def test_bad_requests_are_refused_and_cost_their_batch_nothing(shoal, url):
         reply = caller.receive()
         assert reply == {"held": True} if cause is None else cause in reply["error"] and reply["retry"] is False
     status = shoal.json("status", "c")
-    assert (status["jobs"]["running"], status["jobs"]["done"], status["trials"]) == (8, 1, 1)
+    assert (status["jobs"]["running"], status["jobs"]["done"], status["trials"]) == (9, 1, 1)
 
     callers[0].socket.sendall(struct.pack(">Q", 2**40))
     assert callers[0].stream.read(1) == b""
@@ -192,6 +197,20 @@ def test_the_coordinator_goes_on_accepting_after_peers_reset_before_the_handshak
             peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     server.send_signal(signal.SIGCONT)
     assert shoal.join(server.url, "a").poll() is None
+
+
+def test_an_operators_command_that_waits_does_not_hold_up_the_fleet(shoal, postgres):
+    shoal.env["SHOAL_DB"] = postgres.url
+    caller = Caller(shoal.serve("--lease", "1h").url).hello()
+    shoal.submit([SMALL])
+    with subprocess.Popen([program("psql"), postgres.url, "-XAtq"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as suspended:
+        print("BEGIN; UPDATE shoal.campaigns SET priority = 1 RETURNING id;", file=suspended.stdin, flush=True)
+        suspended.stdout.readline()
+        pause = shoal.start("pause", "c")
+        eventually(lambda: postgres.sql("SELECT 1 FROM pg_locks WHERE NOT granted").stdout, "the command waits")
+        assert caller.claim()
+    assert pause.wait() == 0 and shoal.jobs()["queued"] == 1
 
 
 def test_a_short_run_of_chaos():

@@ -101,3 +101,42 @@ def test_a_job_that_breaks_three_sound_devices_fails(shoal, url):
         for _ in range(2):
             assert caller.ask("sick", job=job["id"], token=job["token"], cause="it fell off the bus") == {}
     assert shoal.job()["state"] == "failed" and shoal.job()["message"].count("broke: it fell off the bus") == 3
+
+
+def test_a_reused_result_does_not_hide_a_sick_device(shoal, url):
+    keys = small_keys(2)
+    shoal.run(*shoal.tune_arguments(keys, "spare", name="before", device="cpu"))
+    shoal.join(url, "sick", SHOAL_TEST_SICK=str(shoal.folder))
+    shoal.submit(keys, "c", "--solver", "spare", "--solver", "bad_default")
+    cause = eventually(lambda: shoal.json("agents")[0]["cause"], "the device is quarantined")
+    assert "it fails with spare, which has worked on such a device" in cause and shoal.jobs()["queued"] == 2
+
+
+def test_an_agent_that_would_exit_when_idle_sits_out_a_bad_campaign_until_it_is_deleted(shoal, url):
+    agent = shoal.join(url, "scout")
+    agent.terminate()
+    agent.wait()
+    shoal.submit(small_keys(6), "bad", "--target", agent.target, "--solver", "hopeless", "--priority", "1")
+    shoal.submit([SMALL], "c", "--target", agent.target, "--solver", "spare")
+    agent = shoal.join(url, "a", "--exit-when-idle")
+    eventually(lambda: "is quarantined for now" in agent.log.read_text(), "the agent rests")
+    shoal.run("delete", "bad")
+    assert agent.wait() == 0 and shoal.jobs()["done"] == 1
+
+
+def test_retries_of_one_bad_job_do_not_add_up_against_a_device(shoal, url):
+    caller = Caller(url).hello()
+    shoal.submit([SMALL])
+    for _ in range(4):
+        caller.fail(caller.claim())
+        assert shoal.json("retry", "c")["retried"] == 1
+    assert states(shoal) == {"caller": "idle"}
+
+
+def test_a_sick_device_spends_none_of_a_jobs_time_limit(shoal, url):
+    sick, sound = (Caller(url).hello(name) for name in ("sick", "sound"))
+    shoal.submit([SMALL], "c", "--time-limit", "1m")
+    job = sick.claim()
+    sick.ask("report", job=job["id"], token=job["token"], searched_s=60, trials=[])
+    sick.fail(job)
+    assert sound.claim()["searched_s"] == 0

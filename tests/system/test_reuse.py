@@ -1,5 +1,7 @@
 """No work twice: results and trials across campaigns, and --base."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from harness import PLUGIN, SMALL, small_keys
 from wire import Caller, result, trial
@@ -103,9 +105,48 @@ def test_a_job_waits_for_its_twin_and_then_reuses_it(shoal, url):
     shoal.submit([SMALL], "b")
     job = one.claim()
     assert two.ask("claim") == {"known": True, "idle": False}
+    assert "1 jobs wait: other campaigns are measuring the same problems" in shoal.run("status", "b").stdout
     one.finish(job)
+    shoal.submit([SMALL], "forced", "--force", "--priority", "1")
+    assert one.claim()["campaign"] == "forced"
     assert two.reuse(two.claim()) == {"held": True}
     assert shoal.json("status", "b")["state"] == "done"
+
+
+@pytest.mark.parametrize("agent, options", [
+    ({"model": "another model"}, []),
+    ({}, ["--base", "a", "--search", "none"]),
+    ({}, ["--priority", "1", "--budget", "2"]),
+])
+def test_a_job_waits_for_no_twin_that_would_not_help_it(shoal, url, agent, options):
+    one, two = Caller(url).hello("one"), Caller(url).hello("two", **agent)
+    shoal.submit([SMALL], "a")
+    assert one.claim()
+    shoal.submit([SMALL], "b", *options)
+    assert two.claim()
+
+
+def test_two_coordinators_measure_no_twins_twice(shoal, url):
+    callers = [Caller(address).hello() for address in (url, shoal.serve("--lease", "1h").url)]
+    keys = small_keys(60)
+    for name in "ab":
+        shoal.submit(keys, name)
+
+    def work(caller):
+        while not (reply := caller.ask("claim"))["idle"]:
+            if job := reply.get("job"):
+                caller.reuse(job) if caller.history(job) else caller.finish(job)
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(work, callers))
+    assert shoal.sql("SELECT count(*) FROM results") == "60" and shoal.jobs("a") == shoal.jobs("b")
+
+
+def test_the_same_budget_over_fewer_solvers_asks_for_more(shoal, url):
+    tune(shoal, "both", "--budget", "4", solvers=("sleepy", "cpu_gemm"))
+    assert tune(shoal, "share", "--budget", "2")["reused_results"] == 1
+    alone = tune(shoal, "alone", "--budget", "4")
+    assert (alone["trials"], alone["results"][0]["trials"]) == (2, 4)
 
 
 def test_a_long_history_comes_in_pages_and_the_time_limit_counts_over_leases(shoal, url):
