@@ -24,7 +24,8 @@ static size_t budget_left(const struct tuning *tuning)
     size_t spent = 0;
     for (const cJSON *fact = tuning->facts->child; fact && is_kind(fact, "result"); fact = fact->next, solvers++)
         spent += (size_t)MIN(json_number(fact, "trials"), G_MAXINT);
-    return MAX(budget - MIN(spent, budget), (budget * tuning->solvers->len + solvers - 1) / solvers);
+    size_t share = (budget * tuning->solvers->len + solvers - 1) / MAX(solvers, 1);
+    return MAX(budget - MIN(spent, budget), share);
 }
 
 static guint hash_config(const void *config)

@@ -25,7 +25,7 @@ void inbox_free(struct inbox *inbox)
 {
     if (!inbox)
         return;
-    g_queue_clear_full(&inbox->requests, request_drop);
+    g_queue_clear_full(&inbox->requests, (GDestroyNotify)request_drop);
     g_mutex_clear(&inbox->lock);
     g_cond_clear(&inbox->filled);
     g_free(inbox);

@@ -35,9 +35,8 @@ void request_answer(struct request *request, struct listener *listener)
     request_drop(request);
 }
 
-void request_drop(void *data)
+void request_drop(struct request *request)
 {
-    struct request *request = data;
     if (request->envelope)
         nng_msg_free(request->envelope);
     cJSON_Delete(request->message);

@@ -22,6 +22,6 @@ struct request *request_read(nng_msg *envelope);
 void request_answer(struct request *request, struct listener *listener);
 
 /* With no reply, so its sender asks again. */
-void request_drop(void *request);
+void request_drop(struct request *request);
 
 #endif

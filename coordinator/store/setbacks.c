@@ -4,14 +4,27 @@
 
 #define STRIKES "3"
 #define DEATHS "3"
+#define DEATHS_AMID_CHANCE "6"
 #define LAPSES "10" /* a job that freezes its agents, who then come back, must end too */
+
+/* Whether agents die by chance here: at least three of the last thousand leases, and one in a hundred, ran out on jobs
+ * that were then done. Three deaths would befall an innocent job in such a fleet. Those who died with this job's own
+ * agents do not count. */
+#define CHANCE_IS_AT_WORK                                                                                              \
+    "(SELECT count(*) >= greatest(3, least(jobs.token, 1000) / 100) FROM setbacks AS other"                            \
+    " JOIN agents AS theirs ON theirs.id = other.agent_id"                                                             \
+    " WHERE other.token > jobs.token - 1000 AND other.kind IN ('silent', 'returned')"                                  \
+    "   AND (SELECT state FROM jobs WHERE id = other.job_id) = 'done' AND NOT EXISTS ("                                \
+    "       SELECT FROM setbacks JOIN agents ON agents.id = agent_id WHERE job_id = jobs.id AND name = theirs.name"    \
+    "          AND expires_at - theirs.expires_at BETWEEN '-5 s' AND '5 s'))"
 
 /* Takes back the jobs of the devices $1, whose setbacks have been noted. The devices of one host fall sick together, so
  * they count as one. */
 static const char take_back_sql[] =
-    "WITH lost AS ("
-    "    SELECT jobs.id, problems.key, own.name AS agent, record.*, deaths >= " DEATHS " OR lapses >= " LAPSES
-    " AS over"
+    "WITH lost AS MATERIALIZED ("
+    "    SELECT jobs.id, problems.key, own.name AS agent, record.*,"
+    "           CASE WHEN deaths >= " DEATHS_AMID_CHANCE " OR lapses >= " LAPSES " THEN true"
+    "                WHEN deaths >= " DEATHS " THEN NOT " CHANCE_IS_AT_WORK " ELSE false END AS over"
     "    FROM unnest($1::text[]) AS given (agent) JOIN agents AS own ON own.id = agent::uuid,"
     "    LATERAL (SELECT * FROM jobs WHERE agent_id = own.id AND state = 'running' LIMIT 1) AS jobs"
     "    JOIN problems ON problems.id = jobs.problem_id,"

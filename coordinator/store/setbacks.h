@@ -1,8 +1,8 @@
 /* Whose fault is it when a lease ends badly: the job's or the device's?
  *
  * A job fails when a second device fails it too, when no other device could try it, or when it has been the end of
- * three agents. A device is quarantined when it can measure nothing, or fails three jobs in a row that no other device
- * fails. After a rest it gets one job, and a result ends the quarantine. */
+ * three agents (six, where agents often die by chance). A device is quarantined when it can measure nothing, or fails
+ * three jobs in a row that no other device fails. After a rest it gets one job, and a result ends the quarantine. */
 #ifndef COORDINATOR_STORE_SETBACKS_H
 #define COORDINATOR_STORE_SETBACKS_H
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""How long a campaign holds the first GPU, with empty caches and after a builder that sees no GPU has compiled ahead."""
+"""How long a campaign holds a GPU, with empty caches and after a builder that sees no GPU has compiled ahead."""
 
 import argparse
 import json

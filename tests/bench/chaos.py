@@ -37,7 +37,8 @@ BREACHES = {
         "jobs LEFT JOIN (SELECT job_id AS id, count(*) FROM public.endings GROUP BY 1) AS endings USING (id) "
         "WHERE count IS DISTINCT FROM 1",
     "jobs that are not done, and did not lose three agents":
-        "jobs WHERE state <> 'done' AND (SELECT count(*) FROM setbacks WHERE job_id = id AND kind = 'silent') < 3",
+        "jobs WHERE state <> 'done' AND "
+        "(SELECT count(*) FROM setbacks WHERE job_id = id AND kind IN ('silent', 'returned')) < 3",
     "done jobs without exactly one result for each solver":
         "jobs JOIN pins USING (campaign_id, target) WHERE state = 'done' AND "
         "ARRAY(SELECT jsonb_object_keys(solvers) ORDER BY 1) <> "
@@ -160,7 +161,7 @@ def main() -> int:
                                            "(SELECT count(*) FROM setbacks) FROM jobs")
         print(f"{options.faults} faults in {time.monotonic() - began:.0f} s: {dict(sorted(faults.items()))}\n"
               f"{jobs} jobs, {len(chaos.acknowledged())} acknowledged; {moved} leases ran out; "
-              f"{failed} jobs failed because three of their agents were killed")
+              f"{failed} jobs failed because too many of their agents were lost")
     for name, count in breaches.items():
         print(f"{int(count)} {name}")
     return any(breaches.values())

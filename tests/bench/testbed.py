@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -21,7 +20,7 @@ Process = subprocess.Popen[str]
 
 def postgres_program(name: str) -> str:
     packaged = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
-    return str(packaged[-1] if packaged else shutil.which(name))
+    return str(packaged[-1]) if packaged else name
 
 
 def free_port() -> int:

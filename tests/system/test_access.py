@@ -64,7 +64,8 @@ def test_only_a_token_in_force_gets_in_and_a_revocation_takes_the_job_back(shoal
 
 def test_an_agent_checks_the_coordinators_certificate_and_its_name(shoal, secure):
     shoal.run("access", "init", "--host", "localhost", "--name", "second", "--out", "other")
-    agents = [shoal.agent(secure.url, *CA, *TOKEN), shoal.agent(secure.named_url, "--ca", "other/coordinator.crt", *TOKEN)]
+    agents = [shoal.agent(secure.url, *CA, *TOKEN),
+              shoal.agent(secure.named_url, "--ca", "other/coordinator.crt", *TOKEN)]
     for agent in agents:
         eventually(lambda: "is not one that --ca vouches for under that name" in agent.log.read_text(), "it says why")
     both = "".join((shoal.folder / name / "coordinator.crt").read_text() for name in ("other", "shoal-access"))

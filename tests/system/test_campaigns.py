@@ -113,7 +113,8 @@ def test_delete_leaves_nothing_but_what_another_campaign_reuses(shoal, url):
     assert shoal.json("delete", "c") == {"name": "c", "jobs": 3}
     assert caller.finish(running) == {"held": False}
     assert shoal.json("results", "d") == kept and [status["name"] for status in shoal.json("status")] == ["d"]
-    counts = "SELECT " + ", ".join(f"(SELECT count(*) FROM {table})" for table in ("jobs", "results", "trials", "reasons"))
+    tables = ("jobs", "results", "trials", "reasons")
+    counts = "SELECT " + ", ".join(f"(SELECT count(*) FROM {table})" for table in tables)
     assert shoal.sql(counts) == "1|1|0|0"
     shoal.run("delete", "d")
     assert shoal.sql(counts) == "0|0|0|0"
@@ -125,7 +126,7 @@ def test_delete_refuses_what_a_release_or_a_running_campaign_needs(shoal, url):
     shoal.submit(small_keys(2))
     caller.finish(caller.claim())
     shoal.submit([SMALL], "next", "--base", "c")
-    assert "is the base of campaigns that have not ended, so it stays: next" in shoal.run("delete", "c", status=1).stderr
+    assert "base of campaigns that have not ended, so it stays: next" in shoal.run("delete", "c", status=1).stderr
     shoal.run("cancel", "next")
     shoal.sql("WITH release AS (INSERT INTO sources (name, kind) VALUES ('v1', 'release') RETURNING id) "
               "INSERT INTO source_results SELECT release.id, results.id FROM release, results")

@@ -28,7 +28,8 @@ def run_campaign(shoal, name, *options, keys=(SMALL,)):
 
 
 def store(caller, key, code, hash=None):
-    piece = dict(hash=hash or hashlib.sha256(code).hexdigest(), number=0, pieces=1, data=base64.b64encode(code).decode())
+    piece = dict(hash=hash or hashlib.sha256(code).hexdigest(), number=0, pieces=1,
+                 data=base64.b64encode(code).decode())
     return caller.ask("store", key=key, piece=piece)
 
 
@@ -74,7 +75,8 @@ def test_a_builder_with_no_gpu_compiles_for_one_and_can_be_drained(shoal, url):
     builder = shoal.start("--coordinator", url, "--build-only", "--target", "gfx90a68", "--name", "b",
                           program="shoal-agent", SHOAL_HOME=str(shoal.folder / "builder"))
     eventually(lambda: builder.poll() is not None or shoal.json("agents"), "the builder has started")
-    if "hipRTC is not installed" in builder.log.read_text() and "hipRTC" not in os.environ.get("SHOAL_TEST_REQUIRE", ""):
+    required = "hipRTC" in os.environ.get("SHOAL_TEST_REQUIRE", "")
+    if "hipRTC is not installed" in builder.log.read_text() and not required:
         pytest.skip("hipRTC is not installed")
     assert [(row["state"], row["target"]) for row in shoal.json("agents")] == [("builder", "gfx90a68")]
     assert "--target" in shoal.submit([SMALL], status=1).stderr

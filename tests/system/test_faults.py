@@ -159,6 +159,22 @@ def test_a_long_job_that_gets_on_outlives_chance_deaths_and_suspects_share_no_ho
     assert shoal.jobs()["queued"] == queued
 
 
+@pytest.mark.parametrize("hosts, state", [("other", "queued"), ("own", "failed")])
+def test_three_deaths_prove_nothing_where_agents_die_under_innocent_jobs_too(shoal, url, impatient, hosts, state):
+    bystanders = [Caller(url).hello(hosts) for _ in range(3)]
+    shoal.submit(small_keys(3), "innocent")
+    for caller in bystanders:
+        caller.finish(caller.claim())
+    shoal.sql("INSERT INTO setbacks SELECT id, token, agent_id, 'silent' FROM jobs")
+    caller = Caller(url).hello("own")
+    shoal.submit([SMALL], "c", "--force")
+    job = caller.claim()
+    shoal.sql(f"INSERT INTO setbacks SELECT {job['id']}, -n, '{caller.agent}', 'silent' FROM generate_series(1, 2) n")
+    shoal.sql("UPDATE agents SET expires_at = now()")
+    eventually(lambda: not shoal.jobs()["running"], "the lease has run out")
+    assert shoal.job()["state"] == state
+
+
 def test_bad_requests_are_refused_and_cost_their_batch_nothing(shoal, url):
     callers = [Caller(url).hello(f"caller{number}") for number in range(10)]
     shoal.submit(small_keys(10))

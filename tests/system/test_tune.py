@@ -113,7 +113,8 @@ def test_a_problem_that_no_solver_takes_is_unsupported_and_the_campaign_succeeds
     shown = shoal.run("show", "d", FP8).stdout
     assert "cpu_gemm: no result: it takes FP32, FP16 and BF16, not FP8" in shown
     assert "gpu_gemm: no result: it runs on GPUs only" in shown
-    assert shoal.json("wait", "d")["jobs"] == dict(total=2, queued=0, running=0, done=1, unsupported=1, failed=0, cancelled=0)
+    assert shoal.json("wait", "d")["jobs"] == dict(total=2, queued=0, running=0, done=1, unsupported=1, failed=0,
+                                                   cancelled=0)
 
 
 def test_a_problem_too_large_for_the_device_fails_alone_and_says_what_it_needs(shoal):
