@@ -4,8 +4,7 @@
 
 #include "agent/job/tuning.h"
 
-/* Until the job's time limit, which counts over all its leases. The search's required proposals are tried whatever it
- * is. */
+/* Until the job's time limit, which counts over all its leases and spares the search's required proposals. */
 void trials_run(struct tuning *tuning, struct search *search);
 
 #endif

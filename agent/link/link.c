@@ -125,8 +125,7 @@ static enum link_status read_reply(struct link *link, enum message_type type, GB
     return LINK_ANSWERED;
 }
 
-/* Only a `vital` request's failure is held against the coordinator. A stop waits only for what brings or returns work.
- */
+/* Only a `vital` request's failure is held against the coordinator. A stop waits only for what hands work in. */
 static enum link_status ask(struct link *link, enum message_type type, const cJSON *request, bool vital, cJSON **reply,
                             struct shoal_error *error)
 {

@@ -86,8 +86,8 @@ static const char doubted_sql[] =
     "             JOIN agents ON agents.id = agent::uuid"
     "             WHERE (agents.id = ANY (witnesses) OR witnesses = '{}') AND NOT (deadly AND agents.name IN ("
     "                 SELECT name FROM setbacks JOIN jobs ON jobs.id = job_id JOIN agents ON agents.id = jobs.agent_id"
-    "                 WHERE state = 'running' AND kind IN ('silent', 'sick') GROUP BY name, job_id HAVING count(*) > "
-    "1))"
+    "                 WHERE state = 'running' AND kind IN ('silent', 'sick')"
+    "                 GROUP BY name, job_id HAVING count(*) > 1))"
     "             LIMIT 1) AS caller"
     "    LIMIT 1"
     ")" LEASE_NEXT;

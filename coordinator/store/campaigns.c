@@ -65,8 +65,8 @@ static const char status_sql[] =
     " FROM chosen JOIN whole ON whole.campaign_id = chosen.id LEFT JOIN under_way USING (campaign_id),"
     " LATERAL (SELECT coalesce(under_way.jobs / total + under_way.weight / whole.weight, 0) / 2 AS begun) AS a,"
     " LATERAL (SELECT CASE WHEN done + unsupported + failed = total THEN 1"
-    "                      ELSE least(((done + unsupported + failed) / total + ended_weight / whole.weight) / 2 + "
-    "begun, 1)"
+    "                      ELSE least(1, begun +"
+    "                                    ((done + unsupported + failed) / total + ended_weight / whole.weight) / 2)"
     "                 END AS progress, (done / total + done_weight / whole.weight) / 2 + begun AS timed) AS shares"
     " ORDER BY chosen.id";
 

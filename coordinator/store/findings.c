@@ -5,8 +5,8 @@
 #define GIVEN_TRIALS                                                                                                   \
     " agent::uuid, job, token, number::integer, solver, config, outcome, time_ms, message"                             \
     " FROM (SELECT unnest($1::text[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::float8[]),"              \
-    "              unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::float8[]), "                 \
-    "unnest($9::text[]))"                                                                                              \
+    "              unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::float8[]),"                  \
+    "              unnest($9::text[]))"                                                                                \
     "      AS given (agent, job, token, number, solver, config, outcome, time_ms, message)"
 
 bool findings_keep_trials(struct store *store, const GPtrArray *calls, struct shoal_error *error)

@@ -12,8 +12,7 @@ extern const char fleet_session[];
 
 bool fleet_begin(struct store *store, const struct terms *terms, struct shoal_error *error);
 
-/* Within a transaction. The fleet stands still from here to its end, so take any lock that may be long in coming first.
- */
+/* The fleet stands still from here to the transaction's end, so first take any lock that may be long in coming. */
 bool fleet_halt(struct store *store, struct shoal_error *error);
 
 /* The assignments that put a job back in the queue. Its trials stay. */

@@ -8,8 +8,8 @@ static const char history_sql[] =
     "    JOIN agents ON agents.id = matches.agent_id WHERE jobs.id = $1 AND agents.id = $2"
     "), winners AS ("
     "    SELECT solver, config FROM job JOIN results USING (problem_id, target)"
-    "    WHERE solvers ? solver AND (SELECT true FROM source_results WHERE (source_id, result_id) = (base_id, "
-    "results.id))"
+    "    WHERE solvers ? solver"
+    "      AND (SELECT true FROM source_results WHERE (source_id, result_id) = (base_id, results.id))"
     /* The newest result of a search that was no smaller. Without some of its rivals, the same budget is a larger one.
      * The result will not do if the base has another config to try. */
     "), reusable AS ("
@@ -27,7 +27,7 @@ static const char history_sql[] =
      * newest trial counts. */
     "), tried AS ("
     "    SELECT DISTINCT ON (solver, config) solver, config, outcome, time_ms FROM ("
-    "        SELECT trials.*, job.retried, "
+    "        SELECT trials.*, job.retried,"
     "               bool_or(outcome IN ('ok', 'too_slow')) OVER (PARTITION BY trials.token) AS telling"
     "        FROM job JOIN jobs AS twin USING (problem_id, target) JOIN trials ON trials.job_id = twin.id"
     "        JOIN agents ON agents.id = trials.agent_id"

@@ -30,14 +30,14 @@ static const char take_back_sql[] =
     "    JOIN problems ON problems.id = jobs.problem_id,"
     "    LATERAL (SELECT count(*) FILTER (WHERE kind = 'silent') +"
     "                    count(DISTINCT name) FILTER (WHERE kind = 'sick') AS deaths, count(*) AS lapses,"
-    "                    string_agg(format('%s (%s) %s', name, device, left(cause, 500)), '; ' ORDER BY token) AS "
-    "causes"
+    "                    string_agg(format('%s (%s) %s', name, device, left(cause, 500)), '; ' ORDER BY token)"
+    "                    AS causes"
     "             FROM setbacks JOIN agents ON agents.id = setbacks.agent_id"
     "             WHERE job_id = jobs.id AND kind IN ('silent', 'returned', 'sick')) AS record"
     ")"
     "UPDATE jobs SET state = CASE WHEN over THEN 'failed' ELSE 'queued' END, ended_at = CASE WHEN over THEN now() END,"
-    "                message = CASE WHEN over THEN format('%s agents were lost while running it: %s', lapses, causes) "
-    "END,"
+    "                message = CASE WHEN over"
+    "                          THEN format('%s agents were lost while running it: %s', lapses, causes) END,"
     "                doubted = deaths > 1 OR EXISTS (SELECT FROM setbacks WHERE job_id = jobs.id"
     "                                                                       AND kind IN ('failed', 'unfit')),"
     "                agent_id = NULL, token = NULL, started_at = NULL"
@@ -56,8 +56,8 @@ static const char silence_sql[] =
     "), forgotten AS ("
     "    DELETE FROM setbacks USING lost"
     "    WHERE job_id = lost.id AND kind IN ('silent', 'returned') AND advanced_at > started_at + interval '10 s'"
-    "      AND EXISTS (SELECT FROM trials WHERE job_id = lost.id AND token = lost.token AND outcome IN ('ok', "
-    "'too_slow'))"
+    "      AND EXISTS (SELECT FROM trials WHERE job_id = lost.id AND token = lost.token"
+    "                                       AND outcome IN ('ok', 'too_slow'))"
     ")"
     "INSERT INTO setbacks SELECT id, token, agent_id, 'silent', 'fell silent' FROM lost RETURNING agent_id AS agent";
 
@@ -80,8 +80,8 @@ bool setbacks_sick(struct store *store, const struct terms *terms, struct call *
     /* Only a device that was sound until this job is evidence against the job. */
     static const char sql[] =
         "WITH job AS ("
-        "    SELECT jobs.id, token, agent_id, proven AND strikes = 0 AS sound FROM jobs JOIN agents ON agents.id = "
-        "agent_id"
+        "    SELECT jobs.id, token, agent_id, proven AND strikes = 0 AS sound"
+        "    FROM jobs JOIN agents ON agents.id = agent_id"
         "    WHERE (agent_id, jobs.id, token) = ($1, $3, $4) AND ended_at IS NULL"
         "), noted AS (INSERT INTO setbacks SELECT id, token, agent_id, 'sick', 'broke: ' || $5 FROM job WHERE sound)"
         "UPDATE agents SET strikes = greatest(strikes + 1, " STRIKES "), quarantine = $5, resting_until = " REST(
@@ -129,8 +129,8 @@ static const char strike_sql[] =
 static const char doubt_sql[] =
     "WITH doubted AS ("
     "    UPDATE jobs SET " JOB_QUEUED_AGAIN ", doubted = true, searched_s = 0 FROM setbacks"
-    "    WHERE setbacks.agent_id = $1 AND (jobs.id, jobs.token) = (setbacks.job_id, setbacks.token) AND state = "
-    "'failed'"
+    "    WHERE setbacks.agent_id = $1 AND (jobs.id, jobs.token) = (setbacks.job_id, setbacks.token)"
+    "      AND state = 'failed'"
     "      AND (SELECT count(*) FROM setbacks WHERE job_id = jobs.id AND kind IN ('failed', 'unfit')) = 1"
     "      AND CASE WHEN jobs.id = $2 AND EXISTS (SELECT FROM witnesses WHERE job_id = $2) THEN true"
     "               ELSE $3 AND kind = 'failed' AND"

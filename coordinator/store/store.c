@@ -52,12 +52,12 @@ static bool connect_again(struct store *store, struct shoal_error *error)
     if (store->server && !private_server_start(store->server, error))
         return false;
     /* What the URL says overrides the defaults before it. They notice a dead network within 15 s. */
-    const char *const keys[] = {
-        "connect_timeout",           "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
-        "fallback_application_name", "dbname",          "client_encoding",     NULL};
-    const char *const values[] = {"10",    "5",     "2",
-                                  "15000", "shoal", store->url ? store->url : private_server_address(store->server),
-                                  "UTF8",  NULL};
+    // clang-format off
+    const char *const keys[] = {"connect_timeout", "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
+                                "fallback_application_name", "dbname", "client_encoding", NULL};
+    const char *const values[] = {"10", "5", "2", "15000",
+                                  "shoal", store->url ? store->url : private_server_address(store->server), "UTF8", NULL};
+    // clang-format on
     store->connection = PQconnectdbParams(keys, values, 1);
     if (PQstatus(store->connection) != CONNECTION_OK)
         return shoal_fail(error, "cannot connect to the database: %s", PQerrorMessage(store->connection));
