@@ -4,7 +4,6 @@
 #include "agent/compile/fleet_cache.h"
 #include "core/error.h"
 #include "core/log.h"
-#include "core/retry.h"
 
 #include "kernels/plan.h"
 
@@ -30,8 +29,8 @@ struct compilation {
     struct shoal_target target;
     char *agent;
     GBytes *source;
-    int waits; /* for another agent that is compiling it */
-    gint64 not_before;
+    gint64 awaited_since, not_before; /* while another agent is compiling it */
+
     bool ended;
     enum outcome outcome;
     bool blames_host;
@@ -42,10 +41,9 @@ struct compilation {
 enum {
     TRIVIAL_TIMEOUT_S = 60,
     AHEAD_PER_COMPILER = 4,
+    LEAST_WAIT_US = 50000,
     DELIVERED_FOR_US = 300 * G_USEC_PER_SEC, /* the fleet's cache forgets too */
 };
-
-static const struct retry_policy awaited = {.first_ms = 100, .longest_ms = 1000};
 
 static enum transfer ask(struct child *child, const char *action, const struct shoal_target *target, GBytes *body,
                          double timeout_s, struct frame *reply, struct shoal_error *error)
@@ -127,7 +125,9 @@ static void attend(struct pool *pool, struct child *child, struct compilation *c
     gint64 now = g_get_monotonic_time();
     compilation->ended = answer != FLEET_IS_ON_IT || pool->options.for_others;
     if (!compilation->ended) {
-        compilation->not_before = now + retry_delay_ms(&awaited, compilation->waits++) * G_TIME_SPAN_MILLISECOND;
+        /* A share of the wait so far: quick code is noticed quickly, and a long wait costs few requests. */
+        compilation->awaited_since = compilation->awaited_since ? compilation->awaited_since : now;
+        compilation->not_before = now + CLAMP((now - compilation->awaited_since) / 8, LEAST_WAIT_US, G_USEC_PER_SEC);
         g_queue_push_head(&pool->waiting, compilation);
     }
     if (now - pool->delivered_since > DELIVERED_FOR_US) {
