@@ -165,7 +165,7 @@ enum link_status link_ask(struct link *link, enum message_type type, const cJSON
 enum link_status link_insist(struct link *link, enum message_type type, const cJSON *request, cJSON **reply,
                              struct shoal_error *error)
 {
-    for (int attempt = 0;; attempt = MIN(attempt + 1, 20)) {
+    for (int attempt = 0;; attempt++) {
         enum link_status status = link_ask(link, type, request, reply, error);
         if (status != LINK_UNANSWERED || stop_wait(link->stop, retry_delay_ms(&unanswered, attempt)))
             return status;

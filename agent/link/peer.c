@@ -83,7 +83,7 @@ static bool connect_once(struct peer *peer)
 static void *dial(void *data)
 {
     struct peer *peer = data;
-    for (int attempt = 0;; attempt = MIN(attempt + 1, 20)) {
+    for (int attempt = 0;; attempt++) {
         if (connect_once(peer))
             attempt = 0;
         G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);

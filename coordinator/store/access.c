@@ -28,8 +28,7 @@ cJSON *access_revoke(struct store *store, const char *name, struct shoal_error *
         "     gone AS (UPDATE agents SET left_at = now()"
         "              WHERE left_at IS NULL AND access_token_id = (SELECT id FROM revoked) RETURNING id),"
         "     distrusted AS (DELETE FROM code WHERE access_token_id = (SELECT id FROM revoked)),"
-        "     requeued AS (UPDATE jobs SET " JOB_QUEUED_AGAIN
-        "                  WHERE state = 'running' AND agent_id IN (SELECT id FROM gone))"
+        "     requeued AS (" REQUEUE_JOBS_OF_GONE ")"
         "SELECT name, (SELECT count(*) FROM gone) AS devices FROM revoked";
     g_autoptr(cJSON) outcome =
         store_begin(store, error) && fleet_halt(store, error) ? store_row(store, sql, PARAMETERS(name), error) : NULL;

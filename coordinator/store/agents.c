@@ -2,10 +2,6 @@
 
 #include "coordinator/store/fleet.h"
 
-/* Follows a WITH clause named `gone`. */
-#define REQUEUE_JOBS_OF_GONE                                                                                           \
-    "UPDATE jobs SET " JOB_QUEUED_AGAIN " WHERE state = 'running' AND agent_id IN (SELECT id FROM gone)"
-
 bool agents_greet(struct store *store, const struct terms *terms, const struct call *hello, struct shoal_error *error)
 {
     static const char sql[] =

@@ -15,10 +15,15 @@ static cJSON *find(struct store *store, const char *name, struct shoal_error *er
                                                                                         : NULL;
 }
 
+static cJSON *begin_and_find(struct store *store, const char *name, struct shoal_error *error)
+{
+    return store_begin(store, error) ? find(store, name, error) : NULL;
+}
+
 /* Begins a transaction in which the fleet stands still. */
 static cJSON *find_and_halt(struct store *store, const char *name, struct shoal_error *error)
 {
-    g_autoptr(cJSON) locked = store_begin(store, error) ? find(store, name, error) : NULL;
+    g_autoptr(cJSON) locked = begin_and_find(store, name, error);
     return locked && fleet_halt(store, error) ? find(store, name, error) : NULL;
 }
 
@@ -70,7 +75,7 @@ cJSON *control_retry(struct store *store, const char *name, struct shoal_error *
                        setbacks_pardon(store, json_text(found, "id"), false, error),
                    error))
         return NULL;
-    g_autoptr(cJSON) campaign = store_begin(store, error) ? find(store, name, error) : NULL;
+    g_autoptr(cJSON) campaign = begin_and_find(store, name, error);
     g_autoptr(cJSON) retried = campaign && check_not_cancelled(campaign, error)
                                    ? store_row(store, sql, PARAMETERS(json_text(campaign, "id")), error)
                                    : NULL;
@@ -133,7 +138,7 @@ cJSON *control_delete(struct store *store, const char *name, struct shoal_error 
                   setbacks_pardon(store, json_text(found, "id"), true, error);
     if (!store_end(store, paused, error))
         return NULL;
-    g_autoptr(cJSON) campaign = store_begin(store, error) ? find(store, name, error) : NULL;
+    g_autoptr(cJSON) campaign = begin_and_find(store, name, error);
     g_autoptr(cJSON) removed = campaign ? remove_campaign(store, campaign, error) : NULL;
     return store_end(store, removed != NULL, error) ? outcome(name, "jobs", json_number(removed, "count")) : NULL;
 }

@@ -99,13 +99,18 @@ bool setbacks_sick(struct store *store, const struct terms *terms, struct call *
     return store_run_of(store, take_back_sql, NO_PARAMETERS, agents, error);
 }
 
+/* The assignments that take back `pardoned.count` strikes, and the quarantine with them if too few are left. */
+#define STRIKES_TAKEN_BACK                                                                                             \
+    "strikes = greatest(strikes - pardoned.count, 0),"                                                                 \
+    " quarantine = CASE WHEN strikes - pardoned.count >= " STRIKES " THEN quarantine END,"                             \
+    " resting_until = CASE WHEN strikes - pardoned.count >= " STRIKES " THEN resting_until END"
+
 /* A device that fails a job after another clears that other of it, and gets no strike itself. */
 static const char note_sql[] =
     "WITH earlier AS ("
     "    SELECT agent_id, kind FROM setbacks WHERE job_id = $2 AND kind IN ('failed', 'unfit') AND agent_id <> $1"
     "), cleared AS ("
-    "    UPDATE agents SET strikes = strikes - 1, quarantine = CASE WHEN strikes > " STRIKES " THEN quarantine END,"
-    "                      resting_until = CASE WHEN strikes > " STRIKES " THEN resting_until END"
+    "    UPDATE agents SET " STRIKES_TAKEN_BACK " FROM (SELECT 1 AS count) AS pardoned"
     "    WHERE id IN (SELECT agent_id FROM earlier WHERE kind = 'failed') AND strikes > 0"
     ")"
     "INSERT INTO setbacks VALUES ($2, $3, $1, CASE WHEN $4 THEN 'failed' ELSE 'unfit' END, $5)"
@@ -181,9 +186,7 @@ bool setbacks_judge(struct store *store, const struct terms *terms, const GPtrAr
 bool setbacks_pardon(struct store *store, const char *campaign, bool all, struct shoal_error *error)
 {
     static const char sql[] =
-        "UPDATE agents SET strikes = greatest(strikes - count, 0),"
-        "                  quarantine = CASE WHEN strikes - count >= " STRIKES " THEN quarantine END,"
-        "                  resting_until = CASE WHEN strikes - count >= " STRIKES " THEN resting_until END"
+        "UPDATE agents SET " STRIKES_TAKEN_BACK
         " FROM (SELECT setbacks.agent_id, count(*) FROM setbacks JOIN jobs ON jobs.id = job_id"
         "       WHERE campaign_id = $1 AND kind = 'failed' AND ($2 OR state = 'failed') GROUP BY 1) AS pardoned"
         " WHERE id = agent_id AND strikes > 0";
