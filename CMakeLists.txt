@@ -49,21 +49,14 @@ target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON Thread
 
 add_library(kernels OBJECT
     kernels/builtins.c kernels/plan.c kernels/space.c
-    kernels/conv/cpu_gemm.c kernels/conv/gpu_gemm.c kernels/conv/operator.c kernels/conv/view.c
     kernels/device/compiler.c kernels/device/cpu.c kernels/device/cpu_compiler.c kernels/device/device.c
     kernels/device/gpu.c kernels/device/gpu_compiler.c
     kernels/device/vendor.c kernels/device/vendor_cuda.c kernels/device/vendor_hip.c)
 target_include_directories(kernels PUBLIC kernels/include)
 target_link_libraries(kernels PUBLIC base ${CMAKE_DL_LIBS})
 embed_source(kernels shoal_kernel_source kernels/include/shoal_kernel.h)
-embed_source(kernels reference_source kernels/conv/reference.kernel.c)
-embed_source(kernels cpu_gemm_source kernels/conv/cpu_gemm.kernel.c)
-embed_source(kernels gpu_gemm_source kernels/conv/gpu_gemm.kernel.hip)
-set(every_solver kernels/include/shoal_kernel.h kernels/include/shoal_plugin.h kernels/conv/view.c)
-embed_version(kernels cpu_gemm_version ${every_solver} kernels/conv/cpu_gemm.c kernels/conv/cpu_gemm.kernel.c
-              kernels/device/cpu_compiler.c)
-embed_version(kernels gpu_gemm_version ${every_solver} kernels/conv/gpu_gemm.c kernels/conv/gpu_gemm.kernel.hip
-              kernels/device/vendor_cuda.c kernels/device/vendor_hip.c)
+set(every_solver kernels/include/shoal_kernel.h kernels/include/shoal_plugin.h)
+include(cmake/conv.cmake)
 
 add_library(libshoal SHARED)
 set_target_properties(libshoal PROPERTIES OUTPUT_NAME shoal)
@@ -101,28 +94,7 @@ embed_source(agent check_source agent/measure/check.kernel.c)
 add_executable(shoal-agent agent/main.c)
 target_link_libraries(shoal-agent PRIVATE agent)
 
-add_library(coordinator STATIC
-    coordinator/cli/access.c coordinator/cli/agents.c coordinator/cli/certificate.c coordinator/cli/control.c
-    coordinator/cli/db.c coordinator/cli/export.c coordinator/cli/key_argument.c coordinator/cli/local_agent.c
-    coordinator/cli/options.c coordinator/cli/output.c coordinator/cli/pins.c coordinator/cli/problems.c
-    coordinator/cli/results.c coordinator/cli/serve.c coordinator/cli/status.c coordinator/cli/submit.c
-    coordinator/cli/summary.c coordinator/cli/tune.c coordinator/cli/watch.c
-    coordinator/dispatch/answer.c coordinator/dispatch/dispatcher.c coordinator/dispatch/inbox.c
-    coordinator/dispatch/listener.c coordinator/dispatch/outbox.c coordinator/dispatch/request.c
-    coordinator/input/command_reader.c coordinator/input/command_writer.c coordinator/input/driver_flags.c
-    coordinator/input/line.c coordinator/input/lines.c coordinator/input/overrides.c coordinator/input/problem_list.c
-    coordinator/input/words.c
-    coordinator/store/access.c coordinator/store/agents.c coordinator/store/assign.c coordinator/store/campaigns.c
-    coordinator/store/claims.c coordinator/store/cluster.c coordinator/store/code.c coordinator/store/columns.c
-    coordinator/store/control.c coordinator/store/enqueue.c coordinator/store/findings.c coordinator/store/fleet.c
-    coordinator/store/history.c coordinator/store/leases.c coordinator/store/migrate.c
-    coordinator/store/private_server.c coordinator/store/results.c coordinator/store/setbacks.c
-    coordinator/store/store.c coordinator/store/submit.c)
-target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::ARCHIVE PkgConfig::CRYPTO "${NNG}")
-embed_list(coordinator migrations schema/001_campaigns.sql schema/002_fleet.sql schema/003_tallies.sql)
-embed_source(coordinator roles_sql schema/roles.sql)
-add_executable(shoal coordinator/cli/main.c)
-target_link_libraries(shoal PRIVATE coordinator)
+include(cmake/coordinator.cmake)
 
 if(SHOAL_TESTS)
     enable_testing()

@@ -6,7 +6,7 @@ embed_source(test_solvers faulty_source tests/plugin/faulty.kernel.c)
 add_library(test_plugin MODULE $<TARGET_OBJECTS:test_solvers>)
 set_target_properties(test_plugin PROPERTIES PREFIX "")
 
-set(suites verification solvers reference commands files keys messages search targets)
+set(suites verification solvers reference commands files keys messages search targets reorder transposed)
 list(TRANSFORM suites REPLACE "(.+)" "unit/\\1.c" OUTPUT_VARIABLE sources)
 add_executable(unit-tests unit/main.c unit/rig.c unit/gpu_compilers.c ${sources} $<TARGET_OBJECTS:test_solvers>)
 target_link_libraries(unit-tests PRIVATE agent coordinator PkgConfig::CHECK)

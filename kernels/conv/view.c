@@ -20,10 +20,14 @@ static int phases(const struct shoal_conv *conv, int axis)
 bool view_applies(const struct shoal_conv *conv, struct shoal_error *reason)
 {
     enum shoal_type type = conv->tensors[SHOAL_CONV_X].type;
-    if (type != SHOAL_FP32 && type != SHOAL_FP16 && type != SHOAL_BF16)
-        return shoal_fail(reason, "it takes FP32, FP16 and BF16, not %s", type_name(type));
+    bool integers = type == SHOAL_INT8;
+    if (type != SHOAL_FP32 && type != SHOAL_FP16 && type != SHOAL_BF16 && !integers)
+        return shoal_fail(reason, "it takes FP32, FP16, BF16 and INT8, not %s", type_name(type));
+    if (integers && (conv->direction != SHOAL_FORWARD || conv->tensors[SHOAL_CONV_Y].type != SHOAL_INT32))
+        return shoal_fail(reason, "it takes INT8 only forward, and with an INT32 output");
     for (int i = 0; i < SHOAL_CONV_TENSORS; i++) {
-        if (conv->tensors[i].type != type || conv->tensors[i].cast != SHOAL_NO_TYPE)
+        if ((conv->tensors[i].type != type && !(integers && i == SHOAL_CONV_Y)) ||
+            conv->tensors[i].cast != SHOAL_NO_TYPE)
             return shoal_fail(reason, "it takes no mixed types and no casts");
         if (strchr(conv->tensors[i].layout, 'c'))
             return shoal_fail(reason, "it takes no vectorised layout such as %s", conv->tensors[i].layout);

@@ -136,9 +136,12 @@ static enum run_status run(struct device *device, struct module *module, const s
         found = kernels[i] || shoal_fail(error, "the code has no kernel named %s", plan->launches[i].kernel);
     }
     double start = now_ms();
-    for (int repeat = 0; found && repeat < repeats; repeat++)
-        for (int i = 0; i < plan->launch_count; i++)
-            kernels[i](buffers, plan->launches[i].arguments);
+    for (int repeat = 0; found && repeat < repeats; repeat++) {
+        for (int i = 0; i < plan->launch_count; i++) {
+            struct buffers placed = device_place_buffers(buffers, &plan->launches[i]);
+            kernels[i](&placed, plan->launches[i].arguments);
+        }
+    }
     *ms = (now_ms() - start) / repeats;
     free(kernels);
     return found ? RUN_DONE : RUN_REFUSED;

@@ -17,3 +17,15 @@ int device_count(enum shoal_device_kind kind, struct shoal_error *reason)
 {
     return gpu_count(vendor_of(kind), reason);
 }
+
+struct buffers device_place_buffers(const struct buffers *buffers, const struct shoal_launch *launch)
+{
+    struct buffers placed = *buffers;
+    for (int i = 0; i < SHOAL_MAX_TENSORS; i++) {
+        const struct shoal_place *place = &launch->places[i];
+        char *start = place->buffer == SHOAL_WORKSPACE ? buffers->workspace : buffers->tensors[place->buffer];
+        if (place->moved)
+            placed.tensors[i] = start + place->offset;
+    }
+    return placed;
+}

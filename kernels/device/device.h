@@ -10,6 +10,9 @@ struct buffers {
     void *workspace;
 };
 
+/* What one launch receives of the plan's buffers. */
+struct buffers device_place_buffers(const struct buffers *buffers, const struct shoal_launch *launch);
+
 enum run_status {
     RUN_DONE,
     RUN_REFUSED, /* a launch did not start; the device can go on */

@@ -83,7 +83,8 @@ static bool launch_plan(struct gpu *gpu, const struct shoal_plan *plan, const gp
 {
     for (int i = 0; i < plan->launch_count; i++) {
         const struct shoal_launch *launch = &plan->launches[i];
-        void *parameters[] = {(void *)buffers, (void *)launch->arguments};
+        struct buffers placed = device_place_buffers(buffers, launch);
+        void *parameters[] = {&placed, (void *)launch->arguments};
         if (!CALL(gpu, "launch", error, launch, kernels[i], launch->grid[0], launch->grid[1], launch->grid[2],
                   launch->block, 1, 1, launch->shared_bytes, gpu->stream, parameters, NULL))
             return fail_within(error, "%s", launch->kernel);

@@ -7,6 +7,9 @@
 #define SHOAL_TYPE_FP32 1
 #define SHOAL_TYPE_FP16 2
 #define SHOAL_TYPE_BF16 3
+#define SHOAL_TYPE_INT8 4
+#define SHOAL_TYPE_INT32 5
+#define SHOAL_TYPE_FP64 7
 
 struct shoal_buffers {
     void *tensors[7]; /* in the order of the operator's signature, each aligned to 256 bytes */

@@ -15,15 +15,41 @@ enum {
     SHOAL_MAX_PARAMETERS = 16,
     SHOAL_MAX_VALUES = 32,
     SHOAL_MAX_TENSORS = 7,
+    SHOAL_WORKSPACE = SHOAL_MAX_TENSORS, /* as the number of a buffer */
+    SHOAL_MAX_MAPS = 3,
+    SHOAL_MAX_LIBRARIES = 4,
 };
 
 #define SHOAL_MAX_ALGORITHM_ERROR (1.0 / 32)
+
+/* Gives a kernel, in the place of one tensor, another buffer of the plan or a part of one. */
+struct shoal_place {
+    bool moved;
+    int buffer;
+    size_t offset; /* bytes, a multiple of 256 */
+};
+
+/* A tensor as the bulk copy engine of sm_90 sees it, with the innermost axis first. What lies outside reads as zero. */
+struct shoal_tensor_map {
+    int tensor; /* among those that the kernel receives */
+    int element_bytes, rank, swizzle_bytes;
+    unsigned long long sizes[5], strides[5]; /* strides count bytes, and the first is not read */
+    unsigned box[5];
+    /* Unless it is 0, a copy takes box[0] channels of this many pixels. They lie `steps` apart, from `lower` to `upper`
+     * past the end of each spatial axis. */
+    unsigned pixels;
+    int lower[3], upper[3], steps[3];
+};
 
 /* A CPU kernel is called once, and has no use for the grid, the block or shared memory. */
 struct shoal_launch {
     const char *kernel;
     unsigned grid[3], block, shared_bytes;
     long long arguments[64]; /* the kernel's own structure */
+    struct shoal_place places[SHOAL_MAX_TENSORS];
+    /* A kernel with maps has a third parameter: SHOAL_MAX_MAPS of CUDA's CUtensorMap. */
+    struct shoal_tensor_map maps[SHOAL_MAX_MAPS];
+    int map_count;
 };
 
 /* One source and the launches of its kernels, in order. A function that fills a plan receives it zeroed.
@@ -32,6 +58,7 @@ struct shoal_launch {
  * by that text, so shapes belong in the launches' arguments, and only the config and coarse traits in definitions. */
 struct shoal_plan {
     const char *source;
+    const char *libraries[SHOAL_MAX_LIBRARIES]; /* more sources, compiled before it */
     char definitions[1024];
     struct shoal_launch *launches;
     int launch_count;
@@ -40,7 +67,8 @@ struct shoal_plan {
      * be exact on small integers. Any other, such as Winograd's, gives the error that it adds, as a share of an
      * element's typical size, up to SHOAL_MAX_ALGORITHM_ERROR. */
     double algorithm_error;
-    bool overflowed; /* set by the helpers below, and reported by Shoal */
+    bool nondeterministic; /* two runs on the same inputs may differ in their last bits */
+    bool overflowed;       /* set by the helpers below, and reported by Shoal */
 };
 
 static inline void shoal_plan_define(struct shoal_plan *plan, const char *name, int value)
@@ -49,6 +77,25 @@ static inline void shoal_plan_define(struct shoal_plan *plan, const char *name, 
     size_t room = sizeof plan->definitions - used;
     if ((size_t)snprintf(plan->definitions + used, room, "#define %s %d\n", name, value) >= room)
         plan->overflowed = true;
+}
+
+static inline void shoal_plan_library(struct shoal_plan *plan, const char *source)
+{
+    int i = 0;
+    while (i < SHOAL_MAX_LIBRARIES && plan->libraries[i] && plan->libraries[i] != source)
+        i++;
+    if (i < SHOAL_MAX_LIBRARIES)
+        plan->libraries[i] = source;
+    else
+        plan->overflowed = true;
+}
+
+/* Adds a part to the workspace. */
+static inline struct shoal_place shoal_plan_reserve(struct shoal_plan *plan, size_t bytes)
+{
+    struct shoal_place place = {true, SHOAL_WORKSPACE, (plan->workspace + 255) / 256 * 256};
+    plan->workspace = place.offset + bytes;
+    return place;
 }
 
 /* Adds a launch, with a copy of its arguments. */
@@ -71,7 +118,8 @@ static inline void shoal_plan_launch(struct shoal_plan *plan, struct shoal_launc
 static inline struct shoal_launch shoal_launch_each(const char *kernel, long long count)
 {
     long long blocks = count / 256 + 1;
-    struct shoal_launch launch = {kernel, {blocks < 16384 ? (unsigned)blocks : 16384, 1, 1}, 256, 0, {0}};
+    struct shoal_launch launch = {
+        .kernel = kernel, .grid = {blocks < 16384 ? (unsigned)blocks : 16384, 1, 1}, .block = 256};
     return launch;
 }
 

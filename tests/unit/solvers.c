@@ -62,7 +62,7 @@ END_TEST
 START_TEST(refusals_give_their_reason)
 {
     static const char *const cases[][3] = {
-        {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-INT8INT8INT32-F", "not INT8"},
+        {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-INT8-F", "an INT32 output"},
         {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-FP16-F_ciFP8", "no casts"},
         {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-1-NCHW-FP32-F", "no bias"},
         {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-FP32-F_new", "suffix _new"},

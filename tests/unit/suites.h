@@ -10,7 +10,9 @@
 
 #define SUITES(X)                                                                                                      \
     X(commands)                                                                                                        \
-    X(keys) X(targets) X(files) X(messages) X(search) X(reference) X(solvers) X(verification) X(hiprtc) X(nvrtc)
+    X(keys)                                                                                                            \
+    X(targets) X(files) X(messages) X(search) X(reference) X(solvers) X(verification) X(reorder) X(transposed)         \
+        X(hiprtc) X(nvrtc)
 
 #define DECLARE_SUITE(name) void add_##name(TCase *tests);
 SUITES(DECLARE_SUITE)
