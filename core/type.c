@@ -23,6 +23,11 @@ int type_size(enum shoal_type type)
     return types[type].size;
 }
 
+bool type_is_integer(enum shoal_type type)
+{
+    return type == SHOAL_INT8 || type == SHOAL_INT32 || type == SHOAL_INT64;
+}
+
 enum shoal_type type_read(const char **text)
 {
     for (int type = SHOAL_FP32; type < COUNT(types); type++) {

@@ -6,6 +6,7 @@
 
 const char *type_name(enum shoal_type type);
 int type_size(enum shoal_type type);
+bool type_is_integer(enum shoal_type type);
 
 /* Reads the name at `*text` and moves past it. SHOAL_NO_TYPE when there is none. */
 enum shoal_type type_read(const char **text);

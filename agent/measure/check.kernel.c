@@ -13,22 +13,35 @@ SHOAL_FUNCTION double absolute(double value)
     return value < 0 ? -value : value;
 }
 
-SHOAL_FUNCTION float rounded(int type, float value)
+SHOAL_FUNCTION int is_integer(int type)
 {
-    return type == SHOAL_TYPE_FP32 ? value : shoal_widen(type, shoal_narrow(type, value));
+    return type == SHOAL_TYPE_INT8 || type == SHOAL_TYPE_INT32;
+}
+
+SHOAL_FUNCTION double rounded(int type, double value)
+{
+    if (type == SHOAL_TYPE_FP64)
+        return value;
+    if (is_integer(type))
+        return shoal_saturate(type, value);
+    return type == SHOAL_TYPE_FP32 ? (float)value : shoal_widen(type, shoal_narrow(type, (float)value));
 }
 
 /* Random values keep away from zero, since some matrix units flush subnormal inputs. */
-SHOAL_FUNCTION float input_value(const struct check_input *input, long long index)
+SHOAL_FUNCTION double input_value(const struct check_input *input, long long index)
 {
     unsigned chance = scramble(scramble((unsigned)index + input->seed) ^ (input->seed + (unsigned)(index >> 32)));
     unsigned bits = scramble(chance);
+    if (is_integer(input->type))
+        return input->values == CHECK_LARGE_INTEGERS ? (int)(bits >> 26) + 64 : (int)(bits >> 24) - 128;
     float size = (float)(int)(bits >> 9 | 1) * (1.0F / 8388608) + 1.0F / 64;
-    if (input->integers)
+    if (input->values == CHECK_SMALL_INTEGERS)
         size = chance < input->zero_below    ? 0
                : ~chance < input->wide_below ? CHECK_WIDE_INTEGER
                : bits & 2                    ? 2.0F
                                              : 1.0F;
+    else if (input->type == SHOAL_TYPE_FP64)
+        return (bits & 1 ? -size : size) + (chance >> 3) * (1.0 / 4503599627370496.0);
     return bits & 1 ? -size : size;
 }
 
@@ -36,7 +49,12 @@ SHOAL_KERNEL(write_input, struct check_input)
 {
     (void)buffers;
     SHOAL_EACH (i, arguments.elements)
-        shoal_store(arguments.type, arguments.tensor, i, input_value(&arguments, i));
+        shoal_store_double(arguments.type, arguments.tensor, i, input_value(&arguments, i));
+}
+
+SHOAL_FUNCTION int holds_input(const struct check_input *input, long long i)
+{
+    return shoal_load_double(input->type, input->tensor, i) == rounded(input->type, input_value(input, i));
 }
 
 SHOAL_KERNEL(check_input, struct check_input)
@@ -44,8 +62,7 @@ SHOAL_KERNEL(check_input, struct check_input)
     (void)buffers;
     unsigned long long changed = 0;
     SHOAL_EACH (i, arguments.elements)
-        changed +=
-            shoal_load(arguments.type, arguments.tensor, i) != rounded(arguments.type, input_value(&arguments, i));
+        changed += !holds_input(&arguments, i);
     if (changed > 0)
         SHOAL_ATOMIC_ADD(arguments.changed, changed);
 }
@@ -63,38 +80,64 @@ SHOAL_KERNEL(check_guards, struct check_guards)
 /* Where integers add up to too much to be exact, any finite value passes: the random inputs answer for that element. */
 SHOAL_FUNCTION double tolerance_at(const struct check_output *output, long long i)
 {
+    if (is_integer(output->start.type))
+        return 0;
     if (output->exact)
         return output->magnitudes[i] < CHECK_EXACT_BELOW ? 0 : 3e38;
     return output->of_value * absolute(output->expected[i]) + output->of_magnitude * output->magnitudes[i] +
            output->least;
 }
 
-SHOAL_FUNCTION int is_poison(const struct check_output *output, long long i)
+/* As an integer the poison is -1. Where that is the right answer, another stands in for it. */
+SHOAL_FUNCTION int integer_poison(const struct check_output *output, long long i)
 {
-    if (output->type == SHOAL_TYPE_FP32)
-        return ((const unsigned *)output->tensor)[i] == 0xffffffffU;
-    return ((const unsigned short *)output->tensor)[i] == 0xffff;
+    return rounded(output->start.type, output->expected[i]) == -1 ? -2 : -1;
+}
+
+SHOAL_KERNEL(poison_integers, struct check_output)
+{
+    (void)buffers;
+    SHOAL_EACH (i, arguments.start.elements)
+        shoal_store_double(arguments.start.type, arguments.start.tensor, i, integer_poison(&arguments, i));
+}
+
+SHOAL_FUNCTION int is_unwritten(const struct check_output *output, long long i)
+{
+    const struct check_input *start = &output->start;
+    if (output->is_read)
+        return holds_input(start, i);
+    if (is_integer(start->type))
+        return shoal_load_double(start->type, start->tensor, i) == integer_poison(output, i);
+    int poisoned = 1;
+    for (int byte = 0; byte < shoal_size(start->type); byte++)
+        poisoned &= ((const unsigned char *)start->tensor)[i * shoal_size(start->type) + byte] == CHECK_POISON;
+    return poisoned;
 }
 
 SHOAL_KERNEL(check_output, struct check_output)
 {
     (void)buffers;
-    unsigned long long wrong = 0, unwritten = 0, first_inverted = 0;
+    const int type = arguments.start.type;
+    unsigned long long wrong = 0, unwritten = 0, gaps = 0, first_inverted = 0;
     float worst = 0;
-    SHOAL_EACH (i, arguments.elements) {
-        float got = shoal_load(arguments.type, arguments.tensor, i);
+    SHOAL_EACH (i, arguments.start.elements) {
+        double got = shoal_load_double(type, arguments.start.tensor, i);
         double difference = absolute(got - arguments.expected[i]);
-        if (difference <= tolerance_at(&arguments, i) || got == rounded(arguments.type, (float)arguments.expected[i])) {
+        if (arguments.magnitudes[i] < 0) {
+            gaps += !is_unwritten(&arguments, i);
+        } else if (difference <= tolerance_at(&arguments, i) || got == rounded(type, arguments.expected[i])) {
             if (arguments.magnitudes[i] > 0 && difference < 3e38 && (float)difference > worst * arguments.magnitudes[i])
                 worst = (float)difference / arguments.magnitudes[i];
         } else {
             first_inverted = wrong++ == 0 ? ~(unsigned long long)i : first_inverted;
-            unwritten += (unsigned)is_poison(&arguments, i);
+            unwritten += (unsigned)is_unwritten(&arguments, i);
         }
     }
     struct check_findings *findings = arguments.findings;
     if (shoal_bits(worst) > findings->error_bits)
         SHOAL_ATOMIC_MAX(&findings->error_bits, shoal_bits(worst));
+    if (gaps > 0)
+        SHOAL_ATOMIC_ADD(&findings->gaps, gaps);
     if (wrong > 0) {
         SHOAL_ATOMIC_ADD(&findings->wrong, wrong);
         SHOAL_ATOMIC_ADD(&findings->unwritten, unwritten);
@@ -109,7 +152,7 @@ SHOAL_KERNEL(describe_first_wrong, struct check_output)
     struct check_findings *findings = arguments.findings;
     SHOAL_EACH (once, findings->wrong > 0) {
         long long i = (long long)~findings->first_wrong_inverted;
-        findings->got = shoal_load(arguments.type, arguments.tensor, i);
+        findings->got = shoal_load_double(arguments.start.type, arguments.start.tensor, i);
         findings->expected = arguments.expected[i];
         findings->tolerance = tolerance_at(&arguments, i);
     }

@@ -16,10 +16,17 @@ struct check_findings {
     unsigned long long damaged[8]; /* for each buffer, bytes of its guard bands that were written */
     unsigned long long changed[8]; /* for each input, elements that were written */
     unsigned long long wrong;      /* elements of the output */
-    unsigned long long unwritten;  /* of those, the ones that still hold the poison */
+    unsigned long long unwritten;  /* of those, the ones that still hold what they held before */
+    unsigned long long gaps;       /* elements of the output that were written, and must not be */
     unsigned long long first_wrong_inverted;
     double got, expected, tolerance; /* at the first wrong element */
     unsigned error_bits;             /* the largest |got - expected| / magnitude, a float */
+};
+
+enum check_values {
+    CHECK_RANDOM,
+    CHECK_SMALL_INTEGERS,
+    CHECK_LARGE_INTEGERS, /* of one sign, so that their sums outgrow fp32 */
 };
 
 /* An input is a function of these alone, so it can be checked without a copy. */
@@ -29,8 +36,8 @@ struct check_input {
     unsigned long long *changed; /* NULL to write the input */
     int type;
     unsigned seed;
-    int integers;
-    unsigned zero_below, wide_below; /* integers only: chances, out of 2^32 */
+    enum check_values values;
+    unsigned zero_below, wide_below; /* small integers only: chances, out of 2^32 */
 };
 
 struct check_guards {
@@ -40,12 +47,11 @@ struct check_guards {
 };
 
 struct check_output {
-    const void *tensor;
+    struct check_input start; /* the tensor, and what it holds before a run if `is_read` */
+    int is_read;
     const double *expected;
     const float *magnitudes;
-    long long elements;
     struct check_findings *findings;
-    int type;
     int exact;
     double of_value, of_magnitude, least; /* the tolerance's three terms */
 };

@@ -9,7 +9,7 @@
 /* Sets the three terms of the tolerance for random inputs. */
 void tolerance_choose(const struct shoal_signature *signature, double algorithm_error, struct check_output *output);
 
-/* Sets the chances of a zero and of a wide integer, for an input of the given type. */
-void tolerance_choose_integers(int64_t terms, struct check_input *input);
+/* Chooses the values that are compared exactly, for an input of the given type. */
+void tolerance_choose_integers(const struct shoal_signature *signature, struct check_input *input);
 
 #endif

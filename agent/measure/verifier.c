@@ -26,7 +26,8 @@ struct verifier {
     } sets[INPUT_SETS];
 };
 
-static const char *const set_names[] = {[INPUTS_RANDOM] = "random", [INPUTS_INTEGERS] = "small-integer"};
+static const char *const value_names[] = {
+    [CHECK_RANDOM] = "random", [CHECK_SMALL_INTEGERS] = "small-integer", [CHECK_LARGE_INTEGERS] = "large-integer"};
 
 void verifier_plan(struct shoal_plan *plan)
 {
@@ -42,23 +43,26 @@ static size_t tensor_bytes(const struct shoal_signature *signature, int tensor)
 
 static bool check_signature(const struct shoal_signature *signature, struct shoal_error *error)
 {
-    if (signature->tensor_count > SHOAL_MAX_TENSORS || signature->output < 0 ||
+    if (signature->tensor_count > SHOAL_MAX_TENSORS - signature->reads_output || signature->output < 0 ||
         signature->output >= signature->tensor_count || signature->terms < 1)
         return shoal_fail(error, "the operator's signature has no output, no terms or too many tensors");
     for (int i = 0; i < signature->tensor_count; i++) {
         enum shoal_type type = signature->tensors[i].type;
-        if ((type != SHOAL_FP32 && type != SHOAL_FP16 && type != SHOAL_BF16) || signature->tensors[i].elements < 1)
-            return shoal_fail(error, "tensor %d of the operator is empty, or not FP32, FP16 or BF16", i);
+        if (type < SHOAL_FP32 || type > SHOAL_FP64 || type == SHOAL_INT64 || signature->tensors[i].elements < 1)
+            return shoal_fail(error, "tensor %d of the operator is empty, or not FP32, FP16, BF16, FP64, INT8 or INT32",
+                              i);
     }
     return true;
 }
 
-static size_t bytes_needed(const struct shoal_signature *signature)
+/* It may be more than a size_t holds. */
+static double bytes_needed(const struct shoal_signature *signature)
 {
-    size_t needed =
-        (size_t)signature->tensors[signature->output].elements * (sizeof(double) + sizeof(float)) * INPUT_SETS;
+    double needed =
+        (double)signature->tensors[signature->output].elements * (sizeof(double) + sizeof(float)) * INPUT_SETS;
     for (int i = 0; i < signature->tensor_count; i++)
-        needed += tensor_bytes(signature, i) * (i == signature->output ? 1 : INPUT_SETS);
+        needed += (double)signature->tensors[i].elements * type_size(signature->tensors[i].type) *
+                  (i == signature->output ? 1 : INPUT_SETS);
     return needed;
 }
 
@@ -66,18 +70,18 @@ static size_t bytes_needed(const struct shoal_signature *signature)
 bool verifier_could_fit(const struct device *device, const struct shoal_signature *signature)
 {
     struct shoal_error reason;
-    return check_signature(signature, &reason) && bytes_needed(signature) <= device->memory / 10 * 9;
+    return check_signature(signature, &reason) && bytes_needed(signature) <= 0.9 * (double)device->memory;
 }
 
 static bool check_capacity(const struct verifier *verifier, struct shoal_error *error)
 {
-    size_t needed = bytes_needed(&verifier->signature);
+    double needed = bytes_needed(&verifier->signature);
     size_t available = 0;
     if (!verifier->device->operations->capacity(verifier->device, &available, error))
         return false;
-    return needed <= available ||
-           shoal_fail(error, "verifying it needs %zu MiB of memory, and the device has %zu MiB free", needed >> 20,
-                      available >> 20);
+    return needed <= (double)available ||
+           shoal_fail(error, "verifying it needs %.0f MiB of memory, and the device has %zu MiB free",
+                      needed / (1 << 20), available >> 20);
 }
 
 static bool run(struct verifier *verifier, struct module *module, const struct shoal_plan *plan,
@@ -88,18 +92,37 @@ static bool run(struct verifier *verifier, struct module *module, const struct s
            verifier->device->operations->run(verifier->device, module, plan, buffers, 1, &ms, error) == RUN_DONE;
 }
 
+static struct check_input input_of(const struct verifier *verifier, enum input_set set, int tensor)
+{
+    const struct shoal_signature *signature = &verifier->signature;
+    struct check_input input = {
+        .tensor = tensor == signature->output ? verifier->output.data : verifier->sets[set].inputs[tensor].data,
+        .elements = signature->tensors[tensor].elements,
+        .type = (int)signature->tensors[tensor].type,
+        .seed = (verifier->seed + (unsigned)((int)set * SHOAL_MAX_TENSORS + tensor)) * 0x9e3779b9U,
+    };
+    if (set == INPUTS_INTEGERS)
+        tolerance_choose_integers(signature, &input);
+    return input;
+}
+
+static struct check_output output_of(const struct verifier *verifier, enum input_set set)
+{
+    return (struct check_output){
+        .start = input_of(verifier, set, verifier->signature.output),
+        .is_read = verifier->signature.reads_output,
+        .expected = (const double *)(void *)verifier->sets[set].expected.data,
+        .magnitudes = (const float *)(void *)verifier->sets[set].magnitudes.data,
+        .findings = (struct check_findings *)(void *)verifier->findings.data,
+        .exact = set == INPUTS_INTEGERS,
+    };
+}
+
 static void plan_input(const struct verifier *verifier, enum input_set set, int tensor, unsigned long long *changed,
                        struct shoal_plan *plan)
 {
-    struct check_input input = {
-        .tensor = verifier->sets[set].inputs[tensor].data,
-        .elements = verifier->signature.tensors[tensor].elements,
-        .type = (int)verifier->signature.tensors[tensor].type,
-        .seed = (verifier->seed + (unsigned)((int)set * SHOAL_MAX_TENSORS + tensor)) * 0x9e3779b9U,
-        .integers = set == INPUTS_INTEGERS,
-    };
+    struct check_input input = input_of(verifier, set, tensor);
     input.changed = changed;
-    tolerance_choose_integers(verifier->signature.terms, &input);
     shoal_plan_launch(plan, shoal_launch_each(changed ? "check_input" : "write_input", input.elements), &input,
                       sizeof input);
 }
@@ -132,6 +155,10 @@ static bool make_set(struct verifier *verifier, enum input_set set, struct modul
         !guarded_fill(expected, 0, error) || !guarded_fill(magnitudes, 0, error))
         return false;
     struct buffers buffers = buffers_of(verifier, set, expected->data, magnitudes->data);
+    if (signature->reads_output) {
+        plan_input(verifier, set, signature->output, NULL, &writes);
+        buffers.tensors[signature->tensor_count] = verifier->output.data;
+    }
     return run(verifier, verifier->checks, &writes, &buffers, error) &&
            (run(verifier, reference, reference_plan, &buffers, error) || fail_within(error, "the reference failed"));
 }
@@ -171,7 +198,15 @@ bool verifier_arm(struct verifier *verifier, enum input_set set, const struct gu
                   struct buffers *buffers, struct shoal_error *error)
 {
     *buffers = buffers_of(verifier, set, verifier->output.data, workspace->data);
-    return guarded_fill(&verifier->output, CHECK_POISON, error);
+    struct check_output output = output_of(verifier, set);
+    SCOPED_PLAN writes = {0};
+    if (output.is_read)
+        plan_input(verifier, set, verifier->signature.output, NULL, &writes);
+    else if (type_is_integer((enum shoal_type)output.start.type))
+        shoal_plan_launch(&writes, shoal_launch_each("poison_integers", output.start.elements), &output, sizeof output);
+    else
+        return guarded_fill(&verifier->output, CHECK_POISON, error);
+    return run(verifier, verifier->checks, &writes, buffers, error);
 }
 
 static void plan_checks(const struct verifier *verifier, enum input_set set, const struct guarded *workspace,
@@ -187,17 +222,9 @@ static void plan_checks(const struct verifier *verifier, enum input_set set, con
     }
     guarded_plan_check(workspace, &findings->damaged[WORKSPACE], plan);
 
-    struct check_output output = {
-        .tensor = verifier->output.data,
-        .expected = (const double *)(void *)verifier->sets[set].expected.data,
-        .magnitudes = (const float *)(void *)verifier->sets[set].magnitudes.data,
-        .elements = signature->tensors[signature->output].elements,
-        .findings = findings,
-        .type = (int)signature->tensors[signature->output].type,
-        .exact = set == INPUTS_INTEGERS,
-    };
+    struct check_output output = output_of(verifier, set);
     tolerance_choose(signature, algorithm_error, &output);
-    shoal_plan_launch(plan, shoal_launch_each("check_output", output.elements), &output, sizeof output);
+    shoal_plan_launch(plan, shoal_launch_each("check_output", output.start.elements), &output, sizeof output);
     shoal_plan_launch(plan, shoal_launch_each("describe_first_wrong", 1), &output, sizeof output);
 }
 
@@ -230,14 +257,20 @@ enum verdict verifier_check(struct verifier *verifier, enum input_set set, const
     float worst = 0;
     memcpy(&worst, &findings.error_bits, sizeof worst);
     *measured_error = worst;
+    if (findings.gaps > 0) {
+        shoal_error_set(error, "it wrote %llu elements in the gaps of its output", findings.gaps);
+        return VERDICT_WRONG;
+    }
     if (findings.wrong == 0)
         return VERDICT_RIGHT;
+    int digits = verifier->signature.tensors[verifier->signature.output].type == SHOAL_FP64 ? 17 : 10;
     g_autofree char *unwritten = g_strdup_printf(", %llu of them left unwritten", findings.unwritten);
     shoal_error_set(error,
-                    "%llu of %" G_GINT64_FORMAT " elements are wrong on %s inputs%s: element %llu is %.9g, and should "
-                    "be %.9g within %.3g",
-                    findings.wrong, verifier->signature.tensors[verifier->signature.output].elements, set_names[set],
-                    findings.unwritten > 0 ? unwritten : "", ~findings.first_wrong_inverted, findings.got,
-                    findings.expected, findings.tolerance);
+                    "%llu of %" G_GINT64_FORMAT " elements are wrong on %s inputs%s: element %llu is %.*g, and should "
+                    "be %.*g within %.3g",
+                    findings.wrong, verifier->signature.tensors[verifier->signature.output].elements,
+                    value_names[output_of(verifier, set).start.values], findings.unwritten > 0 ? unwritten : "",
+                    ~findings.first_wrong_inverted, digits, findings.got, digits, findings.expected,
+                    findings.tolerance);
     return VERDICT_WRONG;
 }

@@ -31,7 +31,7 @@ struct verifier *verifier_new(struct device *device, struct module *checks, cons
                               struct shoal_error *error);
 void verifier_free(struct verifier *verifier);
 
-/* Poisons the output, and gives the buffers for a run. */
+/* Poisons the output, or fills it if it is read, and gives the buffers for a run. */
 bool verifier_arm(struct verifier *verifier, enum input_set set, const struct guarded *workspace,
                   struct buffers *buffers, struct shoal_error *error);
 

@@ -117,10 +117,32 @@ SHOAL_FUNCTION float shoal_widen(int type, unsigned short bits)
     return type == SHOAL_TYPE_FP16 ? shoal_from_fp16(bits) : shoal_from_bits((unsigned)bits << 16);
 }
 
+SHOAL_FUNCTION int shoal_size(int type)
+{
+    if (type == SHOAL_TYPE_FP32 || type == SHOAL_TYPE_INT32)
+        return 4;
+    return type == SHOAL_TYPE_FP64 ? 8 : type == SHOAL_TYPE_INT8 ? 1 : 2;
+}
+
+/* An integer type's nearest value, ties to even. What lies beyond its range gives the range's end. */
+SHOAL_FUNCTION int shoal_saturate(int type, double value)
+{
+    const double most = type == SHOAL_TYPE_INT8 ? 127 : 2147483647;
+    const double no_fraction = 6755399441055744.0; /* 1.5 * 2^52 */
+    return (int)((value > most ? most : value > -most - 1 ? value : -most - 1) + no_fraction - no_fraction);
+}
+
+/* Exact for all types but INT32 and FP64. */
 SHOAL_FUNCTION float shoal_load(int type, const void *tensor, long long index)
 {
     if (type == SHOAL_TYPE_FP32)
         return ((const float *)tensor)[index];
+    if (type == SHOAL_TYPE_INT8)
+        return ((const signed char *)tensor)[index];
+    if (type == SHOAL_TYPE_INT32)
+        return (float)((const int *)tensor)[index];
+    if (type == SHOAL_TYPE_FP64)
+        return (float)((const double *)tensor)[index];
     return shoal_widen(type, ((const unsigned short *)tensor)[index]);
 }
 
@@ -128,8 +150,34 @@ SHOAL_FUNCTION void shoal_store(int type, void *tensor, long long index, float v
 {
     if (type == SHOAL_TYPE_FP32)
         ((float *)tensor)[index] = value;
+    else if (type == SHOAL_TYPE_INT8)
+        ((signed char *)tensor)[index] = (signed char)shoal_saturate(type, value);
+    else if (type == SHOAL_TYPE_INT32)
+        ((int *)tensor)[index] = shoal_saturate(type, value);
+    else if (type == SHOAL_TYPE_FP64)
+        ((double *)tensor)[index] = value;
     else
         ((unsigned short *)tensor)[index] = shoal_narrow(type, value);
+}
+
+/* Exact for every type. */
+SHOAL_FUNCTION double shoal_load_double(int type, const void *tensor, long long index)
+{
+    if (type == SHOAL_TYPE_INT32)
+        return ((const int *)tensor)[index];
+    return type == SHOAL_TYPE_FP64 ? ((const double *)tensor)[index] : shoal_load(type, tensor, index);
+}
+
+SHOAL_FUNCTION void shoal_store_double(int type, void *tensor, long long index, double value)
+{
+    if (type == SHOAL_TYPE_INT8)
+        ((signed char *)tensor)[index] = (signed char)shoal_saturate(type, value);
+    else if (type == SHOAL_TYPE_INT32)
+        ((int *)tensor)[index] = shoal_saturate(type, value);
+    else if (type == SHOAL_TYPE_FP64)
+        ((double *)tensor)[index] = value;
+    else
+        shoal_store(type, tensor, index, (float)value);
 }
 
 #endif

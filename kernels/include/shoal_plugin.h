@@ -163,12 +163,13 @@ struct shoal_solver {
 /* The buffers of a problem, in the order in which kernels receive them. */
 struct shoal_signature {
     struct {
-        enum shoal_type type; /* SHOAL_FP32, SHOAL_FP16 or SHOAL_BF16 */
+        enum shoal_type type; /* FP32, FP16, BF16, FP64, INT8 or INT32 */
         int64_t elements;
     } tensors[SHOAL_MAX_TENSORS];
     int tensor_count;
-    int output;    /* the one that is written */
-    int64_t terms; /* in the longest sum that makes one element of it */
+    int output;        /* the one that is written */
+    int64_t terms;     /* in the longest sum that makes one element of it */
+    bool reads_output; /* what it held before the run is an input too */
 };
 
 struct shoal_operator {
@@ -177,7 +178,8 @@ struct shoal_operator {
     bool (*signature)(const void *problem, struct shoal_signature *signature, struct shoal_error *error);
     /* The reference's kernels find, in the place of the output, one double for each of its elements, and in the
      * workspace one float for each, all zero. They put the element's value in the first, and the sum of the absolute
-     * values of its terms in the second. */
+     * values of its terms in the second. A negative second marks an element that a run must leave as it was. With
+     * `reads_output`, what the output held before follows the last tensor. */
     void (*reference)(const void *problem, const struct shoal_target *target, struct shoal_plan *plan);
 };
 

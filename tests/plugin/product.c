@@ -54,7 +54,10 @@ static bool signature(const void *problem, struct shoal_signature *signature, st
 {
     (void)error;
     int64_t length = *(const int64_t *)problem;
-    *signature = (struct shoal_signature){{{SHOAL_FP32, length}, {SHOAL_FP32, length}, {SHOAL_FP32, length}}, 3, 2, 1};
+    *signature = (struct shoal_signature){.tensors = {{SHOAL_FP32, length}, {SHOAL_FP32, length}, {SHOAL_FP32, length}},
+                                          .tensor_count = 3,
+                                          .output = 2,
+                                          .terms = 1};
     return true;
 }
 
