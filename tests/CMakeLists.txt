@@ -21,3 +21,23 @@ target_link_libraries(load PRIVATE common "${NNG}")
 
 add_library(gpu_host MODULE doubles/gpu_host.c doubles/gpu_refusals.c)
 set_target_properties(gpu_host PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+
+# The stand-in for HIP, which lib/hip/ offers under HIP's names. Clang has _Float16 on x86-64 since version 15.
+find_program(SHIM_CLANG NAMES clang++-15 clang++-16 clang++-17 clang++-18 clang++-19 clang++-20)
+if(SHIM_CLANG AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_library(hip_stand_in SHARED doubles/gpu_refusals.c doubles/hip/compiler.c doubles/hip/fibers.c
+                doubles/hip/memory.c doubles/hip/modules.c doubles/hip/runtime.c doubles/hip/waves.c)
+    embed_source(hip_stand_in shim_prelude tests/doubles/hip/prelude.hip)
+    set_target_properties(hip_stand_in PROPERTIES C_VISIBILITY_PRESET default)
+    target_compile_definitions(hip_stand_in PRIVATE SHIM_CLANG="${SHIM_CLANG}")
+    # The sanitizers cannot follow a switch of stacks.
+    target_compile_options(hip_stand_in PRIVATE -fno-sanitize=all -fcf-protection=none)
+    target_link_options(hip_stand_in PRIVATE -Wl,-Bsymbolic-functions)
+    target_link_libraries(hip_stand_in PRIVATE PkgConfig::GLIB ${CMAKE_DL_LIBS})
+    file(MAKE_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/hip")
+    foreach(name libamdhip64.so.6 libhiprtc.so.6)
+        file(CREATE_LINK ../libhip_stand_in.so "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/hip/${name}" SYMBOLIC)
+    endforeach()
+elseif(SHOAL_STRICT)
+    message(FATAL_ERROR "SHOAL_STRICT needs x86-64 and Clang 15 or later for the stand-in for HIP (Debian: clang-15)")
+endif()
