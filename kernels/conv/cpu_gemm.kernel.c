@@ -1,13 +1,23 @@
 /* A view as a blocked matrix product: sums[row, lane] = rows[row, depth] * patches[depth, lane].
  *
  * A row is one of the view's columns. Lanes are pixels and the depth is the patch; when solving for the filter it is
- * the other way round. Blocks are packed as fp32, so one inner loop serves every layout and type, and the output is
- * rounded once.
+ * the other way round. Blocks are packed as fp32, or int8 as 32-bit integers, so one inner loop serves every layout and
+ * type, and the output is rounded once.
  *
  * Definitions: ELEMENT_TYPE, VECTOR_BYTES, TILE_ROWS, TILE_VECTORS, UNROLL. */
 #include "kernels/conv/cpu_gemm_arguments.h"
 
-typedef float vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
+#if ELEMENT_TYPE == SHOAL_TYPE_INT8
+typedef unsigned number; /* whose sums wrap, where those of int would be undefined */
+#define LOAD(tensor, index) ((number)((const signed char *)(tensor))[index])
+#define STORE(tensor, index, value) (((number *)(tensor))[index] = (value))
+#else
+typedef float number;
+#define LOAD(tensor, index) shoal_load(ELEMENT_TYPE, tensor, index)
+#define STORE(tensor, index, value) shoal_store(ELEMENT_TYPE, tensor, index, value)
+#endif
+
+typedef number vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
 enum {
     VECTOR_LANES = VECTOR_BYTES / 4,
@@ -27,7 +37,7 @@ struct work {
     void *output;
     long long source_start, input_start, output_start; /* of the group */
     long long input_step, output_step;                 /* from one row to the next */
-    float *patches, *rows, *sums;
+    number *patches, *rows, *sums;
     struct cpu_gemm_site *pixel_sites, *patch_sites;
 };
 
@@ -48,11 +58,11 @@ SHOAL_FUNCTION void increment(int digits[4], const int radix[4])
         digits[i] = 0;
 }
 
-SHOAL_FUNCTION void split(long long number, const int radix[4], int digits[4])
+SHOAL_FUNCTION void split(long long value, const int radix[4], int digits[4])
 {
     for (int i = 3; i >= 0; i--) {
-        digits[i] = (int)(number % radix[i]);
-        number /= radix[i];
+        digits[i] = (int)(value % radix[i]);
+        value /= radix[i];
     }
 }
 
@@ -97,7 +107,7 @@ static void locate_patch(const struct conv_view *view, struct range patch, struc
 
 /* Copies what one run of pixels reads at one patch element. */
 SHOAL_FUNCTION void pack_run(const struct work *work, const struct cpu_gemm_site *pixel,
-                             const struct cpu_gemm_site *patch, float *restrict out, long long out_step)
+                             const struct cpu_gemm_site *patch, number *restrict out, long long out_step)
 {
     const struct conv_view *view = &work->arguments->view;
     const int stride = view->stride[2];
@@ -116,10 +126,10 @@ SHOAL_FUNCTION void pack_run(const struct work *work, const struct cpu_gemm_site
     const long long step = stride * view->source.axis[2];
     if (step == 1 && out_step == 1)
         for (int i = first; i < end; i++)
-            out[i] = shoal_load(ELEMENT_TYPE, work->source, at + i);
+            out[i] = LOAD(work->source, at + i);
     else
         for (int i = first; i < end; i++)
-            out[i * out_step] = shoal_load(ELEMENT_TYPE, work->source, at + i * step);
+            out[i * out_step] = LOAD(work->source, at + i * step);
     for (int i = end; i < pixel->run; i++)
         out[i * out_step] = 0;
 }
@@ -147,21 +157,21 @@ static void pack_rows(const struct work *work, struct range rows, const struct c
     for (int k = 1; k < depth; k++)
         contiguous &= sites[k].other == sites[0].other + k;
     for (int row = 0; row < round_up(rows.count, TILE_ROWS); row++) {
-        float *restrict out = work->rows + (long long)row * depth;
+        number *restrict out = work->rows + (long long)row * depth;
         const long long at = work->input_start + (rows.first + row) * work->input_step;
         if (row >= rows.count)
             __builtin_memset(out, 0, sizeof *out * (unsigned)depth);
         else if (contiguous)
             for (int k = 0; k < depth; k++)
-                out[k] = shoal_load(ELEMENT_TYPE, work->input, at + sites[0].other + k);
+                out[k] = LOAD(work->input, at + sites[0].other + k);
         else
             for (int k = 0; k < depth; k++)
-                out[k] = shoal_load(ELEMENT_TYPE, work->input, at + sites[k].other);
+                out[k] = LOAD(work->input, at + sites[k].other);
     }
 }
 
 /* The sums of one tile stay in registers for the whole depth. */
-__attribute__((noinline)) static void multiply_tile(const float *rows, const float *patches, float *sums,
+__attribute__((noinline)) static void multiply_tile(const number *rows, const number *patches, number *sums,
                                                     long long depth, long long pitch)
 {
     vector tile[TILE_ROWS][TILE_VECTORS] = {{{0}}};
@@ -198,10 +208,10 @@ static void multiply_block(const struct work *work, int lanes, const struct cpu_
 static void store_sums(const struct work *work, const struct cpu_gemm_site *sites, int lanes)
 {
     for (long long row = 0; row < work->arguments->view.columns; row++) {
-        const float *sums = work->sums + row * work->arguments->lane_pitch;
+        const number *sums = work->sums + row * work->arguments->lane_pitch;
         const long long at = work->output_start + row * work->output_step;
         for (int lane = 0; lane < lanes; lane++)
-            shoal_store(ELEMENT_TYPE, work->output, at + sites[lane].other, sums[lane]);
+            STORE(work->output, at + sites[lane].other, sums[lane]);
     }
 }
 
@@ -250,9 +260,9 @@ SHOAL_KERNEL(cpu_gemm, struct cpu_gemm_arguments)
             .output_start = output->start + group * output->group,
             .input_step = weights ? input->channel : input->outer,
             .output_step = weights ? output->outer : output->channel,
-            .patches = (float *)(workspace + arguments.patches),
-            .rows = (float *)(workspace + arguments.rows),
-            .sums = (float *)(workspace + arguments.sums),
+            .patches = (number *)(workspace + arguments.patches),
+            .rows = (number *)(workspace + arguments.rows),
+            .sums = (number *)(workspace + arguments.sums),
             .pixel_sites = (struct cpu_gemm_site *)(workspace + arguments.pixel_sites),
             .patch_sites = (struct cpu_gemm_site *)(workspace + arguments.patch_sites),
         };

@@ -8,7 +8,10 @@
 extern const char reference_source[];
 
 enum {
-    ITEMS_PER_COMPUTE_UNIT = 8192
+    ITEMS_PER_COMPUTE_UNIT = 4096,
+    TILE_ROWS = 4,
+    TILE_COLUMNS = 8,
+    WAVE_COLUMNS = 32, /* that the items of a wave share, where they do not go by position alone */
 };
 
 static bool signature(const void *problem, struct shoal_signature *signature, struct shoal_error *error)
@@ -27,25 +30,50 @@ static bool signature(const void *problem, struct shoal_signature *signature, st
     return true;
 }
 
+/* A wave's loads should touch few cache lines. Neighbouring positions do, unless channels are innermost or the
+ * positions are a filter's few taps. */
+static int choose_abreast(const struct shoal_conv *conv, int tile_columns, int64_t tiles_across)
+{
+    struct conv_view view = view_forward(conv);
+    bool channels_last = view.source.channel < view.source.axis[2];
+    bool few_positions = conv->direction == SHOAL_BACKWARD_WEIGHTS && tile_columns > 1;
+    int abreast = channels_last || few_positions ? WAVE_COLUMNS / tile_columns : 1;
+    while (tiles_across % abreast != 0)
+        abreast /= 2;
+    return abreast;
+}
+
 static void reference(const void *problem, const struct shoal_target *target, struct shoal_plan *plan)
 {
     static const char *const kernels[] = {[SHOAL_CONV_X] = "reference_backward_data",
                                           [SHOAL_CONV_W] = "reference_backward_weights",
                                           [SHOAL_CONV_Y] = "reference_forward"};
     const struct shoal_conv *conv = problem;
-    struct reference_arguments arguments = {.view = view_forward(conv), .slices = 1};
+    const struct conv_view view = view_forward(conv);
     int output = view_output(conv);
-    int across = output == SHOAL_CONV_X ? arguments.view.channels : arguments.view.columns;
-    arguments.items = conv_elements(conv, output) / across * divide_up(across, REFERENCE_WIDTH);
+    struct reference_arguments arguments = {.view = view,
+                                            .rows = output == SHOAL_CONV_W ? view.channels : view.batch,
+                                            .columns = output == SHOAL_CONV_X ? view.channels : view.columns,
+                                            .slices = 1};
+    /* On a CPU, compiling a second tile would cost more than most problems gain from it. */
+    bool cpu = target->kind == SHOAL_CPU;
+    int tile_rows = cpu || arguments.rows < TILE_ROWS / 2 ? 1 : TILE_ROWS;
+    int tile_columns = cpu || arguments.columns > 2 ? TILE_COLUMNS : 1;
+    int64_t tiles_across = view.groups * divide_up(arguments.columns, tile_columns);
+    int64_t positions = conv_elements(conv, output) / view.groups / arguments.rows / arguments.columns;
+    arguments.abreast = choose_abreast(conv, tile_columns, tiles_across);
+    arguments.items = positions * tiles_across * divide_up(arguments.rows, tile_rows);
     if (output == SHOAL_CONV_W) {
         /* A few long sums would leave most of a GPU idle. */
-        int64_t rows = view_pixels(&arguments.view) / conv->y_size[2];
+        int64_t rows = view_pixels(&view) / conv->y_size[2];
         int64_t wanted = divide_up((int64_t)target->compute_units * ITEMS_PER_COMPUTE_UNIT, arguments.items);
         arguments.slices = wanted < rows ? wanted : rows;
         arguments.items *= arguments.slices;
     }
     plan->source = reference_source;
-    shoal_plan_define(plan, "ELEMENT_TYPE", (int)conv->tensors[output].type);
+    shoal_plan_define(plan, "ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type);
+    shoal_plan_define(plan, "TILE_ROWS", tile_rows);
+    shoal_plan_define(plan, "TILE_COLUMNS", tile_columns);
     shoal_plan_launch(plan, shoal_launch_each(kernels[output], arguments.items), &arguments, sizeof arguments);
 }
 

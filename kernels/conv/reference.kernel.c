@@ -1,41 +1,62 @@
 /* The convolution as its definition reads, in double precision, for every device. It has no phases, tiles or packing,
  * so it shares with the solvers nothing but the tensors' strides.
  *
- * Definitions: ELEMENT_TYPE. */
+ * One item of work computes a tile of the output, so that each value that it loads serves several sums. Its rows are
+ * images and its columns channels; in the filter, rows are channels of x and columns channels of y.
+ *
+ * Definitions: ELEMENT_TYPE (of the inputs), TILE_ROWS, TILE_COLUMNS. */
 #include "kernels/conv/reference_arguments.h"
 
-struct sums {
-    double value[REFERENCE_WIDTH];
-    float magnitude[REFERENCE_WIDTH];
+struct tile {
+    int group, row, column; /* of its first element */
+    int height, width;      /* of what lies inside the output */
+    double value[TILE_ROWS][TILE_COLUMNS];
+    float magnitude[TILE_ROWS][TILE_COLUMNS];
 };
 
-/* Elements `step` apart. */
-struct line {
+/* Lines that lie `apart`, of elements that lie `step` apart. */
+struct lines {
     const void *tensor;
-    long long at, step;
+    long long at, step, apart;
 };
 
-/* Adds to sum i the dot product of `one` with the line that lies i * `apart` after `many`. */
-SHOAL_FUNCTION void add_products(struct sums *sums, struct line one, struct line many, long long apart, int width,
-                                 int length)
+SHOAL_FUNCTION float element(struct lines lines, int line, int count, int place)
 {
-    for (int j = 0; j < length; j++) {
-        float a = shoal_load(ELEMENT_TYPE, one.tensor, one.at + j * one.step);
-        for (int i = 0; i < REFERENCE_WIDTH; i++) {
-            float b = i < width ? shoal_load(ELEMENT_TYPE, many.tensor, many.at + j * many.step + i * apart) : 0;
-            sums->value[i] += (double)a * b;
-            sums->magnitude[i] += shoal_from_bits(shoal_bits(a * b) & 0x7fffffff);
+    return line < count ? shoal_load(ELEMENT_TYPE, lines.tensor, lines.at + line * lines.apart + place * lines.step)
+                        : 0;
+}
+
+SHOAL_FUNCTION float absolute(float value)
+{
+    return shoal_from_bits(shoal_bits(value) & 0x7fffffff);
+}
+
+/* Adds to each element the dot product of its row's line and its column's. */
+SHOAL_FUNCTION void add_products(struct tile *tile, struct lines rows, struct lines columns, int length)
+{
+    for (int place = 0; place < length; place++) {
+        float a[TILE_ROWS];
+        for (int i = 0; i < TILE_ROWS; i++)
+            a[i] = element(rows, i, tile->height, place);
+        for (int j = 0; j < TILE_COLUMNS; j++) {
+            float b = element(columns, j, tile->width, place);
+            for (int i = 0; i < TILE_ROWS; i++) {
+                tile->value[i][j] += (double)a[i] * b;
+                tile->magnitude[i][j] += absolute(a[i]) * absolute(b);
+            }
         }
     }
 }
 
-SHOAL_FUNCTION void add_to_output(const struct sums *sums, void *values, void *magnitudes, long long at, long long step,
-                                  int width)
+SHOAL_FUNCTION void add_to_output(const struct tile *tile, void *values, void *magnitudes, long long at,
+                                  long long row_step, long long column_step)
 {
-    for (int i = 0; i < REFERENCE_WIDTH; i++) {
-        if (i < width) {
-            SHOAL_ATOMIC_ADD((double *)values + at + i * step, sums->value[i]);
-            SHOAL_ATOMIC_ADD((float *)magnitudes + at + i * step, sums->magnitude[i]);
+    for (int i = 0; i < TILE_ROWS; i++) {
+        for (int j = 0; j < TILE_COLUMNS; j++) {
+            if (i < tile->height && j < tile->width) {
+                SHOAL_ATOMIC_ADD((double *)values + at + i * row_step + j * column_step, tile->value[i][j]);
+                SHOAL_ATOMIC_ADD((float *)magnitudes + at + i * row_step + j * column_step, tile->magnitude[i][j]);
+            }
         }
     }
 }
@@ -48,18 +69,22 @@ SHOAL_FUNCTION int take_digit(long long *number, long long radix)
     return digit;
 }
 
-SHOAL_FUNCTION void take_position(long long *number, const int size[3], int position[3])
+/* Takes an item's tile and its position in a box of that size. What is left of the item's number is its slice. */
+SHOAL_FUNCTION struct tile take_tile(long long *item, const struct reference_arguments *arguments, const int size[3],
+                                     int position[3])
 {
+    struct tile tile = {0, 0, 0, 0, 0, {{0}}, {{0}}};
+    const int across = (arguments->columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
+    int column = take_digit(item, arguments->abreast);
     for (int axis = 2; axis >= 0; axis--)
-        position[axis] = take_digit(number, size[axis]);
-}
-
-/* Returns the first of an item's channels. */
-SHOAL_FUNCTION int take_channels(long long *number, int channels, int *width)
-{
-    int first = take_digit(number, (channels + REFERENCE_WIDTH - 1) / REFERENCE_WIDTH) * REFERENCE_WIDTH;
-    *width = channels - first < REFERENCE_WIDTH ? channels - first : REFERENCE_WIDTH;
-    return first;
+        position[axis] = take_digit(item, size[axis]);
+    column += take_digit(item, arguments->view.groups * across / arguments->abreast) * arguments->abreast;
+    tile.group = column / across;
+    tile.column = column % across * TILE_COLUMNS;
+    tile.row = take_digit(item, (arguments->rows + TILE_ROWS - 1) / TILE_ROWS) * TILE_ROWS;
+    tile.height = arguments->rows - tile.row < TILE_ROWS ? arguments->rows - tile.row : TILE_ROWS;
+    tile.width = arguments->columns - tile.column < TILE_COLUMNS ? arguments->columns - tile.column : TILE_COLUMNS;
+    return tile;
 }
 
 SHOAL_FUNCTION long long offset(const struct conv_strides *strides, int group, int outer, int channel, const int at[3])
@@ -107,21 +132,20 @@ SHOAL_KERNEL(reference_forward, struct reference_arguments)
     const struct conv_view *view = &arguments.view;
     SHOAL_EACH (item, arguments.items) {
         long long rest = item;
-        int y[3], x[3], tap[3] = {0, 0, 0}, width;
-        take_position(&rest, view->size, y);
-        int k = take_channels(&rest, view->columns, &width);
-        int group = take_digit(&rest, view->groups);
-        int n = (int)rest;
-        struct sums sums = {{0}, {0}};
+        int y[3], x[3], tap[3] = {0, 0, 0};
+        struct tile tile = take_tile(&rest, &arguments, view->size, y);
+        const int group = tile.group, n = tile.row, k = tile.column;
         do {
             if (!locate_x(view, y, tap, 3, x))
                 continue;
-            struct line inputs = {buffers.tensors[0], offset(&view->source, group, n, 0, x), view->source.channel};
-            struct line weights = {buffers.tensors[1], offset(&view->filter, group, k, 0, tap), view->filter.channel};
-            add_products(&sums, inputs, weights, view->filter.outer, width, view->channels);
+            struct lines inputs = {buffers.tensors[0], offset(&view->source, group, n, 0, x), view->source.channel,
+                                   view->source.outer};
+            struct lines weights = {buffers.tensors[1], offset(&view->filter, group, k, 0, tap), view->filter.channel,
+                                    view->filter.outer};
+            add_products(&tile, inputs, weights, view->channels);
         } while (advance(tap, view->taps));
-        add_to_output(&sums, buffers.tensors[2], buffers.workspace, offset(&view->result, group, n, k, y),
-                      view->result.channel, width);
+        add_to_output(&tile, buffers.tensors[2], buffers.workspace, offset(&view->result, group, n, k, y),
+                      view->result.outer, view->result.channel);
     }
 }
 
@@ -130,21 +154,20 @@ SHOAL_KERNEL(reference_backward_data, struct reference_arguments)
     const struct conv_view *view = &arguments.view;
     SHOAL_EACH (item, arguments.items) {
         long long rest = item;
-        int x[3], y[3], tap[3] = {0, 0, 0}, width;
-        take_position(&rest, view->source_size, x);
-        int c = take_channels(&rest, view->channels, &width);
-        int group = take_digit(&rest, view->groups);
-        int n = (int)rest;
-        struct sums sums = {{0}, {0}};
+        int x[3], y[3], tap[3] = {0, 0, 0};
+        struct tile tile = take_tile(&rest, &arguments, view->source_size, x);
+        const int group = tile.group, n = tile.row, c = tile.column;
         do {
             if (!locate_y(view, x, tap, y))
                 continue;
-            struct line gradients = {buffers.tensors[2], offset(&view->result, group, n, 0, y), view->result.channel};
-            struct line weights = {buffers.tensors[1], offset(&view->filter, group, 0, c, tap), view->filter.outer};
-            add_products(&sums, gradients, weights, view->filter.channel, width, view->columns);
+            struct lines gradients = {buffers.tensors[2], offset(&view->result, group, n, 0, y), view->result.channel,
+                                      view->result.outer};
+            struct lines weights = {buffers.tensors[1], offset(&view->filter, group, 0, c, tap), view->filter.outer,
+                                    view->filter.channel};
+            add_products(&tile, gradients, weights, view->columns);
         } while (advance(tap, view->taps));
-        add_to_output(&sums, buffers.tensors[0], buffers.workspace, offset(&view->source, group, n, c, x),
-                      view->source.channel, width);
+        add_to_output(&tile, buffers.tensors[0], buffers.workspace, offset(&view->source, group, n, c, x),
+                      view->source.outer, view->source.channel);
     }
 }
 
@@ -154,12 +177,10 @@ SHOAL_KERNEL(reference_backward_weights, struct reference_arguments)
     const struct conv_view *view = &arguments.view;
     const long long rows = (long long)view->batch * view->size[0] * view->size[1];
     SHOAL_EACH (item, arguments.items) {
-        long long rest = item;
-        int tap[3], width;
-        int c = take_digit(&rest, view->channels);
-        take_position(&rest, view->taps, tap);
-        int k = take_channels(&rest, view->columns, &width);
-        int group = take_digit(&rest, view->groups);
+        long long slice = item;
+        int tap[3];
+        struct tile tile = take_tile(&slice, &arguments, view->taps, tap);
+        const int group = tile.group, c = tile.row, k = tile.column;
 
         /* The part of a row of y that reads inside x. */
         int shift = tap[2] * view->dilation[2] + view->origin[2];
@@ -167,21 +188,20 @@ SHOAL_KERNEL(reference_backward_weights, struct reference_arguments)
         int end = (view->source_size[2] - shift + view->stride[2] - 1) / view->stride[2];
         int length = (end < view->size[2] ? end : view->size[2]) - first;
 
-        struct sums sums = {{0}, {0}};
-        for (long long row = rest; row < rows; row += arguments.slices) {
+        for (long long row = slice; row < rows; row += arguments.slices) {
             long long n = row;
             int x[3], y[3] = {0, 0, first};
             y[1] = take_digit(&n, view->size[1]);
             y[0] = take_digit(&n, view->size[0]);
             if (!locate_x(view, y, tap, 2, x))
                 continue;
-            struct line inputs = {buffers.tensors[0], offset(&view->source, group, (int)n, c, x),
-                                  view->source.axis[2] * view->stride[2]};
-            struct line gradients = {buffers.tensors[2], offset(&view->result, group, (int)n, k, y),
-                                     view->result.axis[2]};
-            add_products(&sums, inputs, gradients, view->result.channel, width, length);
+            struct lines inputs = {buffers.tensors[0], offset(&view->source, group, (int)n, c, x),
+                                   view->source.axis[2] * view->stride[2], view->source.channel};
+            struct lines gradients = {buffers.tensors[2], offset(&view->result, group, (int)n, k, y),
+                                      view->result.axis[2], view->result.channel};
+            add_products(&tile, inputs, gradients, length);
         }
-        add_to_output(&sums, buffers.tensors[1], buffers.workspace, offset(&view->filter, group, k, c, tap),
-                      view->filter.outer, width);
+        add_to_output(&tile, buffers.tensors[1], buffers.workspace, offset(&view->filter, group, k, c, tap),
+                      view->filter.channel, view->filter.outer);
     }
 }

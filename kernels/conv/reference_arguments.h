@@ -3,12 +3,10 @@
 
 #include "kernels/conv/geometry.h"
 
-/* One item of work computes this many neighbouring channels of the output, so each value that it loads serves several.
- */
-#define REFERENCE_WIDTH 8
-
 struct reference_arguments {
     struct conv_view view; /* the forward one, in every direction */
+    int rows, columns;     /* of the output in one group and at one position, as a tile has them */
+    int abreast;           /* this many items in a row have one position, and neighbouring columns */
     long long items;
     long long slices; /* backward weights: how many items share each sum */
 };

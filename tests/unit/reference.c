@@ -1,4 +1,6 @@
 /* The reference against a plain loop in double precision, which shares no code with it. */
+#include "core/target.h"
+#include "core/type.h"
 #include "kernels/conv/operator.h"
 #include "kernels/plan.h"
 #include "tests/unit/rig.h"
@@ -7,7 +9,7 @@
 #include <math.h>
 
 /* Exact in every type, and their sums are exact in a double. */
-#define VALUE(tensor, index) ((float)(((index)*7919 + (index) / 61 + (tensor)*101LL) % 257 - 128) / 64)
+#define VALUE(tensor, index) ((float)(((index)*7919 + (index) / 61 + (tensor)*101LL) % 251 - 128))
 
 struct fill {
     long long count;
@@ -87,7 +89,8 @@ static void run(struct rig *rig, const struct shoal_plan *plan, const struct buf
     rig_unload(rig, module);
 }
 
-static void compare(struct rig *rig, const struct shoal_conv *conv)
+/* With the tile that `target` would get. */
+static void compare(struct rig *rig, const struct shoal_conv *conv, const struct shoal_target *target)
 {
     struct shoal_error error;
     struct shoal_signature signature = {0};
@@ -101,7 +104,7 @@ static void compare(struct rig *rig, const struct shoal_conv *conv)
     SCOPED_PLAN fills = {.source = fill_source};
     for (int i = 0; i < 4; i++) {
         size_t elements = i == 3 ? count : (size_t)signature.tensors[i].elements;
-        size_t size = i == output ? 8 : i == 3 || conv->tensors[0].type == SHOAL_FP32 ? 4 : 2;
+        size_t size = i == output ? 8 : i == 3 ? 4 : (size_t)type_size(conv->tensors[i].type);
         ASSERT_SUCCEEDS(guarded_allocate(&memory[i], rig->device, elements * size, &error));
         ASSERT_SUCCEEDS(guarded_fill(&memory[i], 0, &error));
         *(i == 3 ? &buffers.workspace : &buffers.tensors[i]) = memory[i].data;
@@ -110,7 +113,7 @@ static void compare(struct rig *rig, const struct shoal_conv *conv)
             shoal_plan_launch(&fills, shoal_launch_each("fill", fill.count), &fill, sizeof fill);
     }
     SCOPED_PLAN plan = {0};
-    conv_operator.reference(conv, &rig->device->target, &plan);
+    conv_operator.reference(conv, target, &plan);
     run(rig, &fills, &buffers);
     run(rig, &plan, &buffers);
 
@@ -136,7 +139,39 @@ START_TEST(random_problems_match_exactly)
     rig_open(&rig);
     for (int i = 0; i < 150; i++) {
         struct shoal_conv conv = random_conv(random, (enum shoal_type)_i, (enum shoal_conv_direction) "FBW"[i % 3]);
-        compare(&rig, &conv);
+        compare(&rig, &conv, &rig.device->target);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(every_tile_of_a_gpu_matches_exactly)
+{
+    struct rig rig;
+    struct shoal_error error;
+    struct shoal_target target;
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
+    ASSERT_SUCCEEDS(target_read("sm90_132", &target, &error));
+    rig_open(&rig);
+    for (int i = 0; i < 90; i++) {
+        struct shoal_conv conv = random_conv(random, SHOAL_FP32, (enum shoal_conv_direction) "FBW"[i % 3]);
+        conv.batch += i % 5 == 0 ? 4 : 0;
+        compare(&rig, &conv, &target);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(int8_matches_exactly)
+{
+    struct rig rig;
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
+    rig_open(&rig);
+    for (int i = 0; i < 30; i++) {
+        struct shoal_conv conv = random_conv(random, SHOAL_FP32, SHOAL_FORWARD);
+        conv.tensors[SHOAL_CONV_X].type = conv.tensors[SHOAL_CONV_W].type = SHOAL_INT8;
+        conv.tensors[SHOAL_CONV_Y].type = SHOAL_INT32;
+        compare(&rig, &conv, &rig.device->target);
     }
     rig_close(&rig);
 }
@@ -154,7 +189,7 @@ START_TEST(special_problems_match_exactly)
     rig_open(&rig);
     for (int i = 0; i < COUNT(keys); i++) {
         struct shoal_conv conv = conv_of(keys[i]);
-        compare(&rig, &conv);
+        compare(&rig, &conv, &rig.device->target);
     }
     rig_close(&rig);
 }
@@ -163,5 +198,7 @@ END_TEST
 void add_reference(TCase *tests)
 {
     tcase_add_loop_test(tests, random_problems_match_exactly, SHOAL_FP32, SHOAL_BF16 + 1);
+    tcase_add_test(tests, every_tile_of_a_gpu_matches_exactly);
+    tcase_add_test(tests, int8_matches_exactly);
     tcase_add_test(tests, special_problems_match_exactly);
 }
