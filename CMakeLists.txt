@@ -38,8 +38,8 @@ find_library(NNG nng REQUIRED)
 
 # The parts of core/ and perfdb/ that need the C library alone.
 add_library(base STATIC
-    core/conv.c core/conv_key.c core/device_name.c core/error.c core/hash.c core/problem.c core/target.c core/type.c
-    perfdb/shoal_reader.c)
+    core/conv.c core/conv_key.c core/device_name.c core/error.c core/hash.c core/problem.c core/reorder.c
+    core/reorder_key.c core/target.c core/type.c perfdb/shoal_reader.c)
 
 # The rest of them, for the programs.
 add_library(common STATIC
@@ -57,6 +57,7 @@ target_link_libraries(kernels PUBLIC base ${CMAKE_DL_LIBS})
 embed_source(kernels shoal_kernel_source kernels/include/shoal_kernel.h)
 set(every_solver kernels/include/shoal_kernel.h kernels/include/shoal_plugin.h)
 include(cmake/conv.cmake)
+include(cmake/reorder.cmake)
 
 add_library(libshoal SHARED)
 set_target_properties(libshoal PROPERTIES OUTPUT_NAME shoal)

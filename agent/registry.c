@@ -56,6 +56,15 @@ static bool check_solver(const struct registry *registry, const struct shoal_sol
     return true;
 }
 
+static const char *whole_version(struct registry *registry, const char *own, const char *of_file)
+{
+    if (!own || own[0] != '+')
+        return own ? own : of_file;
+    g_autofree char *both = g_strconcat(own, of_file, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+    return g_string_chunk_insert_len(registry->versions, hash, 16);
+}
+
 static bool add_plugin(struct registry *registry, const struct shoal_plugin *plugin, const char *version,
                        struct shoal_error *error)
 {
@@ -66,7 +75,7 @@ static bool add_plugin(struct registry *registry, const struct shoal_plugin *plu
         struct shoal_solver solver = *plugin->solvers[i];
         if (!check_solver(registry, &solver, error))
             return false;
-        solver.version = solver.version ? solver.version : version;
+        solver.version = whole_version(registry, solver.version, version);
         g_array_append_val(registry->solvers, solver);
     }
     return true;

@@ -1,8 +1,25 @@
 #include "kernels/conv/operator.h"
 #include "kernels/conv/solvers.h"
+#include "kernels/reorder/cpu.h"
+#include "kernels/reorder/gpu_reorder.h"
+#include "kernels/reorder/gpu_transpose.h"
+#include "kernels/reorder/operator.h"
+#include "shoal_transposed.h"
+
+/* The solvers that want channels last. For each X(NAME), NAME_solver is offered in other layouts as NAME_transposed. */
+#if !defined(CONV_CHANNELS_LAST)
+#define CONV_CHANNELS_LAST(X) X(gpu_gemm)
+#endif
+
+#define DEFINE_WRAPPER(name) SHOAL_TRANSPOSED(name##_transposed, #name "_transposed", &name##_solver, "NHWC")
+#define LIST_WRAPPER(name) &name##_transposed,
+CONV_CHANNELS_LAST(DEFINE_WRAPPER)
+
+#define REORDER_SOLVERS &cpu_transpose_solver, &cpu_reorder_solver, &gpu_transpose_solver, &gpu_reorder_solver
 
 const struct shoal_plugin shoal_builtins = {
     .abi = SHOAL_PLUGIN_ABI,
-    .solvers = (const struct shoal_solver *const[]){CONV_SOLVERS, NULL},
-    .operators = (const struct shoal_operator *const[]){&conv_operator, NULL},
+    .solvers =
+        (const struct shoal_solver *const[]){CONV_SOLVERS, CONV_CHANNELS_LAST(LIST_WRAPPER) REORDER_SOLVERS, NULL},
+    .operators = (const struct shoal_operator *const[]){&conv_operator, &reorder_operator, NULL},
 };

@@ -2,6 +2,7 @@
 
 #include "core/conv.h"
 #include "core/problem.h"
+#include "core/reorder.h"
 
 #include <glib.h>
 
@@ -11,7 +12,9 @@ char *key_argument(const char *typed)
     struct problem problem;
     struct shoal_error ignored;
     char key[SHOAL_KEY_SIZE];
-    if (!problem_belongs(&conv_description, trimmed) || !problem_read(&conv_description, trimmed, &problem, &ignored))
+    const struct shoal_description *description =
+        problem_belongs(&reorder_description, trimmed) ? &reorder_description : &conv_description;
+    if (!problem_belongs(description, trimmed) || !problem_read(description, trimmed, &problem, &ignored))
         return g_steal_pointer(&trimmed);
     problem_key(&problem, key);
     return g_strdup(key);

@@ -25,7 +25,7 @@ struct line {
 
 struct line_context {
     enum shoal_type verb;                                /* for lines that have none; SHOAL_NO_TYPE refuses them */
-    const struct shoal_description *const *descriptions; /* of plug-ins' operators; ends with NULL */
+    const struct shoal_description *const *descriptions; /* of the other operators; ends with NULL */
 };
 
 /* Fills the error for a broken line. */

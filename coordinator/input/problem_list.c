@@ -6,6 +6,7 @@
 #include "core/conv.h"
 #include "core/log.h"
 #include "core/plugin.h"
+#include "core/reorder.h"
 
 /* Past this many, broken lines are only counted. */
 enum {
@@ -149,6 +150,7 @@ static bool read_file(struct reader *reader, const char *path, struct shoal_erro
 static GPtrArray *load_descriptions(char *const *plugins, struct shoal_error *error)
 {
     g_autoptr(GPtrArray) descriptions = g_ptr_array_new();
+    g_ptr_array_add(descriptions, (void *)&reorder_description);
     for (; plugins && *plugins; plugins++) {
         const void *table = NULL;
         if (!plugin_table(*plugins, "shoal_descriptions", &table, error))
@@ -179,10 +181,11 @@ static bool conclude(const struct reader *reader, struct shoal_error *error)
                         "comment, %ld broken",
                         counts[LINE_OTHER_OPERATION], counts[LINE_NOISE], counts[LINE_BLANK], broken);
     if (reader->problems->len == 0)
-        return shoal_fail(error,
-                          "found no problem: expected MIOpenDriver conv commands, a log written with "
-                          "MIOPEN_ENABLE_LOGGING_CMD=1, find keys, or OPERATOR:KEY with its --plugin (lines %s)",
-                          passed);
+        return shoal_fail(
+            error,
+            "found no problem: expected MIOpenDriver conv commands, a log written with "
+            "MIOPEN_ENABLE_LOGGING_CMD=1, find keys, reorder:KEY, or OPERATOR:KEY with its --plugin (lines %s)",
+            passed);
     log_info("%u distinct problem%s in %ld line%s%s; lines %s", reader->problems->len, plural(reader->problems->len),
              used, plural(used), reader->counted ? ", weighted by the counts in front" : "", passed);
     return true;

@@ -143,7 +143,8 @@ struct shoal_config {
 struct shoal_solver {
     const char *name; /* letters, digits, '_' and '-' */
     const char *operator_name;
-    /* A hash of all that decides its behaviour. In a plug-in, NULL stands for the hash of the plug-in's file. */
+    /* A hash of all that decides its behaviour. In a plug-in, NULL stands for the hash of the plug-in's file, and
+     * a first '+' for that hash together with the rest. */
     const char *version;
     const struct shoal_parameter *parameters;
     int parameter_count;

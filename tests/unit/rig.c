@@ -5,6 +5,8 @@
 #include "kernels/conv/operator.h"
 #include "kernels/device/compiler.h"
 #include "kernels/plan.h"
+#include "kernels/reorder/operator.h"
+#include "kernels/space.h"
 #include "tests/unit/suites.h"
 
 static GBytes *compile(struct rig *rig, const struct shoal_plan *plan)
@@ -59,20 +61,31 @@ void rig_close(struct rig *rig)
     free(rig->device);
 }
 
-void rig_prepare(struct rig *rig, const struct shoal_conv *conv, unsigned seed)
+static void prepare(struct rig *rig, const struct shoal_operator *operation, const void *problem, unsigned seed)
 {
     struct shoal_error error;
     struct shoal_signature signature = {0};
     SCOPED_PLAN plan = {0};
-    rig->conv = *conv;
-    conv_key_write(conv, rig->key, sizeof rig->key);
+    operation->description->write_key(problem, rig->key, sizeof rig->key);
     verifier_free(rig->verifier);
-    ASSERT_SUCCEEDS(conv_operator.signature(conv, &signature, &error));
-    conv_operator.reference(conv, &rig->device->target, &plan);
+    ASSERT_SUCCEEDS(operation->signature(problem, &signature, &error));
+    operation->reference(problem, &rig->device->target, &plan);
     struct module *reference = rig_load(rig, &plan);
     rig->verifier = verifier_new(rig->device, rig->checks, &signature, reference, &plan, seed, &error);
     ASSERT_SUCCEEDS(rig->verifier);
     rig_unload(rig, reference);
+}
+
+void rig_prepare(struct rig *rig, const struct shoal_conv *conv, unsigned seed)
+{
+    rig->conv = *conv;
+    prepare(rig, &conv_operator, conv, seed);
+}
+
+void rig_prepare_reorder(struct rig *rig, const struct shoal_reorder *reorder, unsigned seed)
+{
+    rig->reorder = *reorder;
+    prepare(rig, &reorder_operator, reorder, seed);
 }
 
 struct measurement rig_try(struct rig *rig, const struct shoal_solver *solver, const struct shoal_config *config)
@@ -82,6 +95,23 @@ struct measurement rig_try(struct rig *rig, const struct shoal_solver *solver, c
     solver->plan(&rig->conv, &rig->device->target, config, &plan);
     trial_run(rig->device, rig->verifier, compile(rig, &plan), &plan, &(struct effort){.samples = 1}, &measurement);
     return measurement;
+}
+
+void rig_sample(struct rig *rig, const struct shoal_solver *solver, GRand *random, int more)
+{
+    struct shoal_error error;
+    struct space space;
+    ASSERT_SUCCEEDS(space_list(solver, &rig->conv, &rig->device->target, &space, &error));
+    ck_assert_msg(space.count > 0, "%s has no config for %s", solver->name, rig->key);
+    for (int i = 0; i <= more; i++) {
+        char text[CONFIG_TEXT_SIZE];
+        size_t index = i == 0 ? space.default_index : g_rand_int(random) % space.count;
+        struct measurement measurement = rig_try(rig, solver, &space.configs[index]);
+        config_write(solver, &space.configs[index], text);
+        ck_assert_msg(measurement.outcome == OUTCOME_OK, "%s %s on %s: %.900s", solver->name, text, rig->key,
+                      measurement.message.text);
+    }
+    space_clear(&space);
 }
 
 struct shoal_conv conv_of(const char *key)

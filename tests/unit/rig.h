@@ -4,13 +4,17 @@
 
 #include "agent/measure/trial.h"
 #include "shoal_conv.h"
+#include "shoal_reorder.h"
 
 struct rig {
     struct device *device;
     GHashTable *code; /* by source */
     struct module *checks;
     struct verifier *verifier;
-    struct shoal_conv conv;
+    union {
+        struct shoal_conv conv;
+        struct shoal_reorder reorder;
+    };
     char key[SHOAL_KEY_SIZE];
 };
 
@@ -22,8 +26,12 @@ void rig_unload(struct rig *rig, struct module *module);
 
 /* Makes it the problem of the trials that follow. */
 void rig_prepare(struct rig *rig, const struct shoal_conv *conv, unsigned seed);
+void rig_prepare_reorder(struct rig *rig, const struct shoal_reorder *reorder, unsigned seed);
 
 struct measurement rig_try(struct rig *rig, const struct shoal_solver *solver, const struct shoal_config *config);
+
+/* Asserts that the solver's default and `more` random configs of its space are right. */
+void rig_sample(struct rig *rig, const struct shoal_solver *solver, GRand *random, int more);
 
 struct shoal_conv conv_of(const char *key);
 

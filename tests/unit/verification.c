@@ -1,4 +1,5 @@
 /* Verification takes the least accurate right kernel, and refuses the mistakes that a tolerance alone would pass. */
+#include "core/reorder_key.h"
 #include "tests/plugin/faults.h"
 #include "tests/unit/rig.h"
 #include "tests/unit/suites.h"
@@ -80,9 +81,100 @@ START_TEST(an_inexact_algorithm_is_held_to_its_declared_error)
 }
 END_TEST
 
+/* It reorders 65,537 elements. `body` is its mistake: a statement about `value`, `x`, `y` and `i`. */
+#define SCALING(body)                                                                                                  \
+    "struct factors { double alpha, beta; long long stride; };\n"                                                      \
+    "SHOAL_KERNEL(scale, struct factors) { SHOAL_EACH(i, 65537) {\n"                                                   \
+    "    void *to = buffers.tensors[1];\n"                                                                             \
+    "    double x = shoal_load_double(TYPE, buffers.tensors[0], i), y = shoal_load_double(TYPE, to, i * "              \
+    "arguments.stride);\n"                                                                                             \
+    "    double value = arguments.alpha * x + (arguments.beta == 0 ? 0 : arguments.beta * y);\n" body ";\n"            \
+    "    shoal_store_double(TYPE, to, i * arguments.stride, value); } }\n"
+
+static const struct {
+    const char *key, *source, *complaint;
+} scalings[] = {
+    {"65537-1-2-INT8_a0.5_b3", SCALING(""), NULL},
+    {"65537-1-2-INT8_a0.5_b3", SCALING("value = arguments.alpha * x"), "elements are wrong"},
+    {"65537-1-2-INT8_a0.5_b3", SCALING("if (i < 99) ((char *)to)[2 * i + 1] = 0"), "in the gaps of its output"},
+    {"65537-1-1-INT8", SCALING("if (x == -1) continue"), "of them left unwritten"},
+    {"65537-1-1-INT8", SCALING("if (x == -128) value = -127"), "is -127, and should be -128 within 0"},
+    {"65537-1-2-FP64", SCALING(""), NULL},
+    {"65537-1-2-FP64", SCALING("value = (float)x"), "wrong on random inputs"},
+    {"65537-1-2-FP64", SCALING("value = x + 0 * y"), "nan, and should be"},
+    {"65537-1-2-FP64", SCALING("if (i == 9) ((char *)to)[8 * 19] = 0"), "it wrote 1 elements in the gaps"},
+};
+
+static void plan_scaling(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
+                         struct shoal_plan *plan)
+{
+    (void)target;
+    const struct shoal_reorder *reorder = problem;
+    const struct {
+        double alpha, beta;
+        long long stride;
+    } arguments = {reorder->alpha, reorder->beta, reorder->axes[0].strides[SHOAL_REORDER_Y]};
+    plan->source = scalings[config->values[0]].source;
+    shoal_plan_define(plan, "TYPE", (int)reorder->type);
+    shoal_plan_launch(plan, shoal_launch_each("scale", reorder->axes[0].length), &arguments, sizeof arguments);
+}
+
+START_TEST(integers_doubles_gaps_and_outputs_that_are_read_are_checked)
+{
+    struct rig rig;
+    struct shoal_error error;
+    struct shoal_reorder reorder;
+    rig_open(&rig);
+    for (int i = 0; i < COUNT(scalings); i++) {
+        ASSERT_SUCCEEDS(reorder_key_read(scalings[i].key, &reorder, &error));
+        rig_prepare_reorder(&rig, &reorder, 1);
+        struct measurement found =
+            rig_try(&rig, &(struct shoal_solver){.plan = plan_scaling}, &(struct shoal_config){{i}});
+        ck_assert_msg(found.outcome == (scalings[i].complaint ? OUTCOME_WRONG_OUTPUT : OUTCOME_OK) &&
+                          (!scalings[i].complaint || strstr(found.message.text, scalings[i].complaint)),
+                      "case %d ends in %s: %.900s", i, outcome_name(found.outcome), found.message.text);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
+/* For one pixel. The config says whether it adds in fp32. */
+static void plan_dot(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
+                     struct shoal_plan *plan)
+{
+    (void)target;
+    const struct shoal_conv *conv = problem;
+    plan->source =
+        "struct sizes { int channels, columns; };\n"
+        "SHOAL_KERNEL(dot, struct sizes) { SHOAL_EACH(k, arguments.columns) {\n"
+        "    const signed char *x = (signed char *)buffers.tensors[0], *w = (signed char *)buffers.tensors[1];\n"
+        "    int exact = 0; float rough = 0;\n"
+        "    for (int c = 0; c < arguments.channels; c++) {\n"
+        "        exact += x[c] * w[k * arguments.channels + c]; rough += x[c] * w[k * arguments.channels + c]; }\n"
+        "    ((int *)buffers.tensors[2])[k] = IN_FP32 ? (int)rough : exact; } }\n";
+    shoal_plan_define(plan, "IN_FP32", config->values[0]);
+    shoal_plan_launch(plan, shoal_launch_each("dot", conv->y_channels), (int[]){conv->x_channels, conv->y_channels},
+                      2 * sizeof(int));
+}
+
+START_TEST(an_int8_sum_must_be_exact_beyond_fp32)
+{
+    struct rig rig;
+    struct shoal_solver dot = {.plan = plan_dot};
+    struct shoal_conv conv = conv_of("4608-1-1-1x1-16-1-1-1-0x0-1x1-1x1-0-NCHW-INT8INT8INT32-F");
+    rig_open(&rig);
+    rig_prepare(&rig, &conv, 1);
+    ck_assert_int_eq(rig_try(&rig, &dot, &(struct shoal_config){{false}}).outcome, OUTCOME_OK);
+    ck_assert_int_eq(rig_try(&rig, &dot, &(struct shoal_config){{true}}).outcome, OUTCOME_WRONG_OUTPUT);
+    rig_close(&rig);
+}
+END_TEST
+
 void add_verification(TCase *tests)
 {
     tcase_add_loop_test(tests, mistakes_are_refused_at_every_length_and_type, 0, 3 * COUNT(shapes));
     tcase_add_test(tests, no_draw_of_the_inputs_changes_the_verdict);
+    tcase_add_test(tests, integers_doubles_gaps_and_outputs_that_are_read_are_checked);
+    tcase_add_test(tests, an_int8_sum_must_be_exact_beyond_fp32);
     tcase_add_test(tests, an_inexact_algorithm_is_held_to_its_declared_error);
 }

@@ -1,0 +1,57 @@
+/* The arguments of the reorder's kernels. Host code fills them and kernels read them, so this is both C and HIP.
+ * Strides count elements, x's first. */
+#ifndef KERNELS_REORDER_ARGUMENTS_H
+#define KERNELS_REORDER_ARGUMENTS_H
+
+#define REORDER_CHUNK_BYTES 16
+#define REORDER_MAX_THREADS 512
+/* Lanes that take neighbouring chunks of one column of a tile. */
+#define REORDER_PIECE_CHUNKS 8
+/* Transposes in one launch. The first has tensors 0 and 1, and the second 2 and 3. */
+#define REORDER_MAX_JOBS 2
+
+/* For n below 2^31, n / value is n * multiplier >> shift. */
+struct reorder_divisor {
+    unsigned multiplier, shift;
+};
+
+struct reorder_axis {
+    long long length, strides[2];
+    struct reorder_divisor divisor;
+};
+
+struct reorder_factors {
+    double alpha, beta;
+};
+
+/* The innermost axis is the first. */
+struct reorder_arguments {
+    struct reorder_axis axes[5];
+    struct reorder_factors factors;
+    long long items; /* the product of the lengths */
+    int rank;
+    int block; /* cpu_transpose: the side of a block, in elements */
+};
+
+/* A batch of matrices, in tiles. One tensor, the "imaged" one, has each row in a run of memory. The other has each
+ * column in one. */
+struct reorder_job {
+    struct reorder_axis batches[3];
+    struct reorder_factors factors;
+    int batch_rank;
+    int imaged;      /* 0 for x, and 1 for y */
+    int whole_rows;  /* a tile's rows are one run together */
+    unsigned blocks; /* one for each tile */
+    unsigned rows, columns, row_stride, column_stride;
+    unsigned tile_rows, tile_columns, tiles_down, tiles_across;
+    unsigned row_chunks; /* the most that a run of the imaged tensor touches */
+    unsigned pitch;      /* elements from row to row in shared memory */
+    unsigned swizzle_shift, swizzle_mask;
+    struct reorder_divisor by_tiles_down, by_tiles_across, by_row_chunks, by_tile_columns;
+};
+
+struct reorder_jobs {
+    struct reorder_job jobs[REORDER_MAX_JOBS];
+};
+
+#endif

@@ -1,0 +1,52 @@
+#include "kernels/reorder/shape.h"
+
+#include "core/reorder.h"
+#include "core/type.h"
+
+bool shape_transpose(const struct shoal_reorder *reorder, struct shoal_reorder *matrices, struct shoal_error *reason)
+{
+    *matrices = reorder_simplify(reorder, SHOAL_REORDER_Y);
+    struct shoal_reorder_axis *axes = matrices->axes;
+    int inner = 1;
+    while (inner < matrices->rank && axes[inner].strides[SHOAL_REORDER_X] != 1)
+        inner++;
+    if (inner == matrices->rank || axes[0].strides[SHOAL_REORDER_Y] != 1)
+        return shoal_fail(reason, "it takes only transposes, where x has stride 1 along one axis and y along another");
+    struct shoal_reorder_axis across = axes[inner];
+    memmove(axes + 2, axes + 1, (size_t)(inner - 1) * sizeof *axes);
+    axes[1] = across;
+    return true;
+}
+
+struct reorder_divisor shape_divisor(int64_t value)
+{
+    if (value > INT32_MAX)
+        return (struct reorder_divisor){0, 0};
+    unsigned shift = 31;
+    while ((int64_t)1 << (shift - 31) < value)
+        shift++;
+    return (struct reorder_divisor){(unsigned)shape_parts((int64_t)1 << shift, value), shift};
+}
+
+struct reorder_axis shape_axis(const struct shoal_reorder_axis *axis)
+{
+    return (struct reorder_axis){axis->length, {axis->strides[0], axis->strides[1]}, shape_divisor(axis->length)};
+}
+
+struct reorder_arguments shape_arguments(const struct shoal_reorder *reorder)
+{
+    struct reorder_arguments arguments = {
+        .factors = {reorder->alpha, reorder->beta}, .items = reorder_elements(reorder), .rank = reorder->rank};
+    for (int i = 0; i < reorder->rank; i++)
+        arguments.axes[i] = shape_axis(&reorder->axes[i]);
+    return arguments;
+}
+
+void shape_define(const struct shoal_reorder *reorder, struct shoal_plan *plan)
+{
+    shoal_plan_define(plan, "REORDER_SIZES", type_size(reorder->type));
+    if (reorder->alpha == 1 && reorder->beta == 0)
+        return;
+    shoal_plan_define(plan, "REORDER_TYPE", (int)reorder->type);
+    shoal_plan_define(plan, "REORDER_READS_Y", reorder->beta != 0);
+}
