@@ -17,7 +17,8 @@ add_library(coordinator STATIC
     coordinator/store/private_server.c coordinator/store/results.c coordinator/store/setbacks.c
     coordinator/store/store.c coordinator/store/submit.c)
 target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::ARCHIVE PkgConfig::CRYPTO "${NNG}")
-embed_list(coordinator migrations schema/001_campaigns.sql schema/002_fleet.sql schema/003_tallies.sql)
+embed_list(coordinator migrations schema/001_campaigns.sql schema/002_fleet.sql schema/003_tallies.sql
+           schema/004_constraints.sql)
 embed_source(coordinator roles_sql schema/roles.sql)
 add_executable(shoal coordinator/cli/main.c)
 target_link_libraries(shoal PRIVATE coordinator)

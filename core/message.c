@@ -54,6 +54,8 @@ static const struct field job[] = {
     {"budget", .kind = NUMBER, .optional = true},
     {"time_limit_s", .kind = NUMBER, .optional = true},
     {"searched_s", .kind = NUMBER}, /* of that limit, under earlier leases */
+    {"max_workspace", .kind = DIGITS, .optional = true},
+    {"deterministic", .kind = FLAG},
     {"history", .kind = FLAG},      /* there may be some */
     {0},
 };
@@ -98,10 +100,12 @@ static const struct field result[] = {
     {"default_config", .kind = TEXT},
     {"default_ms", .kind = NUMBER, .optional = true}, /* absent when the default config failed */
     {"workspace", .kind = DIGITS},
+    {"deterministic", .kind = FLAG},
     {"error", .kind = NUMBER},
     {"cache_mode", .kind = TEXT},
     {"trials", .kind = NUMBER}, /* that it was chosen from, the history's included */
     {"complete", .kind = FLAG}, /* those were the whole space */
+    {"narrowed", .kind = FLAG}, /* the job's constraints kept configs out of that space */
     {0},
 };
 

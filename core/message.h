@@ -8,7 +8,7 @@
 #include "core/json.h"
 
 enum {
-    PROTOCOL_VERSION = 2,
+    PROTOCOL_VERSION = 3,
     MESSAGE_MAX_BYTES = 1 << 20,
     MESSAGE_MAX_TRIALS = 50, /* in one request; with the longest texts, still under the limit above */
     /* nng 1.5.2 leaks a descriptor for each client that vanishes during a reply of more than 32 KB. So what can be long

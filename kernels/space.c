@@ -1,6 +1,7 @@
 #include "kernels/space.h"
 
 #include "core/error.h"
+#include "kernels/plan.h"
 
 typedef bool config_test(const void *problem, const struct shoal_target *target, const struct shoal_config *config);
 
@@ -28,8 +29,26 @@ static struct shoal_config combination(const struct shoal_solver *solver, size_t
     return config;
 }
 
+/* Whether the config breaks a constraint, which the space then records. */
+static bool bar(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
+                const struct constraints *constraints, const struct shoal_config *config, struct space *space)
+{
+    if (constraints->max_workspace == SIZE_MAX && !constraints->deterministic)
+        return false;
+    SCOPED_PLAN plan = {0};
+    solver->plan(problem, target, config, &plan);
+    bool unsteady = constraints->deterministic && plan.nondeterministic;
+    if (!unsteady && plan.workspace <= constraints->max_workspace)
+        return false;
+    if (!unsteady && (space->least_barred == 0 || plan.workspace < space->least_barred))
+        space->least_barred = plan.workspace;
+    space->narrowed = true;
+    return true;
+}
+
 static bool collect(const struct shoal_solver *solver, config_test *valid, const void *problem,
-                    const struct shoal_target *target, struct space *space, struct shoal_error *error)
+                    const struct shoal_target *target, const struct constraints *constraints, struct space *space,
+                    struct shoal_error *error)
 {
     size_t combinations = 0;
     size_t capacity = 0;
@@ -37,7 +56,7 @@ static bool collect(const struct shoal_solver *solver, config_test *valid, const
         return false;
     for (size_t i = 0; i < combinations; i++) {
         struct shoal_config config = combination(solver, i);
-        if (valid && !valid(problem, target, &config))
+        if ((valid && !valid(problem, target, &config)) || bar(solver, problem, target, constraints, &config, space))
             continue;
         if (space->count == capacity) {
             capacity = capacity * 2 + 64;
@@ -83,11 +102,17 @@ static size_t nearest(const struct shoal_solver *solver, const struct space *spa
 bool space_list(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
                 struct space *space, struct shoal_error *error)
 {
+    return space_list_within(solver, problem, target, &(struct constraints){.max_workspace = SIZE_MAX}, space, error);
+}
+
+bool space_list_within(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
+                       const struct constraints *constraints, struct space *space, struct shoal_error *error)
+{
     *space = (struct space){0};
-    bool listed = collect(solver, solver->valid, problem, target, space, error);
+    bool listed = collect(solver, solver->valid, problem, target, constraints, space, error);
     if (listed && space->count == 0 && solver->valid_spare) {
         space->spare = true;
-        listed = collect(solver, solver->valid_spare, problem, target, space, error);
+        listed = collect(solver, solver->valid_spare, problem, target, constraints, space, error);
     }
     if (!listed) {
         space_clear(space);

@@ -9,16 +9,27 @@ enum {
     SPACE_MAX_COMBINATIONS = 1 << 24, /* of a solver's values, valid or not */
 };
 
+/* What a config's plan must keep to. */
+struct constraints {
+    size_t max_workspace; /* bytes; SIZE_MAX is no limit */
+    bool deterministic;
+};
+
 struct space {
     struct shoal_config *configs;
     size_t count;
     size_t default_index; /* meaningless when the space is empty */
     bool spare;           /* the solver's own space was empty, and this is its looser one */
+    bool narrowed;        /* the constraints keep valid configs out */
+    size_t least_barred;  /* the smallest workspace of those that only their workspace keeps out; 0 if there are none */
 };
 
 /* The solver must apply. An empty space is no error. */
 bool space_list(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
                 struct space *space, struct shoal_error *error);
+/* The same, without the configs that break the constraints. The default is the nearest that is left. */
+bool space_list_within(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
+                       const struct constraints *constraints, struct space *space, struct shoal_error *error);
 void space_clear(struct space *space);
 
 /* "tile=64,stages=3" */

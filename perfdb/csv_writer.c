@@ -23,8 +23,8 @@ static void put_text(GString *csv, const char *text, char separator)
 
 GBytes *csv_writer_encode(const char *target, const struct perfdb_entry *entries, size_t count)
 {
-    GString *csv =
-        g_string_new("key,target,solver,config,time_ms,default_ms,workspace,verified,solver_version,compiler,model\n");
+    GString *csv = g_string_new(
+        "key,target,solver,config,time_ms,default_ms,workspace,deterministic,verified,solver_version,compiler,model\n");
     for (size_t i = 0; i < count; i++) {
         const struct perfdb_entry *entry = &entries[i];
         put_text(csv, entry->key, ',');
@@ -34,7 +34,8 @@ GBytes *csv_writer_encode(const char *target, const struct perfdb_entry *entries
         g_string_append_printf(csv, "%g,", entry->time_ms);
         if (entry->default_ms > 0)
             g_string_append_printf(csv, "%g", entry->default_ms);
-        g_string_append_printf(csv, ",%" PRIu64 ",%s,", entry->workspace, entry->verified ? "true" : "false");
+        g_string_append_printf(csv, ",%" PRIu64 ",%s,%s,", entry->workspace, entry->deterministic ? "true" : "false",
+                               entry->verified ? "true" : "false");
         put_text(csv, entry->solver_version, ',');
         put_text(csv, entry->compiler, ',');
         put_text(csv, entry->model, '\n');

@@ -12,7 +12,7 @@ struct perfdb_entry {
     float time_ms;
     float default_ms; /* 0 when the default config has no time */
     uint64_t workspace;
-    bool verified;
+    bool deterministic, verified;
 };
 
 #endif

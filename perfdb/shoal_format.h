@@ -23,6 +23,7 @@ enum {
     ROW_SIZE = 24,
 
     ENTRY_VERIFIED = 1,
+    ENTRY_DETERMINISTIC = 2,
 };
 
 #endif

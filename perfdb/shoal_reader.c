@@ -210,7 +210,9 @@ static void take_entry(const struct shoal_reader *reader, struct cursor *cursor,
     entry->time_ms = take_float(cursor);
     entry->default_ms = take_float(cursor);
     entry->workspace = take_number(cursor);
-    entry->verified = (take_number(cursor) & ENTRY_VERIFIED) != 0;
+    uint64_t flags = take_number(cursor);
+    entry->verified = (flags & ENTRY_VERIFIED) != 0;
+    entry->deterministic = (flags & ENTRY_DETERMINISTIC) != 0;
 }
 
 /* The last block whose first key is not after `key`; 0 when there is none. */

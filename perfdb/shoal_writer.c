@@ -74,7 +74,7 @@ static void put_entry(struct writer *writer, GString *bytes, const char *previou
     put_float(bytes, entry->time_ms);
     put_float(bytes, entry->default_ms);
     put_number(bytes, entry->workspace);
-    put_number(bytes, entry->verified ? ENTRY_VERIFIED : 0);
+    put_number(bytes, (entry->verified ? ENTRY_VERIFIED : 0U) | (entry->deterministic ? ENTRY_DETERMINISTIC : 0U));
 }
 
 static int compare_entries(const void *left, const void *right)

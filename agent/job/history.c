@@ -38,11 +38,13 @@ static gboolean same_config(const void *left, const void *right)
     return memcmp(left, right, sizeof(struct shoal_config)) == 0;
 }
 
+/* A config was too slow beside a best one that this job may not have, so only its time counts. */
 static void inherit(struct tuning *tuning, const struct proposal *proposal, const cJSON *trial)
 {
     struct candidate *candidate = tuning_add_candidate(tuning, proposal);
     candidate->inherited = true;
-    candidate->outcome = outcome_read(json_text(trial, "outcome"));
+    enum outcome outcome = outcome_read(json_text(trial, "outcome"));
+    candidate->outcome = outcome == OUTCOME_TOO_SLOW ? OUTCOME_OK : outcome;
     candidate->time_ms = json_number(trial, "time_ms");
 }
 
@@ -63,8 +65,8 @@ static void recall(struct tuning *tuning, int index, GArray *first, GArray *trie
         if (is_kind(fact, "winner") && found) {
             g_array_append_val(first, proposal);
         } else if (is_kind(fact, "winner")) {
-            log_info("%s: the base's winner %s is no longer in the space of %s", tuning->key, json_text(fact, "config"),
-                     solver->name);
+            log_info("%s: the base's winner %s is outside this job's space of %s", tuning->key,
+                     json_text(fact, "config"), solver->name);
         } else if (found) {
             g_array_append_val(tried, proposal);
             inherit(tuning, &proposal, fact);

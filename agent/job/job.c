@@ -25,6 +25,7 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
             untuned = candidate;
     }
     const struct shoal_solver *solver = tuning_solver(tuning, winner);
+    const struct space *space = &g_array_index(tuning->spaces, struct space, winner->solver);
     g_autofree char *workspace = g_strdup_printf("%zu", winner->workspace);
     char config[CONFIG_TEXT_SIZE];
     cJSON *result = json_append_object(json_get(finish, "results"));
@@ -35,11 +36,12 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
     config_write(solver, &untuned->config, config);
     json_add_text(result, "default_config", config);
     json_add_text(result, "workspace", workspace);
+    cJSON_AddBoolToObject(result, "deterministic", winner->deterministic);
     cJSON_AddNumberToObject(result, "error", winner->error);
     json_add_text(result, "cache_mode", "warm");
     cJSON_AddNumberToObject(result, "trials", (double)trials);
-    cJSON_AddBoolToObject(result, "complete",
-                          trials >= g_array_index(tuning->spaces, struct space, winner->solver).count);
+    cJSON_AddBoolToObject(result, "complete", trials >= space->count);
+    cJSON_AddBoolToObject(result, "narrowed", space->narrowed);
     if (untuned->final_ms > 0) {
         cJSON_AddNumberToObject(result, "default_ms", untuned->final_ms);
         log_info("%s: %s %.4g ms, score %.2f against the default (%d/%d/%d trials done/failed/total)", tuning->key,
@@ -62,6 +64,16 @@ static bool device_is_suspect(const struct tuning *tuning)
     return suspect;
 }
 
+static void set_unsupported(const struct tuning *tuning, cJSON *finish)
+{
+    g_autoptr(GString) message = g_string_new("no solver takes it");
+    if (tuning->barred)
+        g_string_append(message, " within the campaign's constraints");
+    if (tuning->least_barred > 0)
+        g_string_append_printf(message, "; it needs a workspace of %zu bytes", tuning->least_barred);
+    set_state(finish, "unsupported", message->str);
+}
+
 static void conclude(const struct tuning *tuning, cJSON *finish)
 {
     for (guint i = 0; i < tuning->solvers->len; i++) {
@@ -77,7 +89,7 @@ static void conclude(const struct tuning *tuning, cJSON *finish)
     else if (tuning->solvers->len > 0)
         set_state(finish, "failed", "every config that was tried failed");
     else
-        set_state(finish, "unsupported", "no solver takes it");
+        set_unsupported(tuning, finish);
 }
 
 static void search_and_compare(struct tuning *tuning)

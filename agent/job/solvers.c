@@ -10,11 +10,37 @@ void solvers_add_reason(cJSON *finish, const char *solver, const char *reason)
     json_add_text(item, "reason", reason);
 }
 
+static struct constraints constraints_of(const cJSON *job)
+{
+    return (struct constraints){
+        .max_workspace =
+            json_get(job, "max_workspace") ? g_ascii_strtoull(json_text(job, "max_workspace"), NULL, 10) : SIZE_MAX,
+        .deterministic = json_flag(job, "deterministic"),
+    };
+}
+
+static void explain_empty(struct tuning *tuning, const struct constraints *constraints, const struct space *space,
+                          struct shoal_error *reason)
+{
+    if (space->least_barred > 0)
+        shoal_error_set(reason, "--max-workspace %zu leaves none of its configs: the smallest workspace%s is %zu bytes",
+                        constraints->max_workspace, constraints->deterministic ? " of a deterministic one" : "",
+                        space->least_barred);
+    else if (space->narrowed)
+        shoal_error_set(reason, "--deterministic leaves none of its configs");
+    else
+        shoal_error_set(reason, "its space is empty%s", space->spare ? ", and so is its spare space" : "");
+    tuning->barred = tuning->barred || space->narrowed;
+    if (space->least_barred > 0 && (tuning->least_barred == 0 || space->least_barred < tuning->least_barred))
+        tuning->least_barred = space->least_barred;
+}
+
 /* Adds the solver to the tuning, or says why it has nothing to try. */
 static bool admit(struct tuning *tuning, const char *name, struct shoal_error *reason)
 {
     const struct shoal_solver *solver = registry_solver(tuning->tools->registry, name);
     const struct shoal_target *target = &tuning->toolchain->target;
+    const struct constraints constraints = constraints_of(tuning->job);
     struct space space;
     if (!solver)
         return shoal_fail(reason, "the agent does not have it");
@@ -22,10 +48,10 @@ static bool admit(struct tuning *tuning, const char *name, struct shoal_error *r
         return shoal_fail(reason, "it solves the operator %s", solver->operator_name);
     shoal_error_set(reason, "it does not apply");
     if (!solver->applies(tuning->problem.data, target, reason) ||
-        !space_list(solver, tuning->problem.data, target, &space, reason))
+        !space_list_within(solver, tuning->problem.data, target, &constraints, &space, reason))
         return false;
     if (space.count == 0) {
-        shoal_error_set(reason, "its space is empty%s", space.spare ? ", and so is its spare space" : "");
+        explain_empty(tuning, &constraints, &space, reason);
         log_info("%s: nothing to search for %s: %s", tuning->key, name, reason->text);
         return false;
     }

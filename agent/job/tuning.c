@@ -71,6 +71,7 @@ void tuning_compile(struct tuning *tuning, struct candidate *candidate)
     SCOPED_PLAN plan = {0};
     tuning_solver(tuning, candidate)->plan(tuning->problem.data, &toolchain->target, &candidate->config, &plan);
     candidate->workspace = plan.workspace;
+    candidate->deterministic = !plan.nondeterministic;
     candidate->compilation = pool_request(tuning->tools->pool, toolchain, &plan);
 }
 

@@ -14,6 +14,7 @@ struct candidate {
     bool inherited; /* its trial was under an earlier lease, and this device has not verified it */
 
     size_t workspace;
+    bool deterministic;
     struct compilation *compilation; /* held only while its code may be needed */
     int number;                      /* of its trial; 0 until then */
     enum outcome outcome;
@@ -33,6 +34,8 @@ typedef struct tuning {
     GArray *spaces;        /* of struct space, one for each of them */
     GPtrArray *candidates; /* in the order of their trials */
     int done, failed;
+    bool barred;         /* the constraints left a solver with nothing to try */
+    size_t least_barred; /* the smallest workspace with which such a solver would have had something; or 0 */
 
     /* Once this is not MEASURER_READY, the job cannot go on. */
     enum measurer_status status;

@@ -29,6 +29,7 @@ static void add_entry(const struct perfdb_entry *entry, void *data)
     cJSON_AddItemToObject(item, "default_ms",
                           entry->default_ms > 0 ? cJSON_CreateNumber(shortest(entry->default_ms)) : cJSON_CreateNull());
     cJSON_AddNumberToObject(item, "workspace", (double)entry->workspace);
+    cJSON_AddBoolToObject(item, "deterministic", entry->deterministic);
     cJSON_AddBoolToObject(item, "verified", entry->verified);
     cJSON_AddBoolToObject(item, "best", first);
     json_add_text(item, "solver_version", entry->solver_version);
@@ -38,7 +39,8 @@ static void add_entry(const struct perfdb_entry *entry, void *data)
 
 static void print_entries(const cJSON *entries)
 {
-    static const char *const headings[] = {"solver", "config", ">ms", ">default ms", ">workspace", "verified", NULL};
+    static const char *const headings[] = {"solver",     "config",        ">ms",      ">default ms",
+                                           ">workspace", "deterministic", "verified", NULL};
     struct table *table = table_new(headings);
     const cJSON *entry = NULL;
     cJSON_ArrayForEach (entry, entries) {
@@ -47,6 +49,7 @@ static void print_entries(const cJSON *entries)
         table_figure(table, json_number(entry, "time_ms"));
         table_figure(table, json_number(entry, "default_ms"));
         table_cell(table, "%.0f", json_number(entry, "workspace"));
+        table_cell(table, "%s", json_flag(entry, "deterministic") ? "yes" : "no");
         table_cell(table, "%s", json_flag(entry, "verified") ? "yes" : "no");
     }
     table_finish(table);

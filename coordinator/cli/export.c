@@ -54,6 +54,7 @@ static struct perfdb_entry entry_of(const cJSON *result)
         .time_ms = (float)json_number(result, "time_ms"),
         .default_ms = (float)json_number(result, "default_ms"),
         .workspace = (uint64_t)json_number(result, "workspace"),
+        .deterministic = json_flag(result, "deterministic"),
         .verified = json_flag(result, "verified"),
     };
 }

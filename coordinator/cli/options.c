@@ -48,6 +48,8 @@ static const struct flag {
     {OPTIONS_CAMPAIGN, "time-limit", TEXT(time_limit), "T", "for each job's search, such as 30s or 5m [none]"},
     {OPTIONS_CAMPAIGN, "solver", LIST(solvers), "S", "only this solver [all]"},
     {OPTIONS_CAMPAIGN, "seed", TEXT(seed), "N", "decides which configs a random search tries [0]"},
+    {OPTIONS_CAMPAIGN, "max-workspace", TEXT(max_workspace), "SIZE", "only configs that need no more, such as 0 or 64M [no limit]"},
+    {OPTIONS_CAMPAIGN, "deterministic", SWITCH(deterministic), "only configs that give the same bits on every run"},
     {OPTIONS_CAMPAIGN, "force", SWITCH(force), "measure afresh, and reuse no other campaign's work"},
     {OPTIONS_CAMPAIGN, "base", TEXT(base), "SOURCE", "try its winners first; with --search none, only time them again"},
     {OPTIONS_INPUT, "layout", TEXT(layout), "L", "NCHW, NHWC or CHWN, for all three tensors of every line"},
@@ -133,12 +135,14 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
     int64_t budget = 0;
     int64_t seed = 0;
     int64_t priority = 0;
+    int64_t max_workspace = 0;
     double time_limit_s = 0;
     if (!flag_name("--name", options->name, error) || !flag_name("--base", options->base, error) ||
         !flag_choice("--search", options->search, searches, &search, error) ||
         !flag_integer("--budget", options->budget, 1, G_MAXINT, &budget, error) ||
         !flag_integer("--seed", options->seed, 0, G_MAXINT64, &seed, error) ||
         !flag_integer("--priority", options->priority, G_MININT, G_MAXINT, &priority, error) ||
+        !flag_bytes("--max-workspace", options->max_workspace, &max_workspace, error) ||
         !flag_seconds("--time-limit", options->time_limit, &time_limit_s, error))
         return false;
     if (budget == 0 && search < 2)
@@ -146,6 +150,7 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
     if (options->solvers)
         qsort(options->solvers, g_strv_length(options->solvers), sizeof(char *), compare_texts);
     g_autofree char *seed_text = g_strdup_printf("%" G_GINT64_FORMAT, seed);
+    g_autofree char *workspace_text = g_strdup_printf("%" G_GINT64_FORMAT, max_workspace);
 
     options->settings = cJSON_CreateObject();
     json_add_text(options->settings, "search", searches[search]);
@@ -159,6 +164,10 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
         cJSON_AddTrueToObject(options->settings, "force");
     if (options->base)
         json_add_text(options->settings, "base", options->base);
+    if (options->max_workspace)
+        json_add_text(options->settings, "max_workspace", workspace_text);
+    if (options->deterministic)
+        cJSON_AddTrueToObject(options->settings, "deterministic");
     return true;
 }
 

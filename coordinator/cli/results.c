@@ -30,9 +30,11 @@ static void print_result(const cJSON *result)
                    json_text(result, "default_config"));
     else
         print_line("    default: failed, with %s", json_text(result, "default_config"));
-    print_line("    %s, error %.2g, workspace %.0f bytes, %s cache",
+    print_line("    %s, error %.2g, workspace %.0f bytes, %s, %s cache",
                json_flag(result, "verified") ? "verified" : "unverified", json_number(result, "error"),
-               json_number(result, "workspace"), json_text(result, "cache_mode"));
+               json_number(result, "workspace"),
+               json_flag(result, "deterministic") ? "deterministic" : "not deterministic",
+               json_text(result, "cache_mode"));
     print_line("    solver version %s, compiler %s", json_text(result, "solver_version"),
                json_text(result, "compiler"));
     print_line("    agent %s, device %s (%s), driver %s", json_text(result, "agent"), json_text(result, "device"),

@@ -50,6 +50,10 @@ static bool print_status(const struct invocation *invocation, const cJSON *statu
         print_line("%s: %s", json_text(target, "target"), pins);
         print_obstacle(status, target, false);
     }
+    if (json_get(status, "max_workspace"))
+        print_line("Only configs with a workspace of at most %.0f bytes", json_number(status, "max_workspace"));
+    if (json_flag(status, "deterministic"))
+        print_line("Only deterministic configs");
     if (json_number(status, "reused_results") > 0)
         print_line("Results reused from other campaigns: %.0f", json_number(status, "reused_results"));
     return summary_print_unsolved(invocation->store, status, error);

@@ -18,42 +18,68 @@ static void add_figures(struct table *table, const struct figures *figures)
     table_figure(table, figures->flop / figures->best_ms / 1e9);
 }
 
-/* Returns the first result of the next target. */
+/* What the problem takes without tuning: the fastest of its solvers' defaults, or 0 if all of those failed. */
+static double untuned_ms(const cJSON *best)
+{
+    double least = json_number(best, "default_ms");
+    for (const cJSON *other = best->next; other && !json_flag(other, "best"); other = other->next) {
+        double ms = json_number(other, "default_ms");
+        least = ms > 0 && (least == 0 || ms < least) ? ms : least;
+    }
+    return least;
+}
+
+static void add_solver(struct table *table, const cJSON *result, bool best_only)
+{
+    table_cell(table, "%s", json_text(result, "solver"));
+    if (!best_only) {
+        table_cell(table, "%.0f", json_number(result, "workspace"));
+        table_cell(table, "%s", json_flag(result, "deterministic") ? "yes" : "no");
+    }
+    add_figures(table, &(struct figures){best_only ? untuned_ms(result) : json_number(result, "default_ms"),
+                                         json_number(result, "time_ms"), json_number(result, "flop")});
+}
+
+static void add_blanks(struct table *table, int count)
+{
+    for (int i = 0; i < count; i++)
+        table_cell(table, "%s", "");
+}
+
+/* Returns the first result of the next target. A problem's results follow each other, from the best on. */
 static const cJSON *print_target(const cJSON *result, bool best_only)
 {
-    static const char *const headings[] = {"problem",  ">count",    "solver",   ">default ms",
-                                           ">best ms", ">speed-up", ">TFLOP/s", NULL};
+    static const char *const brief[] = {"problem",  ">count",    "solver",   ">default ms",
+                                        ">best ms", ">speed-up", ">TFLOP/s", NULL};
+    static const char *const full[] = {"problem",     ">count",   "solver",    ">workspace", "deterministic",
+                                       ">default ms", ">best ms", ">speed-up", ">TFLOP/s",   NULL};
     const char *target = json_text(result, "target");
     struct figures total = {0};
     bool every_default = true;
     double count = 0;
     print_line("%s (%s)", target, json_text(result, "model"));
-    struct table *table = table_new(headings);
+    struct table *table = table_new(best_only ? brief : full);
     for (; result && g_str_equal(json_text(result, "target"), target); result = result->next) {
-        struct figures own = {json_number(result, "default_ms"), json_number(result, "time_ms"),
-                              json_number(result, "flop")};
         double occurrences = json_number(result, "occurrences");
         if (json_flag(result, "best")) {
-            total.default_ms += occurrences * own.default_ms;
-            total.best_ms += occurrences * own.best_ms;
-            total.flop += occurrences * own.flop;
-            every_default = every_default && own.default_ms > 0;
+            total.default_ms += occurrences * untuned_ms(result);
+            total.best_ms += occurrences * json_number(result, "time_ms");
+            total.flop += occurrences * json_number(result, "flop");
+            every_default = every_default && untuned_ms(result) > 0;
             count += occurrences;
             table_cell(table, "%s", json_text(result, "key"));
             table_cell(table, "%.0f", occurrences);
         } else if (best_only) {
             continue;
         } else {
-            table_cell(table, "%s", "");
-            table_cell(table, "%s", "");
+            add_blanks(table, 2);
         }
-        table_cell(table, "%s", json_text(result, "solver"));
-        add_figures(table, &own);
+        add_solver(table, result, best_only);
     }
     total.default_ms = every_default ? total.default_ms : 0;
     table_cell(table, "total, weighted by count");
     table_cell(table, "%.0f", count);
-    table_cell(table, "%s", "");
+    add_blanks(table, best_only ? 1 : 3);
     add_figures(table, &total);
     table_finish(table);
     return result;

@@ -5,7 +5,8 @@
 #include "coordinator/store/store.h"
 
 /* For each target, a table of `results_list`'s rows and the network's total: the sum over the best solvers, weighted by
- * how often each problem occurs. */
+ * how often each problem occurs. In the total, and with `best_only` in every row, a problem's default time is that of
+ * the solver whose default is fastest. */
 void summary_print_results(const cJSON *results, bool best_only);
 
 /* A campaign's jobs that ended without a result, if there are any. */

@@ -42,19 +42,22 @@ static const char results_sql[] =
     "WITH given AS ("
     "    SELECT given.*, job.problem_id, job.target, job.agent_id, job.campaign_id"
     "    FROM unnest($1::bigint[], $2::text[], $3::text[], $4::float8[], $5::text[], $6::float8[], $7::bigint[],"
-    "                $8::float8[], $9::text[], $10::float8[], $11::boolean[], $12::text[])"
+    "                $8::float8[], $9::text[], $10::float8[], $11::boolean[], $12::boolean[], $13::boolean[],"
+    "                $14::text[])"
     "         AS given (job, solver, config, time_ms, default_config, default_ms, workspace, error, cache_mode, trials,"
-    "                   complete, solvers_of_job),"
+    "                   complete, deterministic, narrowed, solvers_of_job),"
     "         LATERAL (SELECT * FROM jobs WHERE id = given.job LIMIT 1) AS job"
     "), kept AS ("
     "    INSERT INTO results (problem_id, target, job_id, agent_id, solver, solver_version, config, time_ms,"
     "                         default_config, default_ms, workspace, error, verified, cache_mode, trial_count,"
-    "                         most_trials, most_seconds, rivals)"
+    "                         most_trials, most_seconds, rivals, deterministic, narrowed, asked_workspace,"
+    "                         asked_deterministic)"
     "    SELECT problem_id, target, job, agent_id, solver, pins.solvers ->> solver, config, time_ms,"
     "           default_config, default_ms, workspace, error, true, cache_mode, trials,"
     "           CASE WHEN complete THEN 'Infinity' ELSE most_trials END,"
     "           CASE WHEN complete THEN 'Infinity' ELSE most_seconds END,"
-    "           array_remove(string_to_array(solvers_of_job, ' '), solver)"
+    "           array_remove(string_to_array(solvers_of_job, ' '), solver), given.deterministic, narrowed,"
+    "           max_workspace, campaigns.deterministic"
     "    FROM given JOIN pins USING (campaign_id, target) JOIN campaigns ON campaigns.id = campaign_id"
     "    RETURNING id, job_id, solver"
     ")"
@@ -86,7 +89,7 @@ static GString *solvers_with_results(const cJSON *finish)
 
 bool findings_keep_results(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
 {
-    g_autoptr(columns_t) results = columns_new("ittntnintnft");
+    g_autoptr(columns_t) results = columns_new("ittntnintnffft");
     g_autoptr(columns_t) reused = columns_new("ii");
     g_autoptr(columns_t) reasons = columns_new("itt");
     for (guint i = 0; i < finishes->len; i++) {
@@ -96,7 +99,7 @@ bool findings_keep_results(struct store *store, const GPtrArray *finishes, struc
         cJSON_ArrayForEach (item, json_get(finish, "results")) {
             columns_members(results, finish, "job", NULL);
             columns_members(results, item, "solver", "config", "time_ms", "default_config", "default_ms", "workspace",
-                            "error", "cache_mode", "trials", "complete", NULL);
+                            "error", "cache_mode", "trials", "complete", "deterministic", "narrowed", NULL);
             columns_text(results, solvers->str);
         }
         cJSON_ArrayForEach (item, json_get(finish, "reused")) {

@@ -3,15 +3,15 @@
 static const char history_sql[] =
     "WITH job AS ("
     "    SELECT jobs.id, problem_id, jobs.target, retried, matches.solvers, compiler, model, base_id, most_trials,"
-    "           most_seconds, afresh"
+    "           most_seconds, afresh, max_workspace, campaigns.deterministic"
     "    FROM jobs JOIN matches USING (campaign_id, target) JOIN campaigns ON campaigns.id = campaign_id"
     "    JOIN agents ON agents.id = matches.agent_id WHERE jobs.id = $1 AND agents.id = $2"
     "), winners AS ("
     "    SELECT solver, config FROM job JOIN results USING (problem_id, target)"
     "    WHERE solvers ? solver"
     "      AND (SELECT true FROM source_results WHERE (source_id, result_id) = (base_id, results.id))"
-    /* The newest result of a search that was no smaller. Without some of its rivals, the same budget is a larger one.
-     * The result will not do if the base has another config to try. */
+    /* The newest result of a search of the same space that was no smaller. Without some of its rivals, the same budget
+     * is a larger one. The result will not do if the base has another config to try. */
     "), reusable AS ("
     "    SELECT * FROM ("
     "        SELECT DISTINCT ON (solver) results.id, solver, config, trial_count"
@@ -20,18 +20,21 @@ static const char history_sql[] =
     "                 FROM unnest(rivals) AS rival) AS narrowing"
     "        WHERE NOT afresh AND verified AND cache_mode = 'warm' AND solver_version = job.solvers ->> solver"
     "          AND (agents.compiler, agents.model) = (job.compiler, job.model)"
+    "          AND has_space(results, job.max_workspace, job.deterministic)"
     "          AND results.most_trials * share >= job.most_trials AND results.most_seconds * share >= job.most_seconds"
     "        ORDER BY solver, results.id DESC) AS newest"
     "    WHERE NOT EXISTS (SELECT FROM winners WHERE solver = newest.solver AND config <> newest.config)"
     /* A lease under which nothing worked may have been on a sick device, so it teaches nothing. Of the rest, a config's
-     * newest trial counts. */
+     * newest trial counts. Trials under tighter constraints would spend a budget on one part of the space. */
     "), tried AS ("
     "    SELECT DISTINCT ON (solver, config) solver, config, outcome, time_ms FROM ("
     "        SELECT trials.*, job.retried,"
     "               bool_or(outcome IN ('ok', 'too_slow')) OVER (PARTITION BY trials.token) AS telling"
     "        FROM job JOIN jobs AS twin USING (problem_id, target) JOIN trials ON trials.job_id = twin.id"
-    "        JOIN agents ON agents.id = trials.agent_id"
-    "        WHERE (twin.id = job.id OR NOT afresh) AND agents.solvers -> solver = job.solvers -> solver"
+    "        JOIN campaigns AS theirs ON theirs.id = twin.campaign_id JOIN agents ON agents.id = trials.agent_id"
+    "        WHERE (twin.id = job.id OR NOT job.afresh) AND agents.solvers -> solver = job.solvers -> solver"
+    "          AND (allows_all(theirs.max_workspace, theirs.deterministic, job.max_workspace, job.deterministic)"
+    "               OR job.most_trials = 'Infinity')"
     "          AND (agents.compiler, agents.model) = (job.compiler, job.model)) AS trial"
     "    WHERE telling AND (outcome IN ('ok', 'too_slow') OR NOT retried)"
     "      AND solver NOT IN (SELECT solver FROM reusable)"

@@ -103,7 +103,8 @@ static GString *write_findings(void)
         text,
         "\"results\":[{" CONFIG ",\"time_ms\":0.142857142857143,\"default_config\":"
         "\"tile_m=128,tile_n=128,tile_k=32,warps=4,stages=3,split=1\",\"default_ms\":1.14285714285714,"
-        "\"workspace\":\"0\",\"error\":0.0001,\"cache_mode\":\"warm\",\"trials\":%d,\"complete\":false}],"
+        "\"workspace\":\"0\",\"error\":0.0001,\"cache_mode\":\"warm\",\"trials\":%d,\"complete\":false,"
+        "\"deterministic\":true,\"narrowed\":false}],"
         "\"reasons\":[{\"solver\":\"cpu_gemm\",\"reason\":\"it runs on CPUs only\"}]",
         16, TRIALS);
     return text;

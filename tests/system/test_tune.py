@@ -111,7 +111,7 @@ def test_a_problem_that_no_solver_takes_is_unsupported_and_the_campaign_succeeds
 
     shoal.run("tune", shoal.write([SMALL, FP8]), "--name", "d", "--device", "cpu", "--search", "none")
     shown = shoal.run("show", "d", FP8).stdout
-    assert "cpu_gemm: no result: it takes FP32, FP16 and BF16, not FP8" in shown
+    assert "cpu_gemm: no result: it takes FP32, FP16, BF16 and INT8, not FP8" in shown
     assert "gpu_gemm: no result: it runs on GPUs only" in shown
     assert shoal.json("wait", "d")["jobs"] == dict(total=2, queued=0, running=0, done=1, unsupported=1, failed=0,
                                                    cancelled=0)

@@ -7,7 +7,7 @@ import uuid
 
 from harness import PATIENCE_S
 
-PROTOCOL = 2
+PROTOCOL = 3
 REQ_GREETING = b"\0SP\0\0\x30\0\0"
 
 
@@ -71,7 +71,7 @@ class Caller:
 
 def result(**fields):
     return dict(solver="s", config="a=1", time_ms=1.0, default_config="a=0", default_ms=9.0, workspace=str(2**40),
-                error=0, cache_mode="warm", trials=2, complete=False) | fields
+                deterministic=True, error=0, cache_mode="warm", trials=2, complete=False, narrowed=False) | fields
 
 
 def trial(number, **fields):

@@ -1,7 +1,7 @@
 #include "core/message.h"
 #include "tests/unit/suites.h"
 
-#define AGENT "'protocol': 2, 'agent': '0b9f6c52-8e0f-4a55-9d3c-2f6f3b7a1c11'"
+#define AGENT "'protocol': 3, 'agent': '0b9f6c52-8e0f-4a55-9d3c-2f6f3b7a1c11'"
 #define REPORT "{" AGENT ", 'type': 'report', 'job': '1', "
 
 /* The texts have apostrophes for quotes. */
@@ -28,10 +28,10 @@ START_TEST(malformed_requests_name_their_fault)
         {"{" AGENT ", 'type': 'claim'} junk", "not JSON"},
         {"{" AGENT ", 'type': 'cla\xff'}", "not UTF-8"},
         {"[]", "protocol version 0"},
-        {"{'protocol': 3}", "protocol version 3, and this coordinator speaks version 2"},
+        {"{'protocol': 4}", "protocol version 4, and this coordinator speaks version 3"},
         {"{" AGENT ", 'type': 'dance'}", "type \"dance\" is unknown"},
         {"{" AGENT ", 'Type': 'claim'}", "\"type\" is missing"},
-        {"{'protocol': 2, 'agent': 'me', 'type': 'claim'}", "not a UUID"},
+        {"{'protocol': 3, 'agent': 'me', 'type': 'claim'}", "not a UUID"},
         {REPORT "'token': 1, 'trials': []}", "\"token\": it is not text"},
         {REPORT "'token': '9223372036854775808', 'trials': []}", "not a whole number"},
         {REPORT "'token': '1', 'trials': 3}", "not a list"},
