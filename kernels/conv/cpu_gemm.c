@@ -1,5 +1,6 @@
 #include "kernels/conv/cpu_gemm.h"
 
+#include "core/conv.h"
 #include "kernels/conv/cpu_gemm_arguments.h"
 #include "kernels/conv/view.h"
 
@@ -55,7 +56,7 @@ static void guess(const void *problem, const struct shoal_target *target, struct
                                      [UNROLL] = 4,
                                      [BLOCK_ROWS] = 64,
                                      [BLOCK_LANES] = 256,
-                                     [BLOCK_DEPTH] = 128}};
+                                     [BLOCK_DEPTH] = 256}};
 }
 
 static int64_t round_up(int64_t value, int64_t multiple)
@@ -83,18 +84,22 @@ static void plan(const void *problem, const struct shoal_target *target, const s
     shoal_plan_define(plan, "TILE_VECTORS", values[TILE_VECTORS]);
     shoal_plan_define(plan, "UNROLL", values[UNROLL]);
 
+    /* Blocks of equal depth leave no short one at the end. */
+    struct view_sizes sizes = view_largest_sizes(conv);
+    int64_t depth = sizes.depth > 0 ? sizes.depth : 1;
     struct cpu_gemm_arguments arguments = {
         .weights = conv->direction == SHOAL_BACKWARD_WEIGHTS,
         .block_rows = (int)round_up(values[BLOCK_ROWS], values[TILE_ROWS]),
         .block_lanes = (int)round_up(values[BLOCK_LANES], values[TILE_VECTORS] * target->vector_bytes / 4),
-        .block_depth = values[BLOCK_DEPTH],
+        .block_depth = (int)divide_up(depth, divide_up(depth, values[BLOCK_DEPTH])),
+        .source_elements = conv_elements(conv, view_at(conv, 0).source_tensor),
     };
     /* An odd number of cache lines, so that the rows of a block do not compete for the same sets. */
     int line = CACHE_LINE / sizeof(float);
     arguments.lane_pitch = ((int)divide_up(arguments.block_lanes, line) | 1) * line;
     int64_t sites = arguments.block_lanes > arguments.block_depth ? arguments.block_lanes : arguments.block_depth;
-    int64_t rows = round_up(view_largest_sizes(conv).columns, values[TILE_ROWS]);
-    arguments.patches = reserve(plan, (int64_t)arguments.block_depth * arguments.lane_pitch, sizeof(float));
+    int64_t rows = round_up(sizes.columns, values[TILE_ROWS]);
+    arguments.patches = reserve(plan, (int64_t)arguments.block_depth * arguments.block_lanes, sizeof(float));
     arguments.rows = reserve(plan, (int64_t)arguments.block_rows * arguments.block_depth, sizeof(float));
     arguments.sums = reserve(plan, rows * arguments.lane_pitch, sizeof(float));
     arguments.pixel_sites = reserve(plan, sites, sizeof(struct cpu_gemm_site));

@@ -18,6 +18,7 @@ typedef float number;
 #endif
 
 typedef number vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
+typedef unsigned mask __attribute__((vector_size(VECTOR_BYTES)));
 
 enum {
     VECTOR_LANES = VECTOR_BYTES / 4,
@@ -66,25 +67,25 @@ SHOAL_FUNCTION void split(long long value, const int radix[4], int digits[4])
     }
 }
 
-static void locate_pixels(const struct conv_view *view, struct range pixels, struct cpu_gemm_site *sites)
+static void locate_pixels(const struct conv_view *view, struct range pixels, struct cpu_gemm_site *restrict sites)
 {
     const int radix[4] = {view->batch, view->size[0], view->size[1], view->size[2]};
     int digits[4];
     split(pixels.first, radix, digits);
     for (int i = 0; i < pixels.count; i++, increment(digits, radix)) {
-        struct cpu_gemm_site site = {digits[0] * view->source.outer, digits[0] * view->result.outer, {0}, 0};
+        struct cpu_gemm_site *site = &sites[i];
+        site->source = digits[0] * view->source.outer;
+        site->other = digits[0] * view->result.outer;
         for (int axis = 0; axis < 3; axis++) {
-            site.at[axis] = digits[axis + 1] * view->stride[axis] + view->origin[axis];
-            site.source += site.at[axis] * view->source.axis[axis];
-            site.other += digits[axis + 1] * view->result.axis[axis];
+            site->at[axis] = digits[axis + 1] * view->stride[axis] + view->origin[axis];
+            site->source += site->at[axis] * view->source.axis[axis];
+            site->other += digits[axis + 1] * view->result.axis[axis];
         }
-        site.run = smaller(radix[3] - digits[3], pixels.count - i);
-        sites[i] = site;
     }
 }
 
 /* The patch is taken in the order in which the filter lies in memory, as far as that goes. */
-static void locate_patch(const struct conv_view *view, struct range patch, struct cpu_gemm_site *sites)
+static void locate_patch(const struct conv_view *view, struct range patch, struct cpu_gemm_site *restrict sites)
 {
     const int taps = view->filter.channel < view->filter.axis[2] ? 0 : 1;
     const int channel = taps == 0 ? 3 : 0;
@@ -94,124 +95,190 @@ static void locate_patch(const struct conv_view *view, struct range patch, struc
         radix[taps + axis] = view->taps[axis];
     split(patch.first, radix, digits);
     for (int i = 0; i < patch.count; i++, increment(digits, radix)) {
-        struct cpu_gemm_site site = {
-            digits[channel] * view->source.channel, digits[channel] * view->filter.channel, {0}, 0};
+        struct cpu_gemm_site *site = &sites[i];
+        site->source = digits[channel] * view->source.channel;
+        site->other = digits[channel] * view->filter.channel;
         for (int axis = 0; axis < 3; axis++) {
-            site.at[axis] = digits[taps + axis] * view->dilation[axis];
-            site.source += site.at[axis] * view->source.axis[axis];
-            site.other += digits[taps + axis] * view->filter.axis[axis];
+            site->at[axis] = digits[taps + axis] * view->dilation[axis];
+            site->source += site->at[axis] * view->source.axis[axis];
+            site->other += digits[taps + axis] * view->filter.axis[axis];
         }
-        sites[i] = site;
     }
 }
 
-/* Copies what one run of pixels reads at one patch element. */
-SHOAL_FUNCTION void pack_run(const struct work *work, const struct cpu_gemm_site *pixel,
-                             const struct cpu_gemm_site *patch, number *restrict out, long long out_step)
+/* The sites of one vector of lanes. Those past the block's end repeat its last. */
+struct lanes {
+    union {
+        unsigned each[VECTOR_LANES];
+        mask all;
+    } at[3], present;
+    long long source[VECTOR_LANES];
+    long long least, most; /* of `source` */
+    int contiguous;
+};
+
+SHOAL_FUNCTION void find_lanes(const struct cpu_gemm_site *sites, int count, struct lanes *restrict lanes)
 {
-    const struct conv_view *view = &work->arguments->view;
-    const int stride = view->stride[2];
-    const int x = pixel->at[2] + patch->at[2];
-    int first = 0;
-    int end = 0;
-    if ((unsigned)(pixel->at[0] + patch->at[0]) < (unsigned)view->source_size[0] &&
-        (unsigned)(pixel->at[1] + patch->at[1]) < (unsigned)view->source_size[1]) {
-        end = pixel->run;
-        while (first < end && x + first * stride < 0)
-            out[first++ * out_step] = 0;
-        while (end > first && x + (end - 1) * stride >= view->source_size[2])
-            end--;
+    lanes->least = lanes->most = sites->source;
+    lanes->contiguous = 1;
+#pragma GCC unroll 1
+    for (int i = 0; i < VECTOR_LANES; i++) {
+        const struct cpu_gemm_site *site = &sites[smaller(i, count - 1)];
+        for (int axis = 0; axis < 3; axis++)
+            lanes->at[axis].each[i] = (unsigned)site->at[axis];
+        lanes->present.each[i] = i < count ? ~0U : 0;
+        lanes->source[i] = site->source;
+        lanes->least = site->source < lanes->least ? site->source : lanes->least;
+        lanes->most = site->source > lanes->most ? site->source : lanes->most;
+        lanes->contiguous &= site->source == sites->source + i;
     }
-    const long long at = work->source_start + pixel->source + patch->source;
-    const long long step = stride * view->source.axis[2];
-    if (step == 1 && out_step == 1)
-        for (int i = first; i < end; i++)
-            out[i] = LOAD(work->source, at + i);
-    else
-        for (int i = first; i < end; i++)
-            out[i * out_step] = LOAD(work->source, at + i * step);
-    for (int i = end; i < pixel->run; i++)
-        out[i * out_step] = 0;
 }
 
-static void pack_patches(const struct work *work, int lanes, int depth)
+/* A lane in the padding gets some other element of the source, and never what lies outside it. */
+SHOAL_FUNCTION void load_lanes(const void *source, long long elements, const struct lanes *lanes, long long at,
+                               vector *out)
 {
-    const long long pitch = work->arguments->lane_pitch;
-    const int weights = work->arguments->weights;
-    const int pixels = weights ? depth : lanes;
-    const int patch = weights ? lanes : depth;
-    const long long pixel_step = weights ? pitch : 1;
-    const long long patch_step = weights ? 1 : pitch;
-    for (int j = 0; j < patch; j++)
-        for (int i = 0; i < pixels; i += work->pixel_sites[i].run)
-            pack_run(work, &work->pixel_sites[i], &work->patch_sites[j],
-                     work->patches + i * pixel_step + j * patch_step, pixel_step);
-    for (int k = 0; k < depth; k++)
-        for (int lane = lanes; lane % TILE_LANES != 0; lane++)
-            work->patches[k * pitch + lane] = 0;
+    vector values = {0};
+    if (at + lanes->least < 0 || at + lanes->most >= elements) {
+        number near_edge[VECTOR_LANES];
+#pragma GCC unroll 1
+        for (int i = 0; i < VECTOR_LANES; i++) {
+            const long long index = at + lanes->source[i];
+            near_edge[i] = LOAD(source, index >= 0 && index < elements ? index : 0);
+        }
+        __builtin_memcpy(&values, near_edge, sizeof values);
+    } else if (ELEMENT_TYPE == SHOAL_TYPE_FP32 && lanes->contiguous) {
+        __builtin_memcpy(&values, (const number *)source + at + lanes->least, sizeof values);
+    } else {
+#pragma GCC unroll 16
+        for (int i = 0; i < VECTOR_LANES; i++)
+            values[i] = LOAD(source, at + lanes->source[i]);
+    }
+    *out = values;
+}
+
+/* A tile's lanes are packed for the whole depth, and then the next tile's. */
+static void pack_patches(const struct work *work, const struct cpu_gemm_site *lane_sites, int lane_count,
+                         const struct cpu_gemm_site *depth_sites, int depth)
+{
+    const void *source = work->source;
+    const long long start = work->source_start;
+    const long long elements = work->arguments->source_elements;
+    const int *size = work->arguments->view.source_size;
+    const unsigned sizes[3] = {(unsigned)size[0], (unsigned)size[1], (unsigned)size[2]};
+    for (int lane = 0; lane < lane_count; lane += VECTOR_LANES) {
+        struct lanes lanes;
+        find_lanes(lane_sites + lane, lane_count - lane, &lanes);
+        const int within = lane % TILE_LANES;
+        vector *out = (vector *)(work->patches + (long long)(lane - within) * depth + within);
+        for (int k = 0; k < depth; k++, out += TILE_VECTORS) {
+            mask inside = lanes.present.all;
+            for (int axis = 0; axis < 3; axis++)
+                inside &= (mask)(lanes.at[axis].all + (unsigned)depth_sites[k].at[axis] < sizes[axis]);
+            vector values;
+            load_lanes(source, elements, &lanes, start + depth_sites[k].source, &values);
+            *out = (vector)((mask)values & inside);
+        }
+    }
+}
+
+static int is_contiguous(const struct cpu_gemm_site *sites, int count)
+{
+    int i = 1;
+    while (i < count && sites[i].other == sites[0].other + i)
+        i++;
+    return i >= count;
 }
 
 static void pack_rows(const struct work *work, struct range rows, const struct cpu_gemm_site *sites, int depth)
 {
-    int contiguous = 1;
-    for (int k = 1; k < depth; k++)
-        contiguous &= sites[k].other == sites[0].other + k;
     for (int row = 0; row < round_up(rows.count, TILE_ROWS); row++) {
         number *restrict out = work->rows + (long long)row * depth;
         const long long at = work->input_start + (rows.first + row) * work->input_step;
         if (row >= rows.count)
             __builtin_memset(out, 0, sizeof *out * (unsigned)depth);
-        else if (contiguous)
-            for (int k = 0; k < depth; k++)
-                out[k] = LOAD(work->input, at + sites[0].other + k);
         else
             for (int k = 0; k < depth; k++)
                 out[k] = LOAD(work->input, at + sites[k].other);
     }
 }
 
+struct tile {
+    const number *rows, *patches;
+    number *sums;
+    long long row_step, depth, pitch;
+    int adds; /* to the sums, where the first block of the depth sets them */
+};
+
 /* The sums of one tile stay in registers for the whole depth. */
-__attribute__((noinline)) static void multiply_tile(const number *rows, const number *patches, number *sums,
-                                                    long long depth, long long pitch)
+SHOAL_FUNCTION void multiply_vectors(const struct tile *tile, const int vectors)
 {
-    vector tile[TILE_ROWS][TILE_VECTORS] = {{{0}}};
+    vector sums[TILE_ROWS][TILE_VECTORS] = {{{0}}};
+    const vector *lanes = (const vector *)tile->patches;
 #pragma GCC unroll UNROLL_COUNT
-    for (long long k = 0; k < depth; k++) {
-        const vector *lanes = (const vector *)(patches + k * pitch);
+    for (long long k = 0; k < tile->depth; k++)
 #pragma GCC unroll 16
         for (int row = 0; row < TILE_ROWS; row++)
 #pragma GCC unroll 4
-            for (int i = 0; i < TILE_VECTORS; i++)
-                tile[row][i] += rows[row * depth + k] * lanes[i];
-    }
+            for (int i = 0; i < vectors; i++)
+                sums[row][i] += tile->rows[row * tile->row_step + k] * lanes[k * TILE_VECTORS + i];
 #pragma GCC unroll 16
     for (int row = 0; row < TILE_ROWS; row++)
 #pragma GCC unroll 4
-        for (int i = 0; i < TILE_VECTORS; i++)
-            ((vector *)(sums + row * pitch))[i] += tile[row][i];
+        for (int i = 0; i < vectors; i++) {
+            vector *out = (vector *)(tile->sums + row * tile->pitch) + i;
+            if (tile->adds)
+                sums[row][i] += *out;
+            *out = sums[row][i];
+        }
 }
 
-static void multiply_block(const struct work *work, int lanes, const struct cpu_gemm_site *depth_sites, int depth)
+__attribute__((noinline)) static void multiply_tile(struct tile tile, int lanes)
+{
+    if (lanes > TILE_LANES - VECTOR_LANES) {
+        multiply_vectors(&tile, TILE_VECTORS);
+        return;
+    }
+    for (; TILE_VECTORS > 1 && lanes > 0;
+         lanes -= VECTOR_LANES, tile.patches += VECTOR_LANES, tile.sums += VECTOR_LANES)
+        multiply_vectors(&tile, 1);
+}
+
+/* Whole tiles of rows that already lie as they would be packed are read in place. */
+static void multiply_block(const struct work *work, int lanes, const struct cpu_gemm_site *sites, struct range depth)
 {
     const struct cpu_gemm_arguments *arguments = work->arguments;
-    const long long pitch = arguments->lane_pitch;
+    const int in_place = ELEMENT_TYPE == SHOAL_TYPE_FP32 && is_contiguous(sites, depth.count);
+    struct tile tile = {.depth = depth.count, .pitch = arguments->lane_pitch, .adds = depth.first > 0};
     for (int first = 0; first < arguments->view.columns; first += arguments->block_rows) {
-        struct range rows = {first, smaller(arguments->view.columns - first, arguments->block_rows)};
-        pack_rows(work, rows, depth_sites, depth);
-        for (int lane = 0; lane < lanes; lane += TILE_LANES)
-            for (int row = 0; row < rows.count; row += TILE_ROWS)
-                multiply_tile(work->rows + (long long)row * depth, work->patches + lane,
-                              work->sums + (first + row) * pitch + lane, depth, pitch);
+        const int rows = smaller(arguments->view.columns - first, arguments->block_rows);
+        const int unpacked = in_place ? rows - rows % TILE_ROWS : 0;
+        pack_rows(work, (struct range){first + unpacked, rows - unpacked}, sites, depth.count);
+        for (int lane = 0; lane < lanes; lane += TILE_LANES) {
+            tile.patches = work->patches + lane * tile.depth;
+            for (int row = 0; row < rows; row += TILE_ROWS) {
+                tile.row_step = row < unpacked ? work->input_step : tile.depth;
+                tile.rows = row < unpacked ? (const number *)work->input + work->input_start +
+                                                 (first + row) * work->input_step + sites->other
+                                           : work->rows + (row - unpacked) * tile.depth;
+                tile.sums = work->sums + (first + row) * tile.pitch + lane;
+                multiply_tile(tile, lanes - lane);
+            }
+        }
     }
 }
 
 static void store_sums(const struct work *work, const struct cpu_gemm_site *sites, int lanes)
 {
+    const int copies = ELEMENT_TYPE == SHOAL_TYPE_FP32 && is_contiguous(sites, lanes);
     for (long long row = 0; row < work->arguments->view.columns; row++) {
         const number *sums = work->sums + row * work->arguments->lane_pitch;
         const long long at = work->output_start + row * work->output_step;
-        for (int lane = 0; lane < lanes; lane++)
-            STORE(work->output, at + sites[lane].other, sums[lane]);
+        if (copies)
+            __builtin_memcpy((number *)work->output + at + sites->other, sums, sizeof *sums * (unsigned)lanes);
+        else
+            for (int lane = 0; lane < lanes; lane++)
+                STORE(work->output, at + sites[lane].other, sums[lane]);
     }
 }
 
@@ -231,12 +298,13 @@ static void solve_group(const struct work *work)
     for (long long lane = 0; lane < all_lanes; lane += arguments->block_lanes) {
         struct range lanes = {lane, smaller(all_lanes - lane, arguments->block_lanes)};
         (weights ? locate_patch : locate_pixels)(view, lanes, lane_sites);
-        __builtin_memset(work->sums, 0, sizeof *work->sums * (unsigned long long)sum_count);
+        if (all_depth == 0)
+            __builtin_memset(work->sums, 0, sizeof *work->sums * (unsigned long long)sum_count);
         for (long long k = 0; k < all_depth; k += arguments->block_depth) {
             struct range depth = {k, smaller(all_depth - k, arguments->block_depth)};
             (weights ? locate_pixels : locate_patch)(view, depth, depth_sites);
-            pack_patches(work, lanes.count, depth.count);
-            multiply_block(work, lanes.count, depth_sites, depth.count);
+            pack_patches(work, lane_sites, lanes.count, depth_sites, depth.count);
+            multiply_block(work, lanes.count, depth_sites, depth);
         }
         store_sums(work, lane_sites, lanes.count);
     }

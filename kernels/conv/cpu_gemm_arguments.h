@@ -8,14 +8,14 @@ struct cpu_gemm_site {
     long long source;
     long long other; /* in the result for a pixel, in the filter for a patch element */
     int at[3];       /* its share of the position in the source */
-    int run;         /* pixels only: how many, from this one on, are in the same row */
 };
 
 struct cpu_gemm_arguments {
     struct conv_view view;
     int weights; /* solve for the filter */
     int block_rows, block_lanes, block_depth;
-    int lane_pitch; /* floats between the rows of `patches` and of `sums` */
+    int lane_pitch; /* numbers between the rows of `sums` */
+    long long source_elements;
     /* Byte offsets in the workspace. */
     long long patches, rows, sums, pixel_sites, patch_sites;
 };

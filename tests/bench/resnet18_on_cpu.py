@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
-"""Times the tuning of examples/resnet18.txt on the CPU from an empty home, and how quickly Ctrl-C stops it."""
+"""Times the tuning of examples/resnet18.txt on the CPU from an empty home, and how quickly Ctrl-C stops it.
 
+The tuned speed is also given as a share of the core's multiply-add peak, which fma_peak.c measures."""
+
+import argparse
 import json
 import os
 import signal
@@ -11,6 +14,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 DELAYS_S = [0.1, 0.3, 0.6, 1, 1.5, 2, 3, 5, 8]
+# What Shoal compiles each target for, and its vectors' size in bytes.
+INSTRUCTION_SETS = {"cpu-avx512": ("x86-64-v4", 64), "cpu-avx2": ("x86-64-v3", 32), "cpu-sse2": ("x86-64", 16),
+                    "cpu-neon": ("armv8-a", 16)}
 
 
 def start(home: str) -> subprocess.Popen[bytes]:
@@ -30,6 +36,15 @@ def processes_of(home: str) -> int:
     return count
 
 
+def peak_gflops(target: str) -> float:
+    architecture, vector_bytes = INSTRUCTION_SETS[target]
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([os.environ.get("SHOAL_CC") or "cc", "-O2", "-ffp-contract=fast", f"-march={architecture}",
+                        f"-DVECTOR_BYTES={vector_bytes}", ROOT / "tests/bench/fma_peak.c", "-o", f"{folder}/peak"],
+                       check=True)
+        return float(subprocess.check_output([f"{folder}/peak"]))
+
+
 def whole_run() -> None:
     with tempfile.TemporaryDirectory() as home:
         began = time.monotonic()
@@ -40,6 +55,8 @@ def whole_run() -> None:
     print(f"{results[0]['target']} ({results[0]['model']}), {len(os.sched_getaffinity(0))} cores: {elapsed:.1f} s, "
           f"{sum(r['verified'] for r in results)} verified results, at least {min(r['trials'] for r in results)} "
           f"trials each; network {default:.1f} ms by default, {tuned:.1f} ms tuned, {flop / tuned / 1e6:.0f} GFLOP/s")
+    peak = peak_gflops(results[0]["target"])
+    print(f"The core's multiply-add peak is {peak:.0f} GFLOP/s; the network reaches {flop / tuned / 1e6 / peak:.2f}")
 
 
 def interrupted_run(delay_s: float) -> None:
@@ -54,6 +71,9 @@ def interrupted_run(delay_s: float) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-interruptions", action="store_true", help="leave out the runs with Ctrl-C")
+    delays = [] if parser.parse_args().no_interruptions else DELAYS_S
     whole_run()
-    for delay in DELAYS_S:
+    for delay in delays:
         interrupted_run(delay)
