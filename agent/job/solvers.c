@@ -35,6 +35,12 @@ static void explain_empty(struct tuning *tuning, const struct constraints *const
         tuning->least_barred = space->least_barred;
 }
 
+static bool is_of_other_operator(const struct tuning *tuning, const char *name)
+{
+    const struct shoal_solver *solver = registry_solver(tuning->tools->registry, name);
+    return solver && !g_str_equal(solver->operator_name, tuning->problem.description->name);
+}
+
 /* Adds the solver to the tuning, or says why it has nothing to try. */
 static bool admit(struct tuning *tuning, const char *name, struct shoal_error *reason)
 {
@@ -44,7 +50,7 @@ static bool admit(struct tuning *tuning, const char *name, struct shoal_error *r
     struct space space;
     if (!solver)
         return shoal_fail(reason, "the agent does not have it");
-    if (!g_str_equal(solver->operator_name, tuning->problem.description->name))
+    if (is_of_other_operator(tuning, name))
         return shoal_fail(reason, "it solves the operator %s", solver->operator_name);
     shoal_error_set(reason, "it does not apply");
     if (!solver->applies(tuning->problem.data, target, reason) ||
@@ -66,13 +72,18 @@ bool solvers_choose(struct tuning *tuning, cJSON *finish, struct shoal_error *er
     if (!tuning->operation)
         return false;
     const cJSON *name = NULL;
+    /* Solvers of other operators need a reason only where there are no others. */
+    bool only_others = true;
+    cJSON_ArrayForEach (name, json_get(tuning->job, "solvers"))
+        only_others = only_others && is_of_other_operator(tuning, name->valuestring);
     cJSON_ArrayForEach (name, json_get(tuning->job, "solvers")) {
         struct shoal_error reason;
         const cJSON *earlier = history_result(tuning, name->valuestring);
         if (earlier) {
             cJSON_AddItemToArray(json_get(finish, "reused"), cJSON_Duplicate(earlier, true));
             log_debug("%s: reusing the result of %s", tuning->key, name->valuestring);
-        } else if (!admit(tuning, name->valuestring, &reason)) {
+        } else if (!admit(tuning, name->valuestring, &reason) &&
+                   (only_others || !is_of_other_operator(tuning, name->valuestring))) {
             solvers_add_reason(finish, name->valuestring, reason.text);
         }
     }
