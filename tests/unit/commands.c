@@ -1,8 +1,11 @@
-/* MIOpenDriver commands to keys, and back. */
+/* MIOpenDriver commands to keys, and back; and a solver for every real one. */
 #include "coordinator/input/command_writer.h"
 #include "coordinator/input/line.h"
+#include "coordinator/input/problem_list.h"
 #include "coordinator/input/words.h"
 #include "core/conv_key.h"
+#include "core/target.h"
+#include "kernels/space.h"
 #include "tests/unit/rig.h"
 #include "tests/unit/suites.h"
 
@@ -216,6 +219,66 @@ START_TEST(no_command_is_written_for_what_none_expresses)
 }
 END_TEST
 
+static bool is_listed(const struct shoal_solver *solver, const struct shoal_config *config)
+{
+    int listed = 0;
+    for (int i = 0; i < solver->parameter_count; i++)
+        for (int j = 0; j < solver->parameters[i].value_count; j++)
+            listed += solver->parameters[i].values[j] == config->values[i];
+    return listed == solver->parameter_count;
+}
+
+/* A guess that is valid spares the listing of the space. */
+static bool has_space(const struct shoal_solver *solver, const void *conv, const struct shoal_target *target, bool list)
+{
+    struct shoal_error error;
+    struct shoal_config guess = {{0}};
+    struct space space;
+    if (!g_str_equal(solver->operator_name, "conv") || !solver->applies(conv, target, &error))
+        return false;
+    if (!list && solver->guess)
+        solver->guess(conv, target, &guess);
+    if (!list)
+        return solver->guess && is_listed(solver, &guess) && (!solver->valid || solver->valid(conv, target, &guess));
+    ASSERT_SUCCEEDS(space_list(solver, conv, target, &space, &error));
+    bool any = space.count > 0;
+    space_clear(&space);
+    return any;
+}
+
+START_TEST(every_real_convolution_has_a_solver_on_each_kind_of_device)
+{
+    static const char *const targets[] = {"cpu-avx2", "gfx90a68", "gfx1030_36", "sm90_132"};
+    struct shoal_error error;
+    g_autofree char *here = g_path_get_dirname(__FILE__);
+    g_autofree char *path = g_build_filename(here, "../../../shared/data/commands", NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    if (!folder) {
+        printf("skipped: ../shared/data/commands is absent\n");
+        return;
+    }
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name = NULL; (name = g_dir_read_name(folder));)
+        if (!g_str_has_prefix(name, "LICENSE"))
+            g_ptr_array_add(lists, g_build_filename(path, name, NULL));
+    g_ptr_array_add(lists, NULL);
+    const struct input_options options = {.verb = SHOAL_FP32, .skip_bad = true};
+    g_autoptr(GPtrArray) problems = problem_list_read((char **)lists->pdata, &options, &error);
+    ASSERT_SUCCEEDS(problems);
+    ck_assert_uint_gt(problems->len, 1000);
+    for (guint i = 0; i < problems->len * COUNT(targets); i++) {
+        const struct listed_problem *listed = problems->pdata[i / COUNT(targets)];
+        struct shoal_target target;
+        ASSERT_SUCCEEDS(target_read(targets[i % COUNT(targets)], &target, &error));
+        bool solved = false;
+        for (int list = 0; list < 2; list++)
+            for (const struct shoal_solver *const *solver = shoal_builtins.solvers; *solver && !solved; solver++)
+                solved = has_space(*solver, listed->problem.data, &target, list);
+        ck_assert_msg(solved, "%s has no solver on %s", listed->key, target.name);
+    }
+}
+END_TEST
+
 void add_commands(TCase *tests)
 {
     tcase_add_loop_test(tests, worked_examples, 0, COUNT(worked));
@@ -223,4 +286,5 @@ void add_commands(TCase *tests)
     tcase_add_loop_test(tests, broken_lines_name_their_cause, 0, COUNT(broken));
     tcase_add_loop_test(tests, other_lines_are_passed_over, 0, COUNT(passed_over));
     tcase_add_test(tests, no_command_is_written_for_what_none_expresses);
+    tcase_add_test(tests, every_real_convolution_has_a_solver_on_each_kind_of_device);
 }
