@@ -37,10 +37,11 @@ static double run_s(volatile vector *seed)
 #pragma GCC unroll 24
     for (int i = 0; i < CHAINS; i++)
         chains[i] = *seed;
-    for (int step = 0; step < STEPS; step++)
+    for (int step = 0; step < STEPS; step++) {
 #pragma GCC unroll 24
         for (int i = 0; i < CHAINS; i++)
             chains[i] = chains[i] * factor + term;
+    }
 #pragma GCC unroll 24
     for (int i = 0; i < CHAINS; i++)
         *seed = chains[i];
