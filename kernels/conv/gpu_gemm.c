@@ -21,9 +21,9 @@ enum {
 };
 
 static const struct shoal_parameter parameters[PARAMETER_COUNT] = {
-    {"tile_m", SHOAL_VALUES(64, 128, 256)}, {"tile_n", SHOAL_VALUES(32, 64, 128, 256)},
-    {"tile_k", SHOAL_VALUES(16, 32, 64)},   {"waves_m", SHOAL_VALUES(1, 2, 4)},
-    {"waves_n", SHOAL_VALUES(1, 2, 4)},     {"stages", SHOAL_VALUES(2, 3, 4)},
+    {"tile_m", SHOAL_VALUES(64, 128, 256)},    {"tile_n", SHOAL_VALUES(32, 64, 128, 256)},
+    {"tile_k", SHOAL_VALUES(16, 32, 64, 128)}, {"waves_m", SHOAL_VALUES(1, 2, 4)},
+    {"waves_n", SHOAL_VALUES(1, 2, 4)},        {"stages", SHOAL_VALUES(2, 3, 4)},
     {"split", SHOAL_VALUES(0, 1, 2, 4)},
 };
 
@@ -35,7 +35,7 @@ enum {
 
 /* What the kernel is specialised on, beside the config, and the sizes of the product. */
 struct shape {
-    int unit, lanes, element_bytes;
+    int unit, lanes, element_bytes, output_bytes;
     bool padded, vector_a, vector_b, vector_c, single_view;
     int64_t m, n, k; /* the largest over the views */
     int groups;
@@ -75,6 +75,7 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
     struct view_sizes sizes = view_largest_sizes(conv);
     struct shape shape = {.unit = matrix_unit(target, type),
                           .element_bytes = type_size(type),
+                          .output_bytes = type_size(conv->tensors[view_output(conv)].type),
                           .single_view = view_count(conv) == 1,
                           .m = weights ? sizes.columns : sizes.across,
                           .n = weights ? sizes.across : sizes.columns,
@@ -87,7 +88,7 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
     int chunk = CHUNK_BYTES / shape.element_bytes;
     bool x = forward.source.channel == 1 && forward.channels % chunk == 0;
     bool w = forward.filter.channel == 1 && forward.channels % chunk == 0;
-    bool y = forward.result.channel == 1 && forward.columns % chunk == 0;
+    bool y = forward.result.channel == 1 && forward.columns % (CHUNK_BYTES / shape.output_bytes) == 0;
     shape.vector_a = conv->direction == SHOAL_FORWARD ? x : y;
     shape.vector_b = weights ? x : w;
     shape.vector_c = (bool[]){x, w, y}[view_output(conv)];
@@ -105,6 +106,9 @@ static bool applies(const void *problem, const struct shoal_target *target, stru
         return shoal_fail(reason, "it runs on GPUs only");
     if (!view_applies(problem, reason))
         return false;
+    enum shoal_type type = ((const struct shoal_conv *)problem)->tensors[SHOAL_CONV_X].type;
+    if (type == SHOAL_INT8 && matrix_unit(target, type) == MATRIX_PORTABLE)
+        return shoal_fail(reason, "%s has no matrix unit for %s", target->architecture, type_name(type));
     for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
         if (conv_elements(problem, tensor) > MAX_ELEMENTS)
             return shoal_fail(reason, "it takes tensors of fewer than 2^30 elements");
@@ -130,7 +134,7 @@ static int64_t split_depth(const struct shape *shape, const struct shoal_target 
 static int shared_bytes(const struct shape *shape, const int *values)
 {
     int stages = values[STAGES] * (values[TILE_M] + values[TILE_N]) * values[TILE_K] * shape->element_bytes;
-    int output = shape->vector_c ? values[TILE_M] * (values[TILE_N] * shape->element_bytes + CHUNK_BYTES) : 0;
+    int output = shape->vector_c ? values[TILE_M] * (values[TILE_N] * shape->output_bytes + CHUNK_BYTES) : 0;
     return stages > output ? stages : output;
 }
 
@@ -157,6 +161,9 @@ static bool valid(const void *problem, const struct shoal_target *target, const 
 {
     const int *values = config->values;
     struct shape shape = shape_of(problem, target);
+    /* Without asynchronous copies, only one tile is ever on its way. */
+    if (shape.unit == MATRIX_MFMA && values[STAGES] > 2)
+        return false;
     if (!fits_threads(&shape, values) || shared_bytes(&shape, values) > target->shared_bytes ||
         !extent_is_useful(&parameters[TILE_M], values[TILE_M], shape.m) ||
         !extent_is_useful(&parameters[TILE_N], values[TILE_N], shape.n) || (values[TILE_N] == 32 && shape.n > 32))
@@ -204,16 +211,16 @@ static struct gpu_gemm_strides in_bytes(const struct conv_strides *strides, long
     };
 }
 
-static struct gpu_gemm_arguments arguments_of(const struct conv_view *view, int element_bytes)
+static struct gpu_gemm_arguments arguments_of(const struct conv_view *view, const struct shape *shape)
 {
     struct gpu_gemm_arguments arguments = {
         .channels = divisor(view->channels),
         .pixels = (int)view_pixels(view),
         .patch = (int)view_patch(view),
         .columns = view->columns,
-        .source = in_bytes(&view->source, element_bytes),
-        .filter = in_bytes(&view->filter, element_bytes),
-        .result = in_bytes(&view->result, element_bytes),
+        .source = in_bytes(&view->source, shape->element_bytes),
+        .filter = in_bytes(&view->filter, shape->element_bytes),
+        .result = in_bytes(&view->result, shape->output_bytes),
     };
     for (int axis = 0; axis < 3; axis++) {
         arguments.size[axis] = divisor(view->size[axis]);
@@ -279,7 +286,7 @@ static void plan(const void *problem, const struct shoal_target *target, const s
         struct conv_view view = view_at(conv, i);
         if (view_patch(&view) == 0)
             continue;
-        struct gpu_gemm_arguments arguments = arguments_of(&view, shape.element_bytes);
+        struct gpu_gemm_arguments arguments = arguments_of(&view, &shape);
         arguments.splits = divisor(pass.splits);
         arguments.tiles_m = divisor(divide_up(shape.single_view ? shape.m : arguments.pixels, values[TILE_M]));
         arguments.tiles_n = divisor(divide_up(shape.n, values[TILE_N]));

@@ -44,16 +44,36 @@ constexpr int TENSOR_A = 2 - OUTPUT_TENSOR, TENSOR_B = 1;
 constexpr int BLOCKS_M = TILE_M / WAVES_M / 16, BLOCKS_N = TILE_N / WAVES_N / 16;
 constexpr int STAGE_CHUNKS = tile_a::CHUNKS + tile_b::CHUNKS;
 
+#if ELEMENT_TYPE == SHOAL_TYPE_FP16 || ELEMENT_TYPE == SHOAL_TYPE_BF16
+typedef element output_element;
+#else
+typedef matrix_sum output_element;
+#endif
+constexpr int OUTPUT_CHUNK = sizeof(chunk) / sizeof(output_element);
+
+template <typename Stored>
+SHOAL_FUNCTION Stored stored_as(matrix_sum sum)
+{
+    if constexpr (sizeof(Stored) < sizeof sum)
+        return shoal_narrow(ELEMENT_TYPE, sum);
+    else
+        return sum;
+}
+
 /* A wave's part of the tile. */
 struct wave {
-    float sums[BLOCKS_M][BLOCKS_N][MATRIX_SUMS] = {};
+    matrix_sum sums[BLOCKS_M][BLOCKS_N][MATRIX_SUMS] = {};
     const int lane = threadIdx.x % MATRIX_LANES;
     const int first_m = threadIdx.x / MATRIX_LANES / WAVES_N * (BLOCKS_M * 16);
     const int first_n = threadIdx.x / MATRIX_LANES % WAVES_N * (BLOCKS_N * 16);
 
     MEMBER void multiply(const tile_a &a, const tile_b &b)
     {
+#if MATRIX_UNIT == MATRIX_PORTABLE
+#pragma unroll 1
+#else
 #pragma unroll
+#endif
         for (int k = 0; k < TILE_K; k += MATRIX_DEPTH) {
             matrix_a rows[BLOCKS_M];
             matrix_b columns[BLOCKS_N];
@@ -125,14 +145,14 @@ SHOAL_FUNCTION void accumulate(const arguments_type &a, loader_a &from_a, loader
 }
 
 /* Each lane writes its own sums, as the given type, in whatever layout the output has. */
-template <int TYPE>
-SHOAL_FUNCTION void store_scattered(const arguments_type &a, const wave &wave, void *output, unsigned start, int tile_m,
-                                    int tile_n)
+template <typename Stored>
+SHOAL_FUNCTION void store_scattered(const arguments_type &a, const wave &wave, Stored *output, unsigned start,
+                                    int tile_m, int tile_n)
 {
-    wave.each<1>([&](int m, int n, const float *sum) {
+    wave.each<1>([&](int m, int n, const matrix_sum *sum) {
         const unsigned offset = start + axis_m::locate(a, tile_m + m).offset + axis_n::locate(a, tile_n + n).offset;
         if (tile_m + m < axis_m::count(a) && tile_n + n < axis_n::count(a))
-            shoal_store(TYPE, output, offset / sizeof(element), *sum);
+            output[offset / sizeof(output_element)] = stored_as<Stored>(*sum);
     });
 }
 
@@ -140,18 +160,19 @@ SHOAL_FUNCTION void store_scattered(const arguments_type &a, const wave &wave, v
 SHOAL_FUNCTION void store_chunks(const arguments_type &a, const wave &wave, char *output, int tile_m, int tile_n,
                                  chunk *shared)
 {
-    constexpr int ROW_CHUNKS = TILE_N / CHUNK, PITCH = ROW_CHUNKS + 1;
+    constexpr int ROW_CHUNKS = TILE_N / OUTPUT_CHUNK, PITCH = ROW_CHUNKS + 1;
     __syncthreads();
-    wave.each<MATRIX_RUN>([&](int m, int n, const float *sums) {
-        element *to = (element *)(shared + m * PITCH) + n;
-        if constexpr (MATRIX_RUN == 2)
+    wave.each<MATRIX_RUN>([&](int m, int n, const matrix_sum *sums) {
+        output_element *to = (output_element *)(shared + m * PITCH) + n;
+        if constexpr (MATRIX_RUN == 2 && sizeof *to == 2)
             *(unsigned *)to = shoal_narrow(ELEMENT_TYPE, sums[0]) | shoal_narrow(ELEMENT_TYPE, sums[1]) << 16;
         else
-            shoal_store(ELEMENT_TYPE, to, 0, sums[0]);
+            for (int e = 0; e < MATRIX_RUN; e++)
+                to[e] = stored_as<output_element>(sums[e]);
     });
     __syncthreads();
     const int place = threadIdx.x % ROW_CHUNKS;
-    const int n = tile_n + place * CHUNK;
+    const int n = tile_n + place * OUTPUT_CHUNK;
     const unsigned column = axis_n::locate(a, n).offset;
 #pragma unroll
     for (int i = 0; i < TILE_M * ROW_CHUNKS / THREADS; i++) {
@@ -178,23 +199,23 @@ extern "C" __global__ void __launch_bounds__(THREADS) gpu_gemm(const shoal_buffe
 
     char *output = (char *)buffers.tensors[OUTPUT_TENSOR];
     if (a.splits.value > 1)
-        store_scattered<SHOAL_TYPE_FP32>(a, wave, (float *)buffers.workspace + (long long)split * a.output_elements,
-                                         start(a.STRIDES_C), tile_m, tile_n);
+        store_scattered(a, wave, (matrix_sum *)buffers.workspace + (long long)split * a.output_elements,
+                        start(a.STRIDES_C), tile_m, tile_n);
     else if (VECTOR_C)
         store_chunks(a, wave, output + start(a.STRIDES_C), tile_m, tile_n, shared);
     else
-        store_scattered<ELEMENT_TYPE>(a, wave, output, start(a.STRIDES_C), tile_m, tile_n);
+        store_scattered(a, wave, (output_element *)output, start(a.STRIDES_C), tile_m, tile_n);
 }
 
 /* Adds up the splits in a fixed order, so the result is the same on every run. */
 SHOAL_KERNEL(gpu_gemm_reduce, gpu_gemm_pass_arguments)
 {
     SHOAL_EACH (i, arguments.elements) {
-        float sum = 0;
+        matrix_sum sum = 0;
 #pragma unroll 8
         for (int split = 0; split < arguments.splits; split++)
-            sum += ((const float *)buffers.workspace)[split * arguments.elements + i];
-        shoal_store(ELEMENT_TYPE, buffers.tensors[OUTPUT_TENSOR], i, sum);
+            sum += ((const matrix_sum *)buffers.workspace)[split * arguments.elements + i];
+        ((output_element *)buffers.tensors[OUTPUT_TENSOR])[i] = stored_as<output_element>(sum);
     }
 }
 

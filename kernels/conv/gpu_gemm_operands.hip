@@ -165,15 +165,16 @@ struct loader {
                 if constexpr (DIRECT) {
                     copy_chunk(to.chunk_at(line(which), place()), from, exists);
                 } else if constexpr (VECTOR) {
-                    held[which] = {};
-                    if (exists)
-                        held[which] = *(const chunk *)from;
-                } else if constexpr (CHUNK == 4) {
-                    held[which].words[piece] = exists ? *(const unsigned *)from : 0;
+                    /* Word by word, since a copy of the structure would go through scratch memory on AMD. */
+                    const chunk read = *(const chunk *)(exists ? from : tensor);
+#pragma unroll
+                    for (int word = 0; word < 4; word++)
+                        held[which].words[word] = exists ? read.words[word] : 0;
                 } else {
-                    const unsigned bits = exists ? *(const unsigned short *)from : 0;
-                    unsigned &word = held[which].words[piece / 2];
-                    word = piece % 2 ? word | bits << 16 : bits;
+                    constexpr int IN_WORD = CHUNK / 4;
+                    const unsigned bits = exists ? *(const element *)from : 0;
+                    unsigned &word = held[which].words[piece / IN_WORD];
+                    word = piece % IN_WORD ? word | bits << piece % IN_WORD * (32 / IN_WORD) : bits;
                 }
             }
         }
@@ -183,6 +184,6 @@ struct loader {
     {
 #pragma unroll
         for (int i = 0; !DIRECT && i < LINES; i++)
-            *to.chunk_at(line(i), place()) = held[i];
+            *to.chunk_at(line(i), place()) = {held[i].words[0], held[i].words[1], held[i].words[2], held[i].words[3]};
     }
 };
