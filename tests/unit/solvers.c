@@ -1,42 +1,10 @@
-/* Seeded random problems, with random configs of the device's own solver, through the real verification. */
+/* Which problems the convolution's solvers take, on targets that need not be here. */
 #include "core/target.h"
 #include "kernels/conv/cpu_gemm.h"
 #include "kernels/conv/gpu_gemm.h"
 #include "kernels/space.h"
 #include "tests/unit/rig.h"
 #include "tests/unit/suites.h"
-
-static void try_config(struct rig *rig, const struct shoal_solver *solver, const struct shoal_config *config)
-{
-    char text[CONFIG_TEXT_SIZE];
-    struct measurement measurement = rig_try(rig, solver, config);
-    config_write(solver, config, text);
-    ck_assert_msg(measurement.outcome == OUTCOME_OK, "%s with %s: %.900s", rig->key, text, measurement.message.text);
-}
-
-/* The configs come from three places in the space, since each new tile costs a compilation. */
-START_TEST(random_problems_verify)
-{
-    struct rig rig;
-    struct shoal_error error;
-    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
-    rig_open(&rig);
-    bool cpu = rig.device->target.kind == SHOAL_CPU;
-    const struct shoal_solver *solver = cpu ? &cpu_gemm_solver : &gpu_gemm_solver;
-    for (int i = 0; i < (cpu ? 180 : 36); i++) {
-        struct shoal_conv conv = random_conv(random, (enum shoal_type)_i, (enum shoal_conv_direction) "FBW"[i % 3]);
-        struct space space;
-        ASSERT_SUCCEEDS(solver->applies(&conv, &rig.device->target, &error));
-        ASSERT_SUCCEEDS(space_list(solver, &conv, &rig.device->target, &space, &error));
-        ck_assert_uint_gt(space.count, 0);
-        rig_prepare(&rig, &conv, g_rand_int(random));
-        const size_t places[] = {space.default_index, 0, space.count - 1};
-        try_config(&rig, solver, &space.configs[places[i / 3 % 3]]);
-        space_clear(&space);
-    }
-    rig_close(&rig);
-}
-END_TEST
 
 START_TEST(every_target_has_a_space_for_every_problem)
 {
@@ -82,7 +50,6 @@ END_TEST
 
 void add_solvers(TCase *tests)
 {
-    tcase_add_loop_test(tests, random_problems_verify, SHOAL_FP32, SHOAL_BF16 + 1);
     tcase_add_test(tests, every_target_has_a_space_for_every_problem);
     tcase_add_test(tests, refusals_give_their_reason);
 }

@@ -11,8 +11,10 @@
 #define SUITES(X)                                                                                                      \
     X(commands)                                                                                                        \
     X(keys)                                                                                                            \
-    X(targets) X(files) X(messages) X(search) X(reference) X(solvers) X(verification) X(reorder) X(transposed)         \
-        X(hiprtc) X(nvrtc)
+    X(targets)                                                                                                         \
+    X(files)                                                                                                           \
+    X(messages) X(search) X(reference) X(solvers) X(properties) X(verification) X(reorder) X(transposed) X(hiprtc)     \
+        X(nvrtc) X(shim)
 
 #define DECLARE_SUITE(name) void add_##name(TCase *tests);
 SUITES(DECLARE_SUITE)

@@ -1,0 +1,29 @@
+"""The hip device, over the stand-in that runs its kernels on the CPU."""
+
+import pytest
+from harness import BUILD
+
+KEYS = [
+    "32-6-6-3x3-40-6-6-2-1x1-1x1-1x1-0-NHWC-NHWC-NHWC-FP16-F",
+    "16-4-4-3x3-24-8-8-2-1x1-2x2-1x1-0-NHWC-NHWC-NHWC-BF16-B",
+    "8-9-9-3x3-6-9-9-3-1x1-1x1-1x1-0-NCHW-FP32-W",
+    "32-5-5-1x1-16-5-5-2-0x0-1x1-1x1-0-NHWC-NHWC-NHWC-INT8INT8INT32-F",
+]
+REORDER = "reorder:2x24x5x7-NCHW-NHWC-FP16"
+
+
+@pytest.mark.skipif(not (BUILD / "lib/hip").exists(), reason="the stand-in for HIP needs x86-64 and Clang 15")
+def test_a_whole_campaign_runs_on_the_hip_device(shoal):
+    """On gfx90a, every product of gpu_gemm is an MFMA."""
+    shoal.env.update(LD_LIBRARY_PATH=str(BUILD / "lib/hip"), SHOAL_TEST_ARCHITECTURE="gfx90a")
+    status = shoal.json("tune", shoal.write([*KEYS, REORDER]), "--name", "c", "--device", "hip:0", "--budget", "2",
+                        "--solver", "gpu_gemm", "--solver", "gpu_transpose", "--out", "out")
+    assert status["jobs"]["done"] == len(KEYS) + 1
+    results = shoal.json("results", "c")
+    assert [result["solver"] for result in results] == ["gpu_gemm"] * len(KEYS) + ["gpu_transpose"]
+    for result in results:
+        assert result["verified"] and result["target"] == "gfx90a_4" and result["compiler"].startswith("hipRTC")
+    for key, result in zip(KEYS, results):
+        assert [trial["outcome"] in ("ok", "too_slow") for trial in shoal.job(key)["trials"]] == [True, True]
+        (entry,) = shoal.json("db", "lookup", "out/gfx90a_4.shoal", key)
+        assert entry["config"] == result["config"]
