@@ -117,10 +117,10 @@ static GPtrArray *solvers_for(const struct rig *rig, const struct shoal_reorder 
 static void put(struct rig *rig, struct guarded *memory, const void *bytes, size_t size)
 {
     struct shoal_error error;
+    g_autofree unsigned char *copy = g_memdup2(bytes, size);
     ASSERT_SUCCEEDS(guarded_allocate(memory, rig->device, size, &error));
     for (size_t i = 0; i < size; i++)
-        ASSERT_SUCCEEDS(
-            rig->device->operations->fill(rig->device, memory->data + i, ((const unsigned char *)bytes)[i], 1, &error));
+        ASSERT_SUCCEEDS(rig->device->operations->fill(rig->device, memory->data + i, copy[i], 1, &error));
 }
 
 /* Runs every solver's default once, with neither the reference nor the verifier. */
@@ -234,7 +234,7 @@ START_TEST(random_problems_and_configs_match_the_reference)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     const char *rounds = g_getenv("SHOAL_TEST_ROUNDS");
     rig_open(&rig);
-    for (int i = 0; i < COUNT(kinds) * 12 * (rounds ? strtol(rounds, NULL, 10) : 1); i++) {
+    for (long i = 0; i < (rounds ? strtol(rounds, NULL, 10) : 1) * 12 * COUNT(kinds); i++) {
         g_autofree char *key = g_strconcat("1-1-1-", kinds[i % COUNT(kinds)], NULL);
         struct shoal_reorder reorder = reorder_of(key);
         reshape(random, &reorder);
