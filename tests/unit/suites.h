@@ -8,13 +8,11 @@
 #include <check.h>
 #include <glib.h>
 
-#define SUITES(X)                                                                                                      \
-    X(commands)                                                                                                        \
-    X(keys)                                                                                                            \
-    X(targets)                                                                                                         \
-    X(files)                                                                                                           \
-    X(messages) X(search) X(reference) X(solvers) X(properties) X(verification) X(reorder) X(transposed) X(hiprtc)     \
-        X(nvrtc) X(shim)
+// clang-format off
+#define SUITES(X) \
+    X(commands) X(keys) X(targets) X(files) X(messages) X(search) X(reference) X(solvers) X(properties) \
+    X(verification) X(reorder) X(transposed) X(hiprtc) X(nvrtc) X(shim)
+// clang-format on
 
 #define DECLARE_SUITE(name) void add_##name(TCase *tests);
 SUITES(DECLARE_SUITE)
