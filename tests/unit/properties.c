@@ -89,24 +89,30 @@ static bool repeats_its_bits(struct rig *rig, const struct shoal_plan *plan, str
                       shoal_fail(error, "two runs differ, and the plan does not say that it is nondeterministic"));
 }
 
+/* From the rig's cache. Unlike the rig, it lets a compilation fail. */
+static GBytes *code_of(struct rig *rig, const struct shoal_plan *plan, struct shoal_error *error)
+{
+    struct code code;
+    g_autofree char *text = plan_text(plan, &rig->device->target, error);
+    if (text && !g_hash_table_contains(rig->code, text) && compiler_compile(&rig->device->target, text, &code, error))
+        g_hash_table_insert(rig->code, g_strdup(text), g_bytes_new_take(code.bytes, code.size));
+    return text ? g_hash_table_lookup(rig->code, text) : NULL;
+}
+
 /* False if the device is of no more use. */
 static bool try_problem(struct rig *rig, const struct random_case *drawn, unsigned seed, struct progress *progress)
 {
     struct shoal_error error;
     struct measurement measurement;
-    struct code code;
     SCOPED_PLAN plan = {0};
     drawn->solver->plan(&drawn->conv, drawn->target, &drawn->config, &plan);
-    g_autofree char *text = plan_text(&plan, drawn->target, &error);
-    if (!text || (!g_hash_table_contains(rig->code, text) && !compiler_compile(drawn->target, text, &code, &error))) {
+    GBytes *code = code_of(rig, &plan, &error);
+    if (!code) {
         report(progress, outcome_name(OUTCOME_COMPILE_ERROR), error.text);
         return true;
     }
-    if (!g_hash_table_contains(rig->code, text))
-        g_hash_table_insert(rig->code, g_strdup(text), g_bytes_new_take(code.bytes, code.size));
     rig_prepare(rig, &drawn->conv, seed);
-    bool fit = trial_run(rig->device, rig->verifier, g_hash_table_lookup(rig->code, text), &plan,
-                         &(struct effort){.samples = 1}, &measurement);
+    bool fit = trial_run(rig->device, rig->verifier, code, &plan, &(struct effort){.samples = 1}, &measurement);
     if (measurement.outcome != OUTCOME_OK)
         report(progress, outcome_name(measurement.outcome), measurement.message.text);
     else if (!plan.nondeterministic && !(fit = repeats_its_bits(rig, &plan, &error)))
