@@ -56,7 +56,8 @@ static bool read_cuda(const char *name, struct shoal_target *target)
     int capability = (int)strtol(name + 2, NULL, 10);
     target->kind = SHOAL_CUDA;
     target->shared_bytes = 48 * KIB;
-    snprintf(target->architecture, sizeof target->architecture, "sm_%d", capability);
+    /* Only code for sm_90a, which runs on no other architecture, may use wgmma. */
+    snprintf(target->architecture, sizeof target->architecture, "sm_%d%s", capability, capability == 90 ? "a" : "");
     for (int i = 0; i < COUNT(cuda_limits); i++)
         if (cuda_limits[i].capability == capability)
             target->shared_bytes = cuda_limits[i].shared_kib * KIB;

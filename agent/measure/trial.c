@@ -4,9 +4,11 @@
 
 #include <math.h>
 
-/* A sample is as many runs, one after another with a warm cache, as last this long. */
+/* A sample is as many runs, one after another with a warm cache, as last this long. On a GPU it is no more than ten,
+ * since a longer burst lowers the clock. */
 static const double sample_ms = 1;
-static const double most_repeats = 500;
+static const double most_cpu_repeats = 500;
+static const double most_gpu_repeats = 10;
 
 /* Times the best so far. */
 static const double hopeless = 1.5;
@@ -59,6 +61,7 @@ static bool take_samples(struct trial *trial, const struct effort *effort, doubl
 {
     struct measurement *measurement = trial->measurement;
     double samples[MAX_SAMPLES];
+    double most_repeats = trial->device->target.kind == SHOAL_CPU ? most_cpu_repeats : most_gpu_repeats;
     int repeats = (int)fmin(most_repeats, ceil(sample_ms / fmax(first_ms, 1e-6)));
     int count = 0;
     do {

@@ -11,7 +11,7 @@ enum shoal_device_kind {
 struct shoal_target {
     char name[40]; /* "gfx90a68", "sm90_132", "cpu-avx512" */
     enum shoal_device_kind kind;
-    char architecture[24]; /* as its compiler calls it: "gfx90a", "sm_90", "x86-64-v4" */
+    char architecture[24]; /* as its compiler calls it: "gfx90a", "sm_80", "x86-64-v4" */
     int compute_units;     /* 1 for a CPU: its kernels run on one core */
     int shared_bytes;      /* GPU: the most shared memory that a block may have */
     int vector_bytes;      /* CPU */

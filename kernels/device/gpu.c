@@ -58,58 +58,104 @@ static bool unload(struct device *device, struct module *module, struct shoal_er
     return CALL((struct gpu *)device, "unload code", error, module_unload, module);
 }
 
-static bool find_kernels(struct gpu *gpu, gpu_module module, const struct shoal_plan *plan, gpu_function *kernels,
-                         struct shoal_error *error)
+/* A launch with all that the vendor's call takes. */
+struct ready {
+    gpu_map maps[SHOAL_MAX_MAPS];
+    struct buffers buffers;
+    gpu_function kernel;
+};
+
+static bool prepare(struct gpu *gpu, gpu_module module, const struct shoal_plan *plan, int index, struct ready *all,
+                    struct shoal_error *error)
 {
     const struct gpu_runtime *runtime = &gpu->runtime;
-    for (int i = 0; i < plan->launch_count; i++) {
-        const struct shoal_launch *launch = &plan->launches[i];
-        if (!CALL(gpu, "find the kernel", error, module_function, &kernels[i], module, launch->kernel))
-            return fail_within(error, "%s", launch->kernel);
-        unsigned most = launch->shared_bytes;
-        for (int earlier = 0; earlier < i; earlier++)
-            if (kernels[earlier] == kernels[i] && plan->launches[earlier].shared_bytes > most)
-                most = plan->launches[earlier].shared_bytes;
-        if (runtime->vendor->allow_shared && most > 0 &&
-            !vendor_check(runtime, runtime->vendor->allow_shared(runtime, kernels[i], most), "get shared memory",
-                          error))
-            return fail_within(error, "%s", launch->kernel);
+    const struct vendor *vendor = runtime->vendor;
+    const struct shoal_launch *launch = &plan->launches[index];
+    struct ready *ready = &all[index];
+    if (!CALL(gpu, "find the kernel", error, module_function, &ready->kernel, module, launch->kernel))
+        return false;
+    unsigned most = launch->shared_bytes;
+    for (int earlier = 0; earlier < index; earlier++)
+        if (all[earlier].kernel == ready->kernel && plan->launches[earlier].shared_bytes > most)
+            most = plan->launches[earlier].shared_bytes;
+    if (vendor->allow_shared && most > 0 &&
+        !vendor_check(runtime, vendor->allow_shared(runtime, ready->kernel, most), "get shared memory", error))
+        return false;
+    if (launch->map_count > 0 && !vendor->encode_map)
+        return shoal_fail(error, "%s has no tensor maps", vendor->runtime_name);
+    for (int i = 0; i < launch->map_count; i++) {
+        const struct shoal_tensor_map *map = &launch->maps[i];
+        gpu_status status = vendor->encode_map(runtime, map, ready->buffers.tensors[map->tensor], &ready->maps[i]);
+        if (!vendor_check(runtime, status, "encode a tensor map", error))
+            return false;
     }
     return true;
 }
 
-static bool launch_plan(struct gpu *gpu, const struct shoal_plan *plan, const gpu_function *kernels,
-                        const struct buffers *buffers, struct shoal_error *error)
+static bool launch_plan(struct gpu *gpu, const struct shoal_plan *plan, struct ready *ready, int repeats,
+                        struct shoal_error *error)
 {
-    for (int i = 0; i < plan->launch_count; i++) {
-        const struct shoal_launch *launch = &plan->launches[i];
-        struct buffers placed = device_place_buffers(buffers, launch);
-        void *parameters[] = {&placed, (void *)launch->arguments};
-        if (!CALL(gpu, "launch", error, launch, kernels[i], launch->grid[0], launch->grid[1], launch->grid[2],
-                  launch->block, 1, 1, launch->shared_bytes, gpu->stream, parameters, NULL))
-            return fail_within(error, "%s", launch->kernel);
+    for (int repeat = 0; repeat < repeats; repeat++) {
+        for (int i = 0; i < plan->launch_count; i++) {
+            const struct shoal_launch *launch = &plan->launches[i];
+            void *parameters[] = {&ready[i].buffers, (void *)launch->arguments, ready[i].maps};
+            if (!CALL(gpu, "launch", error, launch, ready[i].kernel, launch->grid[0], launch->grid[1], launch->grid[2],
+                      launch->block, 1, 1, launch->shared_bytes, gpu->stream, parameters, NULL))
+                return fail_within(error, "%s", launch->kernel);
+        }
     }
     return true;
 }
 
 /* Repeated runs follow an untimed one, so the clock starts on a busy device and misses the latency of a first launch.
  */
+static bool time_launches(struct gpu *gpu, const struct shoal_plan *plan, struct ready *ready, int repeats,
+                          struct shoal_error *error)
+{
+    return launch_plan(gpu, plan, ready, repeats > 1, error) &&
+           CALL(gpu, "start the clock", error, event_record, gpu->began, gpu->stream) &&
+           launch_plan(gpu, plan, ready, repeats, error) &&
+           CALL(gpu, "stop the clock", error, event_record, gpu->ended, gpu->stream);
+}
+
+/* The first replay uploads the graph. The timed one starts on an idle device, as frameworks' benchmarks have it. */
+static bool time_graph(struct gpu *gpu, const struct shoal_plan *plan, struct ready *ready, int repeats,
+                       gpu_graph *graph, struct shoal_error *error)
+{
+    const struct gpu_runtime *runtime = &gpu->runtime;
+    const struct graph_operations *graphs = runtime->vendor->graphs;
+    if (!vendor_check(runtime, graphs->begin(runtime, gpu->stream), "begin a graph", error))
+        return false;
+    bool launched = launch_plan(gpu, plan, ready, repeats, error);
+    gpu_status ended = graphs->end(runtime, gpu->stream, graph);
+    return launched && vendor_check(runtime, ended, "make a graph", error) &&
+           vendor_check(runtime, graphs->replay(runtime, *graph, gpu->stream), "replay a graph", error) &&
+           CALL(gpu, "finish the run", error, stream_wait, gpu->stream) &&
+           CALL(gpu, "start the clock", error, event_record, gpu->began, gpu->stream) &&
+           vendor_check(runtime, graphs->replay(runtime, *graph, gpu->stream), "replay a graph", error) &&
+           CALL(gpu, "stop the clock", error, event_record, gpu->ended, gpu->stream);
+}
+
 static enum run_status run(struct device *device, struct module *module, const struct shoal_plan *plan,
                            const struct buffers *buffers, int repeats, double *ms, struct shoal_error *error)
 {
     struct gpu *gpu = (struct gpu *)device;
-    gpu_function *kernels = calloc((size_t)plan->launch_count, sizeof *kernels);
-    bool launched = (kernels || fail_errno(error, "cannot launch")) &&
-                    find_kernels(gpu, module, plan, kernels, error) &&
-                    (repeats == 1 || launch_plan(gpu, plan, kernels, buffers, error)) &&
-                    CALL(gpu, "start the clock", error, event_record, gpu->began, gpu->stream);
-    for (int repeat = 0; launched && repeat < repeats; repeat++)
-        launched = launch_plan(gpu, plan, kernels, buffers, error);
-    launched = launched && CALL(gpu, "stop the clock", error, event_record, gpu->ended, gpu->stream);
-    free(kernels);
+    const struct gpu_runtime *runtime = &gpu->runtime;
+    struct ready *ready = aligned_alloc(_Alignof(struct ready), (size_t)plan->launch_count * sizeof *ready);
+    bool launched = ready || fail_errno(error, "cannot launch");
+    for (int i = 0; launched && i < plan->launch_count; i++) {
+        ready[i] = (struct ready){.buffers = device_place_buffers(buffers, &plan->launches[i])};
+        launched = prepare(gpu, module, plan, i, ready, error) || fail_within(error, "%s", plan->launches[i].kernel);
+    }
+    gpu_graph graph = NULL;
+    launched =
+        launched && (repeats > 1 && runtime->vendor->graphs ? time_graph(gpu, plan, ready, repeats, &graph, error)
+                                                            : time_launches(gpu, plan, ready, repeats, error));
+    free(ready);
 
     /* A fault can surface as the failure of a later launch; waiting tells the two apart. */
-    if (!CALL(gpu, "finish the run", error, stream_wait, gpu->stream))
+    if (!CALL(gpu, "finish the run", error, stream_wait, gpu->stream) ||
+        (graph && !vendor_check(runtime, runtime->vendor->graphs->destroy(runtime, graph), "free a graph", error)))
         return RUN_FAULTED;
     if (!launched)
         return RUN_REFUSED;

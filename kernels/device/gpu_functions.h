@@ -6,6 +6,8 @@
 #ifndef KERNELS_DEVICE_GPU_FUNCTIONS_H
 #define KERNELS_DEVICE_GPU_FUNCTIONS_H
 
+#include <stdint.h>
+
 // clang-format off
 #define GPU_RUNTIME_FUNCTIONS(X) \
     X(start, hipInit, cuInit, (unsigned)) \
@@ -52,7 +54,19 @@
     X(cuGetErrorName, gpu_status, (gpu_status, const char **)) \
     X(cuDevicePrimaryCtxRetain, gpu_status, (gpu_context *, int)) \
     X(cuCtxSetCurrent, gpu_status, (gpu_context)) \
-    X(cuFuncSetAttribute, gpu_status, (gpu_function, gpu_function_attribute, int))
+    X(cuFuncSetAttribute, gpu_status, (gpu_function, gpu_function_attribute, int)) \
+    X(cuStreamBeginCapture_v2, gpu_status, (gpu_stream, gpu_capture_mode)) \
+    X(cuStreamEndCapture, gpu_status, (gpu_stream, gpu_capture *)) \
+    X(cuGraphInstantiateWithFlags, gpu_status, (gpu_graph *, gpu_capture, unsigned long long)) \
+    X(cuGraphDestroy, gpu_status, (gpu_capture)) \
+    X(cuGraphLaunch, gpu_status, (gpu_graph, gpu_stream)) \
+    X(cuGraphExecDestroy, gpu_status, (gpu_graph)) \
+    X(cuTensorMapEncodeTiled, gpu_status, \
+      (gpu_map *, gpu_map_type, uint32_t, void *, const uint64_t *, const uint64_t *, const uint32_t *, \
+       const uint32_t *, gpu_map_interleave, gpu_map_swizzle, gpu_map_promotion, gpu_map_fill)) \
+    X(cuTensorMapEncodeIm2col, gpu_status, \
+      (gpu_map *, gpu_map_type, uint32_t, void *, const uint64_t *, const uint64_t *, const int *, const int *, \
+       uint32_t, uint32_t, const uint32_t *, gpu_map_interleave, gpu_map_swizzle, gpu_map_promotion, gpu_map_fill))
 // clang-format on
 
 enum {
@@ -65,6 +79,9 @@ enum {
     CUDA_ATTRIBUTE_MAJOR = 75,
     CUDA_ATTRIBUTE_MINOR = 76,
     CUDA_FUNCTION_MAX_SHARED = 8,
+    CUDA_CAPTURE_THIS_THREAD = 1,
+    CUDA_MAP_SIZE = 128,
+    CUDA_MAP_PROMOTE_128_BYTES = 2,
 };
 
 #endif

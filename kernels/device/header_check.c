@@ -56,6 +56,15 @@ typedef CUstream gpu_stream;
 typedef CUmodule gpu_module;
 typedef CUfunction gpu_function;
 typedef CUevent gpu_event;
+typedef CUstreamCaptureMode gpu_capture_mode;
+typedef CUgraph gpu_capture;
+typedef CUgraphExec gpu_graph;
+typedef CUtensorMap gpu_map;
+typedef CUtensorMapDataType gpu_map_type;
+typedef CUtensorMapInterleave gpu_map_interleave;
+typedef CUtensorMapSwizzle gpu_map_swizzle;
+typedef CUtensorMapL2promotion gpu_map_promotion;
+typedef CUtensorMapFloatOOBfill gpu_map_fill;
 typedef nvrtcProgram gpu_program;
 typedef const char *const *gpu_strings;
 
@@ -69,6 +78,13 @@ _Static_assert((int)CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT == CUDA_ATTRIBUTE_C
                    (int)CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR == CUDA_ATTRIBUTE_MINOR &&
                    (int)CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES == CUDA_FUNCTION_MAX_SHARED,
                "the attributes' numbers");
+_Static_assert((int)CU_STREAM_CAPTURE_MODE_THREAD_LOCAL == CUDA_CAPTURE_THIS_THREAD, "the mode's number");
+_Static_assert(sizeof(CUtensorMap) == CUDA_MAP_SIZE &&
+                   (int)CU_TENSOR_MAP_L2_PROMOTION_L2_128B == CUDA_MAP_PROMOTE_128_BYTES &&
+                   CU_TENSOR_MAP_DATA_TYPE_UINT8 == 0 && CU_TENSOR_MAP_DATA_TYPE_UINT16 == 1 &&
+                   CU_TENSOR_MAP_DATA_TYPE_UINT32 == 2 && CU_TENSOR_MAP_SWIZZLE_32B == 1 &&
+                   CU_TENSOR_MAP_SWIZZLE_64B == 2 && CU_TENSOR_MAP_SWIZZLE_128B == 3,
+               "a tensor map's numbers");
 
 #endif
 

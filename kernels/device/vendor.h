@@ -6,8 +6,15 @@
 #include "shoal_error.h"
 #include "shoal_target.h"
 
+struct shoal_tensor_map;
+
 typedef int gpu_status, gpu_attribute, gpu_function_attribute;
 typedef void *gpu_pointer, *gpu_context, *gpu_stream, *gpu_module, *gpu_function, *gpu_event, *gpu_program;
+typedef int gpu_capture_mode, gpu_map_type, gpu_map_interleave, gpu_map_swizzle, gpu_map_promotion, gpu_map_fill;
+typedef void *gpu_capture, *gpu_graph;
+typedef struct {
+    _Alignas(CUDA_MAP_SIZE) char opaque[CUDA_MAP_SIZE];
+} gpu_map;
 typedef void gpu_properties;
 typedef const char *const *gpu_strings;
 
@@ -34,6 +41,14 @@ struct symbol {
     size_t offset;
 };
 
+/* A graph replays the launches that a stream recorded, with no work on the host between them. */
+struct graph_operations {
+    gpu_status (*begin)(const struct gpu_runtime *runtime, gpu_stream stream);
+    gpu_status (*end)(const struct gpu_runtime *runtime, gpu_stream stream, gpu_graph *graph);
+    gpu_status (*replay)(const struct gpu_runtime *runtime, gpu_graph graph, gpu_stream stream);
+    gpu_status (*destroy)(const struct gpu_runtime *runtime, gpu_graph graph);
+};
+
 struct vendor {
     const char *runtime_name, *compiler_name;
     /* In order of preference; each list ends with NULL. */
@@ -49,6 +64,11 @@ struct vendor {
                    struct shoal_error *error);
     /* Lets a kernel have that much shared memory. NULL where none has to ask. */
     gpu_status (*allow_shared)(const struct gpu_runtime *runtime, gpu_function function, unsigned bytes);
+    /* NULL where there is no bulk copy engine. */
+    gpu_status (*encode_map)(const struct gpu_runtime *runtime, const struct shoal_tensor_map *map, void *tensor,
+                             gpu_map *encoded);
+    /* NULL where some supported release does not record a module's launches. */
+    const struct graph_operations *graphs;
 };
 
 extern const struct vendor hip_vendor, cuda_vendor;

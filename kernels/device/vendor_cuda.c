@@ -1,5 +1,6 @@
 #include "core/target.h"
 #include "kernels/device/vendor.h"
+#include "shoal_plugin.h"
 
 #include <stddef.h>
 
@@ -39,17 +40,67 @@ static gpu_status allow_shared(const struct gpu_runtime *runtime, gpu_function f
     return runtime->cuFuncSetAttribute(function, CUDA_FUNCTION_MAX_SHARED, (int)bytes);
 }
 
+static gpu_status encode_map(const struct gpu_runtime *runtime, const struct shoal_tensor_map *map, void *tensor,
+                             gpu_map *encoded)
+{
+    uint64_t sizes[5];
+    uint64_t strides[5];
+    uint32_t steps[5] = {1, 1, 1, 1, 1};
+    for (int i = 0; i < 5; i++) {
+        sizes[i] = map->sizes[i];
+        strides[i] = map->strides[i];
+    }
+    gpu_map_type type = map->element_bytes / 2;
+    gpu_map_swizzle swizzle = map->swizzle_bytes == 128 ? 3 : map->swizzle_bytes / 32;
+    if (map->pixels == 0)
+        return runtime->cuTensorMapEncodeTiled(encoded, type, (uint32_t)map->rank, tensor, sizes, strides + 1, map->box,
+                                               steps, 0, swizzle, CUDA_MAP_PROMOTE_128_BYTES, 0);
+    for (int i = 0; i < 3 && i < map->rank - 2; i++)
+        steps[i + 1] = (uint32_t)map->steps[i];
+    return runtime->cuTensorMapEncodeIm2col(encoded, type, (uint32_t)map->rank, tensor, sizes, strides + 1, map->lower,
+                                            map->upper, map->box[0], map->pixels, steps, 0, swizzle,
+                                            CUDA_MAP_PROMOTE_128_BYTES, 0);
+}
+
+static gpu_status begin_graph(const struct gpu_runtime *runtime, gpu_stream stream)
+{
+    return runtime->cuStreamBeginCapture_v2(stream, CUDA_CAPTURE_THIS_THREAD);
+}
+
+static gpu_status end_graph(const struct gpu_runtime *runtime, gpu_stream stream, gpu_graph *graph)
+{
+    gpu_capture capture = NULL;
+    gpu_status status = runtime->cuStreamEndCapture(stream, &capture);
+    if (status != 0)
+        return status;
+    status = runtime->cuGraphInstantiateWithFlags(graph, capture, 0);
+    gpu_status destroyed = runtime->cuGraphDestroy(capture);
+    return status != 0 ? status : destroyed;
+}
+
+static gpu_status replay_graph(const struct gpu_runtime *runtime, gpu_graph graph, gpu_stream stream)
+{
+    return runtime->cuGraphLaunch(graph, stream);
+}
+
+static gpu_status destroy_graph(const struct gpu_runtime *runtime, gpu_graph graph)
+{
+    return runtime->cuGraphExecDestroy(graph);
+}
+
 const struct vendor cuda_vendor = {
     .runtime_name = "CUDA",
     .compiler_name = "NVRTC",
     .runtime_libraries = (const char *const[]){"libcuda.so.1", NULL},
-    .compiler_libraries = (const char *const[]){"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", NULL},
+    .compiler_libraries = (const char *const[]){"libnvrtc.so.13", "libnvrtc.so.12", NULL},
     .usual_folder = "/usr/local/cuda/lib64",
     .runtime_symbols = (const struct symbol[]){GPU_RUNTIME_FUNCTIONS(RUNTIME) CUDA_OWN_FUNCTIONS(OWN){0}},
     .compiler_symbols = (const struct symbol[]){GPU_COMPILER_FUNCTIONS(COMPILER){0}},
     .architecture_option = "--gpu-architecture=",
-    .compiler_options = (const char *const[]){"--std=c++17", NULL},
+    .compiler_options = (const char *const[]){"--std=c++17", "--disable-warnings", NULL},
     .status_name = status_name,
     .select = select_device,
     .allow_shared = allow_shared,
+    .encode_map = encode_map,
+    .graphs = &(const struct graph_operations){begin_graph, end_graph, replay_graph, destroy_graph},
 };

@@ -33,7 +33,7 @@ START_TEST(nvidia_targets_know_their_shared_memory)
     struct shoal_target target;
     ASSERT_SUCCEEDS(target_of_cuda(9, 0, 132, &target, &error));
     ck_assert_str_eq(target.name, "sm90_132");
-    ck_assert_str_eq(target.architecture, "sm_90");
+    ck_assert_str_eq(target.architecture, "sm_90a");
     ck_assert_int_eq(target.shared_bytes, 232448);
 }
 END_TEST
