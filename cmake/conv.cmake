@@ -1,5 +1,5 @@
 # The convolution's reference and solvers.
-target_sources(kernels PRIVATE kernels/conv/operator.c kernels/conv/view.c)
+target_sources(kernels PRIVATE kernels/conv/operator.c kernels/conv/passes.c kernels/conv/sm90_pipeline.c kernels/conv/view.c)
 embed_source(kernels reference_source kernels/conv/reference.kernel.c)
 
 # NAME.c with its kernel's source. Its version also covers the files that follow.
@@ -13,3 +13,9 @@ endfunction()
 set(gpu_compilers kernels/device/vendor_cuda.c kernels/device/vendor_hip.c)
 conv_solver(cpu_gemm cpu_gemm.kernel.c kernels/device/cpu_compiler.c)
 conv_solver(gpu_gemm gpu_gemm.kernel.hip ${gpu_compilers})
+conv_solver(gpu_fma gpu_fma.kernel.hip ${gpu_compilers} kernels/conv/passes.c)
+conv_solver(gpu_direct gpu_direct.kernel.hip ${gpu_compilers} kernels/conv/passes.c)
+set(sm90 kernels/device/vendor_cuda.c kernels/conv/passes.c kernels/conv/sm90_pipeline.c)
+conv_solver(sm90_gemm sm90_gemm.kernel.hip ${sm90})
+conv_solver(sm90_pointwise sm90_pointwise.kernel.hip ${sm90})
+conv_solver(sm90_stem sm90_stem.kernel.hip ${sm90} kernels/conv/sm90_gemm.c)

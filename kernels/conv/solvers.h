@@ -5,6 +5,13 @@
 #include "kernels/conv/cpu_gemm.h"
 #include "kernels/conv/gpu_gemm.h"
 
-#define CONV_SOLVERS &cpu_gemm_solver, &gpu_gemm_solver
+extern const struct shoal_solver gpu_fma_solver, gpu_direct_solver;
+extern const struct shoal_solver sm90_gemm_solver, sm90_pointwise_solver, sm90_stem_solver;
+
+#define CONV_SOLVERS                                                                                                   \
+    &cpu_gemm_solver, &gpu_gemm_solver, &gpu_fma_solver, &gpu_direct_solver, &sm90_gemm_solver,                        \
+        &sm90_pointwise_solver, &sm90_stem_solver
+
+#define CONV_CHANNELS_LAST(X) X(gpu_gemm) X(sm90_gemm) X(sm90_pointwise) X(sm90_stem)
 
 #endif

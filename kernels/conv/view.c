@@ -60,6 +60,37 @@ static struct conv_strides strides_of(const struct shoal_conv *conv, int tensor)
                                  .axis = {strides[2], strides[3], strides[4]}};
 }
 
+struct shoal_conv view_with_layout(const struct shoal_conv *conv, enum layout_kind kind)
+{
+    static const char names[2][2][sizeof conv->tensors->layout] = {{"NCHW", "NHWC"}, {"NCDHW", "NDHWC"}};
+    struct shoal_conv other = *conv;
+    for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
+        memcpy(other.tensors[tensor].layout, names[conv->rank - 2][kind], sizeof names[0][0]);
+    return other;
+}
+
+bool view_has_layout(const struct shoal_conv *conv, int tensor, enum layout_kind kind)
+{
+    int lengths[5];
+    struct shoal_conv other = view_with_layout(conv, kind);
+    struct conv_strides own = strides_of(conv, tensor);
+    struct conv_strides wanted = strides_of(&other, tensor);
+    conv_lengths(conv, tensor, lengths);
+    bool same = (lengths[0] == 1 || own.outer == wanted.outer) && (lengths[1] == 1 || own.channel == wanted.channel);
+    for (int axis = 0; axis < 3; axis++)
+        same = same && (lengths[2 + axis] == 1 || own.axis[axis] == wanted.axis[axis]);
+    return same;
+}
+
+bool view_is_pointwise(const struct shoal_conv *conv)
+{
+    bool pointwise = true;
+    for (int axis = 0; axis < 3; axis++)
+        pointwise = pointwise && conv->filter[axis] == 1 && conv->pad[axis] == 0 && conv->stride[axis] == 1 &&
+                    conv->x_size[axis] == conv->y_size[axis];
+    return pointwise;
+}
+
 struct conv_view view_forward(const struct shoal_conv *conv)
 {
     struct conv_view view = {
@@ -148,6 +179,31 @@ int64_t view_pixels(const struct conv_view *view)
 int64_t view_patch(const struct conv_view *view)
 {
     return (int64_t)view->channels * view->taps[0] * view->taps[1] * view->taps[2];
+}
+
+bool view_reads_padding(const struct shoal_conv *conv)
+{
+    for (int i = 0; i < view_count(conv); i++) {
+        struct conv_view view = view_at(conv, i);
+        for (int axis = 0; view_patch(&view) > 0 && axis < 3; axis++) {
+            int span = (view.taps[axis] - 1) * view.dilation[axis];
+            int last = (view.size[axis] - 1) * view.stride[axis];
+            if (view.origin[axis] + (span < 0 ? span : 0) < 0 ||
+                view.origin[axis] + last + (span > 0 ? span : 0) >= view.source_size[axis])
+                return true;
+        }
+    }
+    return false;
+}
+
+bool view_leaves_gaps(const struct shoal_conv *conv)
+{
+    for (int i = 0; i < view_count(conv); i++) {
+        struct conv_view view = view_at(conv, i);
+        if (view_patch(&view) == 0)
+            return true;
+    }
+    return false;
 }
 
 struct view_sizes view_largest_sizes(const struct shoal_conv *conv)

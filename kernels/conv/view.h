@@ -9,6 +9,26 @@
 /* Whether the problem is of a kind that a view describes and the reference computes. */
 bool view_applies(const struct shoal_conv *conv, struct shoal_error *reason);
 
+enum layout_kind {
+    CHANNELS_FIRST,
+    CHANNELS_LAST,
+};
+
+/* The same problem with all three tensors in that layout. */
+struct shoal_conv view_with_layout(const struct shoal_conv *conv, enum layout_kind kind);
+
+/* Whether every element of the tensor lies where that layout puts it. */
+bool view_has_layout(const struct shoal_conv *conv, int tensor, enum layout_kind kind);
+
+/* Whether each pixel of y comes from the same pixel of x, and from no other. */
+bool view_is_pointwise(const struct shoal_conv *conv);
+
+/* Whether some view reads outside its source. */
+bool view_reads_padding(const struct shoal_conv *conv);
+
+/* Whether some view has no taps, so that its part of the output is all zeros. */
+bool view_leaves_gaps(const struct shoal_conv *conv);
+
 /* From x to y, whatever the problem's direction. */
 struct conv_view view_forward(const struct shoal_conv *conv);
 
@@ -34,6 +54,17 @@ static inline bool extent_is_useful(const struct shoal_parameter *parameter, int
 
 /* The tensor that the problem computes. */
 int view_output(const struct shoal_conv *conv);
+
+struct definition {
+    const char *name;
+    int value;
+};
+
+static inline void define_all(struct shoal_plan *plan, const struct definition *definitions, int count)
+{
+    for (int i = 0; i < count; i++)
+        shoal_plan_define(plan, definitions[i].name, definitions[i].value);
+}
 
 static inline int64_t divide_up(int64_t value, int64_t divisor)
 {

@@ -1,0 +1,292 @@
+#include "core/array.h"
+#include "core/conv.h"
+#include "core/type.h"
+#include "kernels/conv/gpu_direct_arguments.h"
+#include "kernels/conv/passes.h"
+#include "kernels/conv/solvers.h"
+#include "kernels/conv/view.h"
+
+extern const char gpu_direct_source[], gpu_direct_version[];
+
+/* `vector` neighbours are loaded at once: groups where they are innermost, and else pixels. `blocks` is an argument:
+ * how many each compute unit gets, at most. */
+enum {
+    TILE_H,
+    TILE_W,
+    COLUMNS,
+    VECTOR,
+    BLOCKS,
+    PARAMETER_COUNT,
+};
+
+static const struct shoal_parameter parameters[PARAMETER_COUNT] = {
+    {"tile_h", SHOAL_VALUES(1, 2, 3, 4, 7, 8)}, {"tile_w", SHOAL_VALUES(1, 2, 3, 4, 8)},
+    {"columns", SHOAL_VALUES(1, 2, 3, 4, 8)},   {"vector", SHOAL_VALUES(1, 2, 4, 8)},
+    {"blocks", SHOAL_VALUES(4, 12, 48)},
+};
+
+enum {
+    MOST_FILTER = 7,
+    MOST_STEP = 4, /* stride and dilation */
+    MOST_PAD = 12,
+    MOST_GROUP_CHANNELS = 64,
+    MOST_LONE_CHANNELS = 4, /* with a single group */
+    MOST_PRODUCTS = 1400,   /* unrolled */
+    MOST_SHARED_BYTES = 48 << 10,
+};
+
+/* What follows from a problem and a config. */
+struct layout {
+    struct conv_view view; /* of all phases at once */
+    bool weights, backward;
+    int lanes, run, across, shared_bytes;
+    int products, loads, registers; /* for one channel of one tile */
+    int64_t tile_rows, tile_columns, tiles, block_tiles, shares, blocks;
+};
+
+static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
+{
+    const struct shoal_conv *conv = problem;
+    if (target->kind == SHOAL_CPU)
+        return shoal_fail(reason, "it runs on GPUs only");
+    if (!view_applies(conv, reason))
+        return false;
+    if (conv->rank != 2 || conv->tensors[SHOAL_CONV_X].type == SHOAL_INT8)
+        return shoal_fail(reason, "it takes 2-D problems in floating point");
+    if (conv->x_channels / conv->groups > (conv->groups > 1 ? MOST_GROUP_CHANNELS : MOST_LONE_CHANNELS) ||
+        conv->y_channels / conv->groups > 2 * MOST_GROUP_CHANNELS)
+        return shoal_fail(reason,
+                          "it takes groups of at most %d channels, or a lone group of %d, with at most %d filters",
+                          MOST_GROUP_CHANNELS, MOST_LONE_CHANNELS, 2 * MOST_GROUP_CHANNELS);
+    for (int axis = 1; axis < 3; axis++)
+        if (conv->filter[axis] > MOST_FILTER || conv->stride[axis] > MOST_STEP || conv->dilation[axis] > MOST_STEP ||
+            conv->pad[axis] > MOST_PAD)
+            return shoal_fail(reason, "it takes filters of at most %d, strides and dilations of %d, and padding of %d",
+                              MOST_FILTER, MOST_STEP, MOST_PAD);
+    for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
+        if (conv_elements(conv, tensor) >= 1 << 30)
+            return shoal_fail(reason, "it takes tensors of fewer than 2^30 elements");
+    return true;
+}
+
+static struct conv_view whole_view(const struct shoal_conv *conv)
+{
+    struct shoal_conv unstrided = *conv;
+    unstrided.stride[1] = unstrided.stride[2] = 1;
+    return view_at(&unstrided, 0);
+}
+
+static bool groups_are_inner(const struct conv_view *view)
+{
+    return view->groups > 1 && view->source.group < view->source.axis[2];
+}
+
+/* The source's positions that a tile reads along an axis. */
+static int reach(const struct shoal_conv *conv, int axis, int tile)
+{
+    int span = (conv->filter[axis] - 1) * conv->dilation[axis];
+    if (conv->direction == SHOAL_BACKWARD_DATA)
+        return (tile - 1 + span) / conv->stride[axis] + 1;
+    return (tile - 1) * conv->stride[axis] + span + 1;
+}
+
+static void count_work(const struct shoal_conv *conv, const int *values, struct layout *layout)
+{
+    int taps = conv->filter[1] * conv->filter[2];
+    int each = values[COLUMNS] * layout->lanes;
+    int pixels = values[TILE_H] * values[TILE_W];
+    int width = reach(conv, 2, values[TILE_W]);
+    layout->products =
+        (int)divide_up((int64_t)pixels * taps * each, layout->backward ? conv->stride[1] * conv->stride[2] : 1);
+    layout->loads = reach(conv, 1, values[TILE_H]) *
+                    (int)(divide_up(width, layout->run) + (layout->run > 1 && width > values[TILE_W]));
+    layout->registers =
+        pixels * each + width * layout->lanes + (layout->weights || each * taps <= 72 ? taps * each : 2 * each);
+    layout->shared_bytes =
+        4 * taps * each * (layout->weights ? DIRECT_THREADS / 2 + 1 : layout->view.channels * layout->across);
+}
+
+static struct layout layout_of(const struct shoal_conv *conv, const struct shoal_target *target, const int *values)
+{
+    struct layout layout = {.view = whole_view(conv),
+                            .weights = conv->direction == SHOAL_BACKWARD_WEIGHTS,
+                            .backward = conv->direction == SHOAL_BACKWARD_DATA,
+                            .across = 1};
+    const struct conv_view *view = &layout.view;
+    bool inner = groups_are_inner(view);
+    layout.lanes = inner ? values[VECTOR] : 1;
+    layout.run = inner ? 1 : values[VECTOR];
+    int bytes = layout.lanes * view->channels * type_size(conv->tensors[SHOAL_CONV_X].type);
+    while (inner && layout.across < 32 && layout.across * bytes < 128 &&
+           view->groups % (2 * layout.across * layout.lanes) == 0)
+        layout.across *= 2;
+    count_work(conv, values, &layout);
+
+    int along = DIRECT_THREADS / layout.across;
+    layout.tile_rows = divide_up(view->size[1], values[TILE_H]);
+    layout.tile_columns = divide_up(view->size[2], values[TILE_W]);
+    layout.tiles = view->batch * layout.tile_rows * layout.tile_columns;
+    layout.blocks = divide_up(view->groups, (int64_t)layout.across * layout.lanes) *
+                    divide_up(view->columns, values[COLUMNS]) * (layout.weights ? view->channels : 1);
+    int64_t wanted = (int64_t)values[BLOCKS] * target->compute_units / layout.blocks;
+    layout.block_tiles = divide_up(layout.tiles, (wanted > 1 ? wanted : 1) * along) * along;
+    layout.shares = divide_up(layout.tiles, layout.block_tiles);
+    layout.blocks *= layout.shares;
+    return layout;
+}
+
+/* Every vector is whole and aligned, and a tile of backward data begins at phase 0. */
+static bool is_aligned(const struct shoal_conv *conv, const int *values, const struct layout *layout)
+{
+    const struct conv_view *view = &layout->view;
+    int phases = layout->backward ? conv->stride[2] : 1;
+    if (view->columns % values[COLUMNS] != 0 || values[VECTOR] * type_size(conv->tensors[SHOAL_CONV_X].type) > 16 ||
+        (layout->backward && values[TILE_H] % conv->stride[1] != 0) || values[TILE_W] % (phases * layout->run) != 0)
+        return false;
+    if (layout->lanes > 1)
+        return view->source.group == 1 && view->result.group == 1 && view->groups % layout->lanes == 0;
+    return layout->run == 1 || (view->source.axis[2] == 1 && view->result.axis[2] == 1 &&
+                                view->source_size[2] % layout->run == 0 && view->size[2] % layout->run == 0);
+}
+
+static bool fits(const struct shoal_conv *conv, const int *values, const struct layout *layout)
+{
+    return is_aligned(conv, values, layout) && layout->registers <= 132 && layout->products <= MOST_PRODUCTS &&
+           layout->loads * layout->lanes <= 160 && layout->shared_bytes <= MOST_SHARED_BYTES;
+}
+
+/* A rough time, in instructions of one lane. A load costs more the more lines its wave touches. */
+static double estimate(const struct shoal_conv *conv, const struct shoal_target *target, const int *values,
+                       const struct layout *layout)
+{
+    const struct conv_view *view = &layout->view;
+    int apart = layout->across > 1 ? values[VECTOR] : values[TILE_W];
+    double access = 5 + apart * type_size(conv->tensors[SHOAL_CONV_X].type) + values[VECTOR];
+    double results = values[TILE_H] * values[TILE_W] * values[COLUMNS] * access / layout->run;
+    double tile = (layout->products + layout->loads * access) * (layout->weights ? 1 : view->channels) + results + 40;
+    double block = (double)layout->block_tiles * layout->across * tile + layout->shared_bytes * 3.0 + 20000;
+    int64_t each = divide_up(layout->blocks, target->compute_units);
+    return (double)each * block * (1 + 2.0 / (double)each) * (layout->registers > 80 ? 1.15 : 1);
+}
+
+static double best_estimate(const struct shoal_conv *conv, const struct shoal_target *target, struct shoal_config *best)
+{
+    double least = 0;
+    int combinations = 1;
+    for (int i = 0; i < BLOCKS; i++)
+        combinations *= parameters[i].value_count;
+    for (int number = 0; number < combinations; number++) {
+        struct shoal_config config = {{[BLOCKS] = 12}};
+        for (int i = 0, rest = number; i < BLOCKS; rest /= parameters[i++].value_count)
+            config.values[i] = parameters[i].values[rest % parameters[i].value_count];
+        struct layout layout = layout_of(conv, target, config.values);
+        double cost = fits(conv, config.values, &layout) ? estimate(conv, target, config.values, &layout) : 0;
+        if (cost > 0 && (least == 0 || cost < least)) {
+            least = cost;
+            *best = config;
+        }
+    }
+    return least;
+}
+
+static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
+{
+    struct layout layout = layout_of(problem, target, config->values);
+    struct shoal_config other = *config;
+    if (!fits(problem, config->values, &layout))
+        return false;
+    /* More blocks than there are tiles for is another name for fewer. */
+    other.values[BLOCKS] = config->values[BLOCKS] == 48 ? 12 : 4;
+    if (config->values[BLOCKS] > 4 && layout_of(problem, target, other.values).shares == layout.shares)
+        return false;
+    return estimate(problem, target, config->values, &layout) <= 1.6 * best_estimate(problem, target, &other);
+}
+
+static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
+{
+    best_estimate(problem, target, config);
+}
+
+static void define(const struct shoal_conv *conv, const int *values, const struct layout *layout,
+                   struct shoal_plan *plan)
+{
+    const struct definition definitions[] = {
+        {"ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type},
+        {"RESULT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type},
+        {"OUTPUT_TENSOR", view_output(conv)},
+        {"ONE_CHANNEL", layout->view.channels == 1},
+        {"ACROSS", layout->across},
+        {"LANES", layout->lanes},
+        {"RUN", layout->run},
+        {"FILTER_H", conv->filter[1]},
+        {"FILTER_W", conv->filter[2]},
+        {"STRIDE_H", conv->stride[1]},
+        {"STRIDE_W", conv->stride[2]},
+        {"DILATION_H", conv->dilation[1]},
+        {"DILATION_W", conv->dilation[2]},
+        {"PAD_H", conv->pad[1]},
+        {"PAD_W", conv->pad[2]},
+        {"TILE_H", values[TILE_H]},
+        {"TILE_W", values[TILE_W]},
+        {"COLUMNS", values[COLUMNS]},
+    };
+    plan->source = gpu_direct_source;
+    define_all(plan, definitions, COUNT(definitions));
+}
+
+static struct direct_tensor tensor_of(const struct conv_strides *strides, const int size[3])
+{
+    return (struct direct_tensor){(unsigned)strides->group,
+                                  (unsigned)strides->outer,
+                                  (unsigned)strides->channel,
+                                  (unsigned)strides->axis[1],
+                                  (unsigned)strides->axis[2],
+                                  size[1],
+                                  size[2]};
+}
+
+static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
+                 struct shoal_plan *plan)
+{
+    const struct shoal_conv *conv = problem;
+    struct layout layout = layout_of(conv, target, config->values);
+    const struct conv_view *view = &layout.view;
+    struct partial_sums sums =
+        passes_reserve(plan, conv_elements(conv, SHOAL_CONV_W), layout.weights ? (int)layout.shares : 1);
+    struct gpu_direct_arguments arguments = {
+        .source = tensor_of(&view->source, view->source_size),
+        .filter = tensor_of(&view->filter, view->taps),
+        .result = tensor_of(&view->result, view->size),
+        .channels = view->channels,
+        .group_blocks = divisor_of(view->groups / (layout.across * layout.lanes)),
+        .column_blocks = divisor_of(view->columns / config->values[COLUMNS]),
+        .channel_blocks = divisor_of(layout.weights ? view->channels : 1),
+        .tile_rows = divisor_of(layout.tile_rows),
+        .tile_columns = divisor_of(layout.tile_columns),
+        .tiles = (int)layout.tiles,
+        .block_tiles = (int)layout.block_tiles,
+        .split_pitch = sums.splits > 1 ? sums.pitch : 0,
+    };
+    struct shoal_launch launch = {
+        .kernel = "gpu_direct",
+        .grid = {(unsigned)layout.blocks, 1, 1},
+        .block = DIRECT_THREADS,
+        .shared_bytes = (unsigned)layout.shared_bytes,
+        .places = {place_of_tensor(view->source_tensor), sums.place, place_of_tensor(view->result_tensor)},
+    };
+    define(conv, config->values, &layout, plan);
+    shoal_plan_launch(plan, launch, &arguments, sizeof arguments);
+    passes_add_splits(plan, target, &sums, place_of_tensor(SHOAL_CONV_W));
+}
+
+const struct shoal_solver gpu_direct_solver = {
+    .name = "gpu_direct",
+    .operator_name = "conv",
+    .version = gpu_direct_version,
+    .parameters = parameters,
+    .parameter_count = PARAMETER_COUNT,
+    .applies = applies,
+    .valid = valid,
+    .guess = guess,
+    .plan = plan,
+};

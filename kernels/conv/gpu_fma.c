@@ -1,0 +1,338 @@
+#include "core/array.h"
+#include "core/conv.h"
+#include "kernels/conv/gpu_fma_arguments.h"
+#include "kernels/conv/passes.h"
+#include "kernels/conv/solvers.h"
+#include "kernels/conv/view.h"
+
+extern const char gpu_fma_source[], gpu_fma_version[];
+
+/* The last two are arguments. `split` is the number of rounds of resident blocks that splitting the sum aims at. */
+enum {
+    TILE_M,
+    TILE_N,
+    TILE_K,
+    THREAD_M,
+    THREAD_N,
+    SPLIT,
+    ATOMIC,
+    PARAMETER_COUNT,
+};
+
+static const struct shoal_parameter parameters[PARAMETER_COUNT] = {
+    {"tile_m", SHOAL_VALUES(16, 32, 48, 64, 96, 128, 256)},
+    {"tile_n", SHOAL_VALUES(32, 64, 96, 128, 256)},
+    {"tile_k", SHOAL_VALUES(8, 16, 32)},
+    {"thread_m", SHOAL_VALUES(4, 8, 12, 16)},
+    {"thread_n", SHOAL_VALUES(4, 8)},
+    {"split", SHOAL_VALUES(0, 1, 2, 4)},
+    {"atomic", SHOAL_VALUES(0, 1)},
+};
+
+enum {
+    RUN = 4,
+    LEAST_SPLIT_DEPTH = 64,
+    MOST_EXTENT = INT32_MAX - (1 << 16), /* leaves room for the tiles past the end */
+};
+
+/* What the kernel is specialised on, beside the config, and the sizes of the product. */
+struct shape {
+    enum shoal_type type;
+    int rank, walk_a, walk_b, store_runs;
+    bool weights, has_taps, channels_inner, padded, wide, single_view, direct;
+    int64_t m, n, k; /* the largest over the views */
+    int groups;
+};
+
+/* What follows from a shape and a config. */
+struct layout {
+    int threads, stages, shared_bytes, registers, residents;
+    int64_t tiles, split_depth, splits;
+};
+
+/* Whether a step along the width goes through all pixels of an image, in x and in y alike. */
+static bool is_flat(const struct shoal_conv *conv)
+{
+    bool flat = view_is_pointwise(conv);
+    for (int tensor = SHOAL_CONV_X; tensor <= SHOAL_CONV_Y; tensor += 2)
+        flat = flat && (view_has_layout(conv, tensor, CHANNELS_FIRST) || view_has_layout(conv, tensor, CHANNELS_LAST));
+    return flat;
+}
+
+static struct conv_view view_of(const struct shoal_conv *conv, int index)
+{
+    if (!is_flat(conv))
+        return view_at(conv, index);
+    struct shoal_conv row = *conv;
+    for (int tensor = SHOAL_CONV_X; tensor <= SHOAL_CONV_Y; tensor += 2)
+        row.tensors[tensor] =
+            view_with_layout(conv, view_has_layout(conv, tensor, CHANNELS_FIRST) ? CHANNELS_FIRST : CHANNELS_LAST)
+                .tensors[tensor];
+    row.x_size[2] = row.y_size[2] = conv->x_size[0] * conv->x_size[1] * conv->x_size[2];
+    row.x_size[0] = row.x_size[1] = row.y_size[0] = row.y_size[1] = 1;
+    return view_at(&row, 0);
+}
+
+/* In a packed tensor whose innermost axis comes in whole runs, every run is aligned. */
+static int walk_of(long long row_stride, int64_t rows, bool rows_come_first)
+{
+    if (row_stride == 1 && rows % RUN == 0)
+        return WALK_RUNS;
+    return rows_come_first ? WALK_ROWS : WALK_DEPTH;
+}
+
+static void choose_walks(const struct conv_view *view, struct shape *shape)
+{
+    const struct conv_strides *source = &view->source;
+    const struct conv_strides *filter = &view->filter;
+    const struct conv_strides *result = &view->result;
+    bool pixels_inner = source->channel > source->axis[2] || view->channels < RUN;
+    int64_t pixel_run = shape->rank == 1 ? view->size[2] : 1;
+    int64_t patch_run = shape->channels_inner || !shape->has_taps ? view->channels : 1;
+    bool m_runs = false;
+    bool n_runs = false;
+    if (shape->weights) {
+        shape->walk_a = walk_of(result->channel, view->columns, result->channel < result->axis[2]);
+        shape->walk_b = walk_of(source->channel, patch_run, !pixels_inner);
+        n_runs = filter->channel == 1 && patch_run % RUN == 0;
+    } else {
+        shape->walk_a = walk_of(filter->outer, view->columns, filter->outer == 1);
+        shape->walk_b = walk_of(source->axis[2], pixel_run, pixels_inner);
+        m_runs = result->channel == 1 && view->columns % RUN == 0;
+        n_runs = result->axis[2] == 1 && pixel_run % RUN == 0;
+    }
+    shape->store_runs = m_runs ? RUNS_ALONG_M : n_runs ? RUNS_ALONG_N : RUNS_NOWHERE;
+}
+
+static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_target *target)
+{
+    struct view_sizes sizes = view_largest_sizes(conv);
+    struct conv_view first = view_of(conv, 0);
+    struct shape shape = {.type = conv->tensors[SHOAL_CONV_X].type,
+                          .rank = is_flat(conv) ? 1 : conv->rank,
+                          .weights = conv->direction == SHOAL_BACKWARD_WEIGHTS,
+                          .has_taps = conv->filter[0] > 1 || conv->filter[1] > 1 || conv->filter[2] > 1,
+                          .padded = view_reads_padding(conv),
+                          .single_view = view_count(conv) == 1,
+                          .m = sizes.columns,
+                          .n = sizes.across,
+                          .k = sizes.depth,
+                          .groups = conv->groups};
+    shape.channels_inner = shape.has_taps && !view_has_layout(conv, SHOAL_CONV_W, CHANNELS_FIRST);
+    shape.direct = shape.type == SHOAL_FP32 && target->kind == SHOAL_CUDA &&
+                   strtol(target->architecture + strlen("sm_"), NULL, 10) >= 80;
+    for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
+        shape.wide = shape.wide || conv_elements(conv, tensor) > INT32_MAX;
+    choose_walks(&first, &shape);
+    return shape;
+}
+
+static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
+{
+    if (target->kind == SHOAL_CPU)
+        return shoal_fail(reason, "it runs on GPUs only");
+    if (!view_applies(problem, reason))
+        return false;
+    struct view_sizes sizes = view_largest_sizes(problem);
+    return (sizes.across < MOST_EXTENT && sizes.depth < MOST_EXTENT) ||
+           shoal_fail(reason, "it takes fewer than 2^31 pixels in a batch, and elements in a patch");
+}
+
+/* Registers for a loader's sites and for what it holds, as gpu_fma_operands.hip shares out the tile. */
+static int loader_registers(const struct shape *shape, int rows, int walk, bool bounded, int depth, int threads)
+{
+    int runs = walk == WALK_RUNS ? rows / RUN : rows;
+    int wanted = runs > 128 || threads / depth > 32 ? 64 : 32;
+    int lanes = walk == WALK_DEPTH ? threads / 8 : (runs | threads | wanted) & -(runs | threads | wanted);
+    int sites = (int)divide_up(runs, lanes);
+    int held = sites * (int)divide_up(depth, threads / lanes) * (walk == WALK_RUNS ? RUN : 1);
+    return sites * (1 + shape->wide + (bounded ? shape->rank : 0)) + (shape->direct ? 0 : 2 * held);
+}
+
+static struct layout layout_of(const struct shape *shape, const struct shoal_target *target, const int *values)
+{
+    struct layout layout = {.threads = values[TILE_M] / values[THREAD_M] * (values[TILE_N] / values[THREAD_N])};
+    int stage = (values[TILE_M] + values[TILE_N] + 8) * values[TILE_K] * 4;
+    layout.stages = shape->direct ? (values[TILE_K] == 8 ? 4 : 3) : 2;
+    layout.shared_bytes = layout.stages * stage;
+    layout.registers =
+        values[THREAD_M] * values[THREAD_N] + 2 * (values[THREAD_M] + values[THREAD_N]) + 16 +
+        loader_registers(shape, values[TILE_M], shape->walk_a, false, values[TILE_K], layout.threads) +
+        loader_registers(shape, values[TILE_N], shape->walk_b, shape->padded, values[TILE_K], layout.threads);
+    /* A quarter of a compute unit has 512 registers for each lane. */
+    int by_registers = 512 / (int)(divide_up(layout.registers, 8) * 8) * 128 / layout.threads;
+    int by_memory = target->shared_bytes / (layout.shared_bytes + 1024);
+    layout.residents = by_registers < by_memory ? by_registers : by_memory;
+
+    layout.tiles = shape->groups * divide_up(shape->m, values[TILE_M]) * divide_up(shape->n, values[TILE_N]);
+    int64_t steps = divide_up(shape->k > 0 ? shape->k : 1, values[TILE_K]);
+    int64_t wanted = (int64_t)values[SPLIT] * layout.residents * target->compute_units / layout.tiles;
+    int64_t most = shape->single_view && shape->type != SHOAL_INT8 ? shape->k / LEAST_SPLIT_DEPTH : 1;
+    wanted = wanted < most ? wanted : most;
+    layout.split_depth = divide_up(steps, wanted > 1 ? wanted : 1) * values[TILE_K];
+    layout.splits = divide_up(steps * values[TILE_K], layout.split_depth);
+    return layout;
+}
+
+/* Whole teams share the tile, and a block fits the device. */
+static bool fits(const struct shape *shape, const struct shoal_target *target, const int *values, struct layout *layout)
+{
+    int threads = values[TILE_M] / values[THREAD_M] * (values[TILE_N] / values[THREAD_N]);
+    if (values[TILE_M] % (4 * values[THREAD_M]) != 0 || values[TILE_N] % (8 * values[THREAD_N]) != 0 || threads > 256 ||
+        threads < (values[TILE_N] == 32 && values[TILE_M] <= 32 ? 32 : 64) ||
+        (target->kind == SHOAL_HIP && threads % 64 != 0 && threads > 32))
+        return false;
+    *layout = layout_of(shape, target, values);
+    return layout->residents > 0 && layout->registers <= (shape->direct ? 232 : 176) &&
+           layout->tiles * layout->splits < INT32_MAX;
+}
+
+/* A rough time, in cycles: the instructions of the busiest compute unit, which few resident threads slow down. */
+static double estimate(const struct shape *shape, const struct shoal_target *target, const int *values,
+                       const struct layout *layout)
+{
+    static const double copy[] = {[WALK_DEPTH] = 6, [WALK_ROWS] = 5, [WALK_RUNS] = 2};
+    double area = values[TILE_M] * values[TILE_N];
+    double reads = 1.2 / values[THREAD_M] + 1.2 / values[THREAD_N];
+    double step = area * (0.8 + reads) + values[TILE_M] * copy[shape->walk_a] +
+                  values[TILE_N] * (copy[shape->walk_b] + 4 * shape->padded) + layout->threads * 40.0 / values[TILE_K];
+    double tile = (step * (double)layout->split_depth + area * 8 + layout->threads * 150.0) / 128;
+    int64_t blocks = divide_up(layout->tiles * layout->splits, target->compute_units);
+    double threads = (double)(blocks < layout->residents ? blocks : layout->residents) * layout->threads;
+    double adding = (double)(shape->m * shape->n * shape->groups) * (double)layout->splits / 250 + 4000;
+    return (double)blocks * tile * (1 + 32 / threads + (threads < 128 ? 128 / threads - 1 : 0)) +
+           (layout->splits > 1 ? adding : 0);
+}
+
+static double best_estimate(const struct shape *shape, const struct shoal_target *target, struct shoal_config *best)
+{
+    static const int tiles[][4] = {{128, 128, 8, 8}, {64, 128, 8, 8},  {64, 64, 8, 4},  {32, 128, 8, 4},
+                                   {96, 64, 12, 4},  {48, 128, 12, 4}, {16, 128, 4, 4}, {64, 32, 4, 4},
+                                   {32, 64, 4, 4},   {32, 32, 4, 4},   {16, 64, 4, 4},  {16, 32, 4, 4}};
+    double least = 0;
+    for (int i = 0; i < 4 * COUNT(tiles); i++) {
+        const int *tile = tiles[i / 4];
+        struct shoal_config config = {{tile[0], tile[1], i % 2 ? 8 : 16, tile[2], tile[3], i / 2 % 2, 0}};
+        struct layout layout;
+        double cycles =
+            fits(shape, target, config.values, &layout) ? estimate(shape, target, config.values, &layout) : 0;
+        if (cycles > 0 && (least == 0 || cycles < least)) {
+            least = cycles;
+            *best = config;
+        }
+    }
+    return least;
+}
+
+static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
+{
+    const int *values = config->values;
+    struct shape shape = shape_of(problem, target);
+    struct layout layout;
+    struct shoal_config best;
+    if (!fits(&shape, target, values, &layout) || (values[SPLIT] > 0 && layout.splits == 1) ||
+        (values[ATOMIC] && (layout.splits == 1 || shape.type != SHOAL_FP32)) ||
+        (values[TILE_K] == 32 && !shape.weights))
+        return false;
+    return estimate(&shape, target, values, &layout) <= 1.2 * best_estimate(&shape, target, &best);
+}
+
+static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
+{
+    struct shape shape = shape_of(problem, target);
+    best_estimate(&shape, target, config);
+}
+
+static void define(const struct shoal_conv *conv, const struct shape *shape, const int *values, int residents,
+                   int stages, struct shoal_plan *plan)
+{
+    const struct definition definitions[] = {
+        {"ELEMENT_TYPE", (int)shape->type},
+        {"RESULT_TYPE", (int)conv->tensors[view_output(conv)].type},
+        {"FOR_WEIGHTS", shape->weights},
+        {"SPATIAL_RANK", shape->rank},
+        {"HAS_TAPS", shape->has_taps},
+        {"CHANNELS_INNER", shape->channels_inner},
+        {"PADDED", shape->padded},
+        {"WIDE_OFFSETS", shape->wide},
+        {"WALK_A", shape->walk_a},
+        {"WALK_B", shape->walk_b},
+        {"STORE_RUNS", shape->store_runs},
+        {"RESIDENTS", residents},
+        {"THREAD_M", values[THREAD_M]},
+        {"THREAD_N", values[THREAD_N]},
+        {"TEAMS_M", values[TILE_M] / values[THREAD_M] / 4},
+        {"TEAMS_N", values[TILE_N] / values[THREAD_N] / 8},
+        {"TILE_K", values[TILE_K]},
+        {"STAGES", stages},
+    };
+    plan->source = gpu_fma_source;
+    define_all(plan, definitions, COUNT(definitions));
+}
+
+static struct gpu_fma_arguments arguments_of(const struct conv_view *view, bool weights, const int *values)
+{
+    struct gpu_fma_arguments arguments = {
+        .view = *view,
+        .channels = divisor_of(view->channels),
+        .tiles_n = divisor_of(divide_up(weights ? view_patch(view) : view_pixels(view), values[TILE_N])),
+        .tiles_m = divisor_of(divide_up(view->columns, values[TILE_M])),
+        .pixels = (int)view_pixels(view),
+        .patch = (int)view_patch(view),
+        .atomic = values[ATOMIC],
+    };
+    for (int axis = 0; axis < 3; axis++) {
+        arguments.size[axis] = divisor_of(view->size[axis]);
+        arguments.taps[axis] = divisor_of(view->taps[axis]);
+    }
+    return arguments;
+}
+
+static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
+                 struct shoal_plan *plan)
+{
+    const struct shoal_conv *conv = problem;
+    const int *values = config->values;
+    struct shape shape = shape_of(conv, target);
+    struct layout layout = layout_of(&shape, target, values);
+    struct shoal_place output = place_of_tensor(view_output(conv));
+    struct partial_sums sums =
+        passes_reserve(plan, conv_elements(conv, view_output(conv)), values[ATOMIC] ? 1 : (int)layout.splits);
+    /* A bound on the registers pays only where their number is known well. */
+    define(conv, &shape, values, shape.direct ? layout.residents : 1, layout.stages, plan);
+    plan->nondeterministic = values[ATOMIC];
+    if (values[ATOMIC] || view_leaves_gaps(conv))
+        passes_clear(plan, sums.elements, output);
+    for (int i = 0; i < view_count(conv); i++) {
+        struct conv_view view = view_of(conv, i);
+        if (view_patch(&view) == 0)
+            continue;
+        struct gpu_fma_arguments arguments = arguments_of(&view, shape.weights, values);
+        arguments.splits = divisor_of(layout.splits);
+        arguments.split_depth = (int)layout.split_depth;
+        arguments.split_pitch = values[ATOMIC] ? 0 : sums.pitch;
+        struct shoal_launch launch = {
+            .kernel = "gpu_fma",
+            .grid = {(unsigned)(shape.groups * layout.splits) * arguments.tiles_m.value * arguments.tiles_n.value, 1,
+                     1},
+            .block = (unsigned)layout.threads,
+            .shared_bytes = (unsigned)layout.shared_bytes,
+            .places = {place_of_tensor(shape.weights ? view.result_tensor : SHOAL_CONV_W),
+                       place_of_tensor(view.source_tensor), output, sums.place},
+        };
+        shoal_plan_launch(plan, launch, &arguments, sizeof arguments);
+    }
+    passes_add_splits(plan, target, &sums, output);
+}
+
+const struct shoal_solver gpu_fma_solver = {
+    .name = "gpu_fma",
+    .operator_name = "conv",
+    .version = gpu_fma_version,
+    .parameters = parameters,
+    .parameter_count = PARAMETER_COUNT,
+    .applies = applies,
+    .valid = valid,
+    .guess = guess,
+    .plan = plan,
+};

@@ -1,0 +1,106 @@
+#include "kernels/conv/passes.h"
+#include "kernels/conv/sm90_pipeline.h"
+#include "kernels/conv/solvers.h"
+#include "kernels/conv/view.h"
+
+extern const char sm90_pointwise_source[], sm90_pointwise_version[];
+
+static int64_t image_pixels(const struct shoal_conv *conv)
+{
+    return (int64_t)conv->x_size[0] * conv->x_size[1] * conv->x_size[2];
+}
+
+static bool channels_are_last(const struct shoal_conv *conv)
+{
+    return view_has_layout(conv, SHOAL_CONV_X, CHANNELS_LAST) && view_has_layout(conv, SHOAL_CONV_Y, CHANNELS_LAST);
+}
+
+static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
+{
+    const struct shoal_conv *conv = problem;
+    if (!sm90_applies(conv, target, reason))
+        return false;
+    if (!view_is_pointwise(conv) || conv->groups > 1)
+        return shoal_fail(reason, "it takes a 1x1 filter with no stride, padding or groups");
+    if (!view_has_layout(conv, SHOAL_CONV_W, CHANNELS_LAST) || conv->x_channels % SM90_CHUNK != 0)
+        return shoal_fail(reason, "it takes a channels-last filter whose channels are a multiple of 8");
+    if (channels_are_last(conv))
+        return conv->y_channels % SM90_CHUNK == 0 || shoal_fail(reason, "it takes channels in multiples of 8");
+    return (view_has_layout(conv, SHOAL_CONV_X, CHANNELS_FIRST) &&
+            view_has_layout(conv, SHOAL_CONV_Y, CHANNELS_FIRST) && image_pixels(conv) % SM90_CHUNK == 0) ||
+           shoal_fail(reason, "it takes x and y channels-last, or channels-first with a multiple of 8 pixels");
+}
+
+static struct shoal_tensor_map matrices(int64_t inner, int64_t rows, int64_t count)
+{
+    return sm90_map((int64_t[]){inner, 1, rows, count}, (int64_t[]){0, inner, inner * rows});
+}
+
+static struct sm90_product product_of(const struct shoal_conv *conv)
+{
+    enum {
+        X = SHOAL_CONV_X,
+        W = SHOAL_CONV_W,
+        Y = SHOAL_CONV_Y
+    };
+    /* By whether the channels are last, and by the output. */
+    static const struct {
+        int a, b;
+        bool a_depth_inner, b_depth_inner;
+    } forms[2][SHOAL_CONV_TENSORS] = {
+        {[X] = {W, Y, false, false}, [W] = {Y, X, true, true}, [Y] = {W, X, true, false}},
+        {[X] = {Y, W, true, false}, [W] = {Y, X, false, false}, [Y] = {X, W, true, true}},
+    };
+    bool last = channels_are_last(conv);
+    int64_t pixels = image_pixels(conv);
+    const struct shoal_tensor_map maps[] = {
+        last ? matrices(conv->x_channels, pixels * conv->batch, 1) : matrices(pixels, conv->x_channels, conv->batch),
+        matrices(conv->x_channels, conv->y_channels, 1),
+        last ? matrices(conv->y_channels, pixels * conv->batch, 1) : matrices(pixels, conv->y_channels, conv->batch),
+    };
+    int c = view_output(conv);
+    int a = forms[last][c].a;
+    int b = forms[last][c].b;
+    return (struct sm90_product){
+        .type = conv->tensors[X].type,
+        .places = {place_of_tensor(a), place_of_tensor(b), place_of_tensor(c)},
+        .maps = {maps[a], maps[b], maps[c]},
+        .depth_inner = {forms[last][c].a_depth_inner, forms[last][c].b_depth_inner},
+        .depth_runs = (int64_t)maps[a].sizes[3],
+        .run_depth = (int64_t)maps[a].sizes[forms[last][c].a_depth_inner ? 0 : 2],
+        .phases = 1,
+    };
+}
+
+static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
+{
+    struct sm90_product product = product_of(problem);
+    return sm90_valid(&product, target, config);
+}
+
+static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
+{
+    struct sm90_product product = product_of(problem);
+    sm90_guess(&product, target, config);
+}
+
+static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
+                 struct shoal_plan *plan)
+{
+    struct sm90_product product = product_of(problem);
+    plan->source = sm90_pointwise_source;
+    shoal_plan_define(plan, "A_HAS_IMAGES", product.places[SM90_A].buffer != SHOAL_CONV_W);
+    sm90_plan(&product, "sm90_pointwise", target, config, plan);
+}
+
+const struct shoal_solver sm90_pointwise_solver = {
+    .name = "sm90_pointwise",
+    .operator_name = "conv",
+    .version = sm90_pointwise_version,
+    .parameters = sm90_parameters,
+    .parameter_count = SM90_PARAMETER_COUNT,
+    .applies = applies,
+    .valid = valid,
+    .guess = guess,
+    .plan = plan,
+};

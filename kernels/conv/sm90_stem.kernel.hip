@@ -1,0 +1,54 @@
+/* The passes that fold a few-channel convolution into one that sm90_gemm computes. Tensors 0 and 1 are x and w, and 2
+ * and 3 their folded forms.
+ *
+ * Definitions: those of sm90_gemm.kernel.hip. */
+#include "kernels/conv/sm90_gemm.kernel.hip"
+#include "kernels/conv/sm90_stem_arguments.h"
+
+struct alignas(16) stem_chunk {
+    unsigned short values[8];
+};
+
+/* Calls visit(i, offset) for each slot of a chunk that holds an element. */
+template <typename Visit>
+SHOAL_FUNCTION void each_slot(const stem_arguments &a, const stem_tensor &tensor, unsigned item, Visit visit)
+{
+    unsigned fold = take_digit(item, tensor.chunks) * 8;
+    unsigned channel = take_digit(fold, a.channels);
+    const unsigned width = take_digit(item, tensor.columns) - tensor.pad[1];
+    const unsigned height = take_digit(item, tensor.rows) * a.fold - tensor.pad[0];
+    const long long start = item * tensor.strides.outer + width * tensor.strides.axis[2];
+#pragma unroll
+    for (int i = 0; i < 8; i++) {
+        if (fold < a.fold && height + fold < tensor.height && width < tensor.width)
+            visit(i, start + (height + fold) * tensor.strides.axis[1] + channel * tensor.strides.channel);
+        if (++channel == a.channels.value) {
+            channel = 0;
+            fold++;
+        }
+    }
+}
+
+SHOAL_FUNCTION void fold_tensor(const stem_arguments &a, const stem_tensor &tensor, const void *from, void *to)
+{
+    SHOAL_EACH (item, tensor.items) {
+        stem_chunk chunk = {};
+        each_slot(a, tensor, item, [&](int i, long long at) { chunk.values[i] = ((const unsigned short *)from)[at]; });
+        ((stem_chunk *)to)[item] = chunk;
+    }
+}
+
+SHOAL_KERNEL(stem_fold, stem_arguments)
+{
+    fold_tensor(arguments, arguments.x, buffers.tensors[0], buffers.tensors[2]);
+    fold_tensor(arguments, arguments.w, buffers.tensors[1], buffers.tensors[3]);
+}
+
+SHOAL_KERNEL(stem_unfold_filter, stem_arguments)
+{
+    SHOAL_EACH (item, arguments.w.items) {
+        const stem_chunk chunk = ((const stem_chunk *)buffers.tensors[3])[item];
+        each_slot(arguments, arguments.w, item,
+                  [&](int i, long long at) { ((unsigned short *)buffers.tensors[1])[at] = chunk.values[i]; });
+    }
+}
