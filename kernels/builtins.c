@@ -6,11 +6,6 @@
 #include "kernels/reorder/operator.h"
 #include "shoal_transposed.h"
 
-/* The solvers that want channels last. For each X(NAME), NAME_solver is offered in other layouts as NAME_transposed. */
-#if !defined(CONV_CHANNELS_LAST)
-#define CONV_CHANNELS_LAST(X) X(gpu_gemm)
-#endif
-
 #define DEFINE_WRAPPER(name) SHOAL_TRANSPOSED(name##_transposed, #name "_transposed", &name##_solver, "NHWC")
 #define LIST_WRAPPER(name) &name##_transposed,
 CONV_CHANNELS_LAST(DEFINE_WRAPPER)

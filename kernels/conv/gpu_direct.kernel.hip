@@ -9,9 +9,7 @@
  * PAD_H, PAD_W, and the config's TILE_H, TILE_W and COLUMNS. */
 #include "kernels/conv/gpu_direct_arguments.h"
 #include "kernels/conv/passes.hip"
-
-#define MEMBER __device__ inline __attribute__((always_inline))
-#define UNROLLED(index, first, end) _Pragma("unroll") for (int index = (first); index < (end); index++)
+#include "kernels/conv/shorthand.hip"
 
 #if ELEMENT_TYPE == SHOAL_TYPE_FP32
 typedef float element;

@@ -1,8 +1,10 @@
+#include "kernels/conv/gpu_fma.h"
+
 #include "core/array.h"
 #include "core/conv.h"
 #include "kernels/conv/gpu_fma_arguments.h"
 #include "kernels/conv/passes.h"
-#include "kernels/conv/solvers.h"
+
 #include "kernels/conv/view.h"
 
 extern const char gpu_fma_source[], gpu_fma_version[];
@@ -16,16 +18,15 @@ enum {
     THREAD_N,
     SPLIT,
     ATOMIC,
-    PARAMETER_COUNT,
 };
 
-static const struct shoal_parameter parameters[PARAMETER_COUNT] = {
+const struct shoal_parameter gpu_fma_parameters[GPU_FMA_PARAMETER_COUNT] = {
     {"tile_m", SHOAL_VALUES(16, 32, 48, 64, 96, 128, 256)},
     {"tile_n", SHOAL_VALUES(32, 64, 96, 128, 256)},
     {"tile_k", SHOAL_VALUES(8, 16, 32)},
     {"thread_m", SHOAL_VALUES(4, 8, 12, 16)},
     {"thread_n", SHOAL_VALUES(4, 8)},
-    {"split", SHOAL_VALUES(0, 1, 2, 4)},
+    {"split", SHOAL_VALUES(0, 1, 2)},
     {"atomic", SHOAL_VALUES(0, 1)},
 };
 
@@ -187,32 +188,34 @@ static bool fits(const struct shape *shape, const struct shoal_target *target, c
            layout->tiles * layout->splits < INT32_MAX;
 }
 
-/* A rough time, in cycles: the instructions of the busiest compute unit, which few resident threads slow down. */
+/* A rough time, in cycles: the instructions of the busiest compute unit, which few resident threads slow down. The
+ * weights are fitted to an H100. */
 static double estimate(const struct shape *shape, const struct shoal_target *target, const int *values,
                        const struct layout *layout)
 {
-    static const double copy[] = {[WALK_DEPTH] = 6, [WALK_ROWS] = 5, [WALK_RUNS] = 2};
+    static const double copy[] = {[WALK_DEPTH] = 20, [WALK_ROWS] = 30, [WALK_RUNS] = 8};
     double area = values[TILE_M] * values[TILE_N];
-    double reads = 1.2 / values[THREAD_M] + 1.2 / values[THREAD_N];
-    double step = area * (0.8 + reads) + values[TILE_M] * copy[shape->walk_a] +
-                  values[TILE_N] * (copy[shape->walk_b] + 4 * shape->padded) + layout->threads * 40.0 / values[TILE_K];
-    double tile = (step * (double)layout->split_depth + area * 8 + layout->threads * 150.0) / 128;
+    double step = area * (1 + 1.1 / values[THREAD_M] + 1.1 / values[THREAD_N]) + values[TILE_M] * copy[shape->walk_a] +
+                  values[TILE_N] * (copy[shape->walk_b] + 12 * shape->padded) + layout->threads * 12.0 / values[TILE_K];
+    double tile = (step * (double)layout->split_depth + area * 80 + layout->threads * 2400.0) / 128;
     int64_t blocks = divide_up(layout->tiles * layout->splits, target->compute_units);
     double threads = (double)(blocks < layout->residents ? blocks : layout->residents) * layout->threads;
-    double adding = (double)(shape->m * shape->n * shape->groups) * (double)layout->splits / 250 + 4000;
-    return (double)blocks * tile * (1 + 32 / threads + (threads < 128 ? 128 / threads - 1 : 0)) +
-           (layout->splits > 1 ? adding : 0);
+    double idling = 60 / threads + (threads < 300 ? 300 / threads - 1 : 0);
+    double adding = (double)(shape->m * shape->n * shape->groups) * (double)layout->splits / 300 + 2000;
+    return (double)blocks * tile * (1 + idling) + (layout->splits > 1 ? adding : 0);
 }
 
 static double best_estimate(const struct shape *shape, const struct shoal_target *target, struct shoal_config *best)
 {
-    static const int tiles[][4] = {{128, 128, 8, 8}, {64, 128, 8, 8},  {64, 64, 8, 4},  {32, 128, 8, 4},
-                                   {96, 64, 12, 4},  {48, 128, 12, 4}, {16, 128, 4, 4}, {64, 32, 4, 4},
-                                   {32, 64, 4, 4},   {32, 32, 4, 4},   {16, 64, 4, 4},  {16, 32, 4, 4}};
+    static const int tiles[][4] = {{128, 128, 16, 8}, {128, 128, 8, 8}, {64, 128, 8, 8}, {64, 128, 16, 4},
+                                   {64, 64, 8, 4},    {32, 128, 8, 4},  {96, 64, 12, 4}, {48, 128, 12, 4},
+                                   {16, 256, 4, 8},   {16, 128, 4, 4},  {64, 32, 4, 4},  {32, 64, 4, 4},
+                                   {32, 32, 4, 4},    {16, 64, 4, 4},   {16, 32, 4, 4}};
     double least = 0;
     for (int i = 0; i < 4 * COUNT(tiles); i++) {
         const int *tile = tiles[i / 4];
-        struct shoal_config config = {{tile[0], tile[1], i % 2 ? 8 : 16, tile[2], tile[3], i / 2 % 2, 0}};
+        struct shoal_config config = {
+            {tile[0], tile[1], i % 2 || tile[2] == 16 ? 8 : 16, tile[2], tile[3], i / 2 % 2, 0}};
         struct layout layout;
         double cycles =
             fits(shape, target, config.values, &layout) ? estimate(shape, target, config.values, &layout) : 0;
@@ -234,7 +237,7 @@ static bool valid(const void *problem, const struct shoal_target *target, const 
         (values[ATOMIC] && (layout.splits == 1 || shape.type != SHOAL_FP32)) ||
         (values[TILE_K] == 32 && !shape.weights))
         return false;
-    return estimate(&shape, target, values, &layout) <= 1.2 * best_estimate(&shape, target, &best);
+    return estimate(&shape, target, values, &layout) <= 1.17 * best_estimate(&shape, target, &best);
 }
 
 static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
@@ -329,8 +332,8 @@ const struct shoal_solver gpu_fma_solver = {
     .name = "gpu_fma",
     .operator_name = "conv",
     .version = gpu_fma_version,
-    .parameters = parameters,
-    .parameter_count = PARAMETER_COUNT,
+    .parameters = gpu_fma_parameters,
+    .parameter_count = GPU_FMA_PARAMETER_COUNT,
     .applies = applies,
     .valid = valid,
     .guess = guess,

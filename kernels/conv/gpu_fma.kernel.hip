@@ -12,6 +12,7 @@
 #include "kernels/conv/copies.hip"
 #include "kernels/conv/gpu_fma_arguments.h"
 #include "kernels/conv/passes.hip"
+#include "kernels/conv/shorthand.hip"
 
 constexpr int THREADS = TEAMS_M * TEAMS_N * 32;
 constexpr int TILE_M = TEAMS_M * 4 * THREAD_M, TILE_N = TEAMS_N * 8 * THREAD_N;

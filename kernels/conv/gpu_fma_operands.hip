@@ -2,8 +2,6 @@
  *
  * A matrix is a pair of axes. An axis maps an index to a site, and an element lies at the sum of its two sites. */
 
-#define MEMBER __device__ inline __attribute__((always_inline))
-
 #if ELEMENT_TYPE == SHOAL_TYPE_INT8
 typedef signed char element;
 typedef int word;

@@ -130,11 +130,11 @@ static double estimate(const struct sm90_product *product, const struct shoal_ta
     double area = values[TILE_M] * values[TILE_N];
     double multiply = area * values[TILE_K] / 2048;
     double read = (values[TILE_M] + values[TILE_N]) * (values[TILE_K] + 8) / 32.0;
-    double tile = (double)layout->split_steps * (multiply > read ? multiply : read) + area / 16 + 200;
+    double tile = (double)layout->split_steps * (multiply > read ? multiply : read) + area / 9 + 300;
     double outputs = (double)size_of_c(product, 0) * (double)size_of_c(product, 1) * (double)size_of_c(product, 2) *
                      (double)size_of_c(product, 3);
-    double adding = layout->splits > 1 ? 3000 + outputs * (double)layout->splits / 400 : 0;
-    return (double)divide_up(layout->tiles, target->compute_units) * tile + adding;
+    double adding = layout->splits > 1 ? 1000 + outputs * (double)layout->splits / 250 : 0;
+    return (double)divide_up(layout->tiles, target->compute_units) * tile + area / 5 + adding;
 }
 
 /* The config of the least estimate. Two residents, or else two consumers, keep the matrix unit busy. */
@@ -176,7 +176,7 @@ bool sm90_valid(const struct sm90_product *product, const struct shoal_target *t
     /* Short steps are for depths that long ones would pad, and for stages too large to have several. */
     if (values[TILE_K] == 32 && divide_up(product->run_depth, 32) % 2 == 0 && layout.stages >= 7)
         return false;
-    return estimate(product, target, values, &layout) <= 1.45 * best_estimate(product, target, &best);
+    return estimate(product, target, values, &layout) <= 1.35 * best_estimate(product, target, &best);
 }
 
 void sm90_guess(const struct sm90_product *product, const struct shoal_target *target, struct shoal_config *config)

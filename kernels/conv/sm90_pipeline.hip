@@ -11,9 +11,8 @@
  * BOXES, LOADER_REGISTERS and CONSUMER_REGISTERS. */
 #include "kernels/conv/matrix_sm90.hip"
 #include "kernels/conv/passes.hip"
+#include "kernels/conv/shorthand.hip"
 #include "kernels/conv/sm90_arguments.h"
-
-#define MEMBER __device__ inline __attribute__((always_inline))
 
 struct sm90_maps {
     tensor_map of[3];
