@@ -80,7 +80,8 @@ def test_a_builder_with_no_gpu_compiles_for_one_and_can_be_drained(shoal, url):
         pytest.skip("hipRTC is not installed")
     assert [(row["state"], row["target"]) for row in shoal.json("agents")] == [("builder", "gfx90a68")]
     assert "--target" in shoal.submit([SMALL], status=1).stderr
-    shoal.submit([SMALL], "c", "--target", "gfx90a68", "--target", "sm90_132", "--search", "none")
+    shoal.submit([SMALL], "c", "--target", "gfx90a68", "--target", "sm90_132", "--search", "none",
+                 "--solver", "gpu_gemm")
     eventually(lambda: "1 configs are ready for gfx90a68" in builder.log.read_text(), "the code is built")
     assert shoal.sql("SELECT count(*) FROM code_pieces WHERE number = 0 AND substr(bytes, 2, 3) = 'ELF'") == "3"
     assert shoal.run("status", "c").stdout.count("no agent for this target is connected") == 2
