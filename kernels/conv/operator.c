@@ -10,7 +10,6 @@ extern const char reference_source[];
 enum {
     ITEMS_PER_COMPUTE_UNIT = 4096,
     TILE_ROWS = 4,
-    TILE_COLUMNS = 8,
     WAVE_COLUMNS = 32, /* that the items of a wave share, where they do not go by position alone */
 };
 
@@ -58,7 +57,7 @@ static void reference(const void *problem, const struct shoal_target *target, st
     /* On a CPU, compiling a second tile would cost more than most problems gain from it. */
     bool cpu = target->kind == SHOAL_CPU;
     int tile_rows = cpu || arguments.rows < TILE_ROWS / 2 ? 1 : TILE_ROWS;
-    int tile_columns = cpu || arguments.columns > 2 ? TILE_COLUMNS : 1;
+    int tile_columns = cpu || arguments.columns > 2 ? REFERENCE_COLUMNS : 1;
     int64_t tiles_across = view.groups * divide_up(arguments.columns, tile_columns);
     int64_t positions = conv_elements(conv, output) / view.groups / arguments.rows / arguments.columns;
     arguments.abreast = choose_abreast(conv, tile_columns, tiles_across);
@@ -73,7 +72,7 @@ static void reference(const void *problem, const struct shoal_target *target, st
     plan->source = reference_source;
     shoal_plan_define(plan, "ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type);
     shoal_plan_define(plan, "TILE_ROWS", tile_rows);
-    shoal_plan_define(plan, "TILE_COLUMNS", tile_columns);
+    shoal_plan_define(plan, "NARROW", tile_columns == 1);
     shoal_plan_launch(plan, shoal_launch_each(kernels[output], arguments.items), &arguments, sizeof arguments);
 }
 

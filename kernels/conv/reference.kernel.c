@@ -4,8 +4,14 @@
  * One item of work computes a tile of the output, so that each value that it loads serves several sums. Its rows are
  * images and its columns channels; in the filter, rows are channels of x and columns channels of y.
  *
- * Definitions: ELEMENT_TYPE (of the inputs), TILE_ROWS, TILE_COLUMNS. */
+ * Definitions: ELEMENT_TYPE (of the inputs), TILE_ROWS, NARROW (a tile has one column). */
 #include "kernels/conv/reference_arguments.h"
+
+#if NARROW
+#define TILE_COLUMNS 1
+#else
+#define TILE_COLUMNS REFERENCE_COLUMNS
+#endif
 
 struct tile {
     int group, row, column; /* of its first element */

@@ -3,6 +3,8 @@
 
 #include "kernels/conv/geometry.h"
 
+#define REFERENCE_COLUMNS 8 /* of a tile that is not narrow */
+
 struct reference_arguments {
     struct conv_view view; /* the forward one, in every direction */
     int rows, columns;     /* of the output in one group and at one position, as a tile has them */
