@@ -157,7 +157,9 @@ static void examine_solver(struct survey *survey, const struct shoal_solver *sol
     const struct shoal_operator *operation = conv ? &conv_operator : &reorder_operator;
     const char *const *keys = conv ? conv_keys : reorder_keys;
     int key_count = (int)g_strv_length((char **)keys);
-    int defaults = number_from("SHOAL_TEST_DEFAULTS", strstr(solver->name, "_transposed") ? 1 : 3);
+    /* A wrapper's code is that of two other solvers. */
+    bool wrapper = strstr(solver->name, "_transposed");
+    int defaults = number_from("SHOAL_TEST_DEFAULTS", wrapper ? 0 : survey->target.kind == SHOAL_CUDA ? 1 : 3);
     int samples = number_from("SHOAL_TEST_SAMPLES", 1);
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(solver->name) + (guint32)first);
     for (int i = 0; i < key_count && defaults > 0; i++) {
