@@ -36,7 +36,7 @@ enum {
 /* What the kernel is specialised on, beside the config, and the sizes of the product. */
 struct shape {
     int unit, lanes, element_bytes, output_bytes;
-    bool padded, vector_a, vector_b, vector_c, single_view;
+    bool weights, padded, vector_a, vector_b, vector_c, single_view;
     int64_t m, n, k; /* the largest over the views */
     int groups;
 };
@@ -76,6 +76,7 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
     struct shape shape = {.unit = matrix_unit(target, type),
                           .element_bytes = type_size(type),
                           .output_bytes = type_size(conv->tensors[view_output(conv)].type),
+                          .weights = weights,
                           .single_view = view_count(conv) == 1,
                           .m = weights ? sizes.columns : sizes.across,
                           .n = weights ? sizes.across : sizes.columns,
@@ -151,6 +152,9 @@ static bool fits_threads(const struct shape *shape, const int *values)
     int chunks_a = values[TILE_M] * line_bytes / CHUNK_BYTES / threads;
     int chunks_b = values[TILE_N] * line_bytes / CHUNK_BYTES / threads;
     int gathered = (shape->vector_a ? 0 : chunks_a) + (shape->vector_b ? 0 : chunks_b);
+    /* For the weights, each chunk of B has a pixel of its own to locate. */
+    if (shape->weights && chunks_b > 8)
+        return false;
     int most_sums = shape->unit == MATRIX_MMA && gathered == 0 ? 128 : 64;
     return chunks_a > 0 && chunks_b > 0 && gathered <= 8 && wave_m >= 32 && wave_m <= 64 && wave_n >= 16 &&
            wave_n <= 64 && wave_m * wave_n >= (values[TILE_N] == 32 ? 512 : 1024) &&
