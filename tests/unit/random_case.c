@@ -70,9 +70,9 @@ bool solver_is_meant_for(const struct shoal_solver *solver, const struct shoal_t
     if (strstr(solver->name, "cpu_"))
         return target->kind == SHOAL_CPU;
     if (strstr(solver->name, "sm90_"))
-        return strcmp(target->architecture, "sm_90") == 0;
+        return g_str_has_prefix(target->name, "sm90_");
     if (strstr(solver->name, "gpu_gemm"))
-        return g_regex_match_simple("^(gfx9(0[8a]|4.|50)|sm_([89].|1..))$", target->architecture, 0, 0);
+        return g_regex_match_simple("^(gfx9(0[8a]|4.|50)|sm_([89].|1..)a?)$", target->architecture, 0, 0);
     return target->kind != SHOAL_CPU;
 }
 
