@@ -18,6 +18,6 @@ tools=$prefix/llvm/bin
 [[ -d $tools ]] || tools=$prefix/bin
 [[ -x $tools/llvm-objdump ]] || fail "$tools has no llvm-objdump"
 
-export SHOAL_TEST_DEFAULTS=${SHOAL_TEST_DEFAULTS:-8} SHOAL_TEST_SAMPLES=${SHOAL_TEST_SAMPLES:-2}
+export SHOAL_TEST_DEFAULTS=${SHOAL_TEST_DEFAULTS:-9} SHOAL_TEST_SAMPLES=${SHOAL_TEST_SAMPLES:-2}
 LD_LIBRARY_PATH=$prefix/lib SHOAL_TEST_LLVM=$tools SHOAL_TEST_HIP_6=1 SHOAL_TEST_REQUIRE=hipRTC CK_RUN_SUITE=hiprtc \
     exec "$build/bin/unit-tests"

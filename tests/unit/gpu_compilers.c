@@ -32,6 +32,7 @@ static const char *const conv_keys[] = {
     "128-28-28-3x3-128-28-28-32-1x1-1x1-1x1-0-NHWC-NHWC-NHWC-INT8INT8INT32-F",
     "16-8-28-28-3x3x3-32-8-28-28-2-1x1x1-1x1x1-1x1x1-0-NCDHW-FP32-W_g2",
     "128-56-56-3x3-128-56-56-32-1x1-1x1-1x1-0-NHWC-NHWC-NHWC-FP16-B_g32",
+    "128-28-28-3x3-128-28-28-64-1x1-1x1-1x1-0-NCHW-FP32-F",
     NULL,
 };
 static const char *const reorder_keys[] = {"128x256x56x56-NCHW-NHWC-FP16", "64x3x223x223-NHWC-NCHW-FP32_a2_b1",
