@@ -121,6 +121,9 @@ static struct layout layout_of(const struct shoal_conv *conv, const struct shoal
            view->groups % (2 * layout.across * layout.lanes) == 0)
         layout.across *= 2;
     count_work(conv, values, &layout);
+    /* AMD's compiler starts a tile's loads all at once. */
+    if (target->kind == SHOAL_HIP)
+        layout.registers += layout.loads * layout.lanes / 2;
 
     int along = DIRECT_THREADS / layout.across;
     layout.tile_rows = divide_up(view->size[1], values[TILE_H]);

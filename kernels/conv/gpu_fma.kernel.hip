@@ -114,7 +114,11 @@ SHOAL_FUNCTION void accumulate(const arguments_type &a, loader_a &from_a, loader
 #pragma unroll 1
     for (int ahead = first_k + (STAGES - 1) * TILE_K; ahead < end_k + (STAGES - 1) * TILE_K; ahead += TILE_K) {
         fetch(shared + empty, ahead);
+#if defined(SHOAL_DEVICE_HIP)
+#pragma unroll 2 /* AMD's compiler would read all of the stage first, and spill */
+#else
 #pragma unroll
+#endif
         for (int k = 1; k <= TILE_K; k++) {
             if (k == TILE_K) {
                 deposit(shared + empty, ahead);

@@ -38,6 +38,18 @@ struct alignas(size *count) reorder_chunk {
         return (element)(words[i / per_word] >> i % per_word * size * 8);
     }
 
+    /* AMD's compiler would take an assignment through scratch memory. */
+    __device__ void copy(const reorder_chunk &from)
+    {
+#if defined(SHOAL_DEVICE_HIP)
+#pragma unroll
+        for (int i = 0; i < count / per_word; i++)
+            words[i] = from.words[i];
+#else
+        *this = from;
+#endif
+    }
+
     /* Elements must be put in order. */
     __device__ void put(int i, element value)
     {

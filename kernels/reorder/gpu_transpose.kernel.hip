@@ -107,14 +107,14 @@ struct reorder_tile {
         for (int turn = 0; turn < REORDER_LOADS; turn++) {
             spots[turn] = locate<in_rows>(turn);
             if (spots[turn].end > 0)
-                chunks[turn] = *spots[turn].global;
+                chunks[turn].copy(*spots[turn].global);
         }
 #pragma unroll
         for (int turn = 0; turn < REORDER_LOADS; turn++) {
             const spot &at = spots[turn];
             if (in_rows) {
                 if (at.end > 0)
-                    in_image<chunk>(at, 0) = chunks[turn];
+                    in_image<chunk>(at, 0).copy(chunks[turn]);
             } else if (at.is_full()) {
 #pragma unroll
                 for (int i = 0; i < width; i++)
