@@ -48,7 +48,7 @@ static bool try_solver(const struct job_tools *tools, const char *name, const ch
 
 bool self_test_run(const struct tuning *tuning, struct shoal_error *error)
 {
-    const char *built_in = tuning->toolchain->target.kind == SHOAL_CPU ? "cpu_gemm" : "gpu_gemm";
+    const char *built_in = tuning->toolchain->target.kind == SHOAL_CPU ? "cpu_gemm" : "gpu_fma";
     if (!try_solver(tuning->tools, built_in, small_key, "", error))
         return fail_within(error, "it fails its self-test");
     const cJSON *name = NULL;

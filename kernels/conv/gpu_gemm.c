@@ -47,13 +47,13 @@ static int matrix_unit(const struct shoal_target *target, enum shoal_type type)
     if (target->kind == SHOAL_CUDA) {
         /* NVIDIA's units have no fp32, only TF32. */
         bool recent = strtol(target->architecture + strlen("sm_"), NULL, 10) >= 80;
-        return recent && type != SHOAL_FP32 ? MATRIX_MMA : MATRIX_PORTABLE;
+        return recent && type != SHOAL_FP32 ? MATRIX_MMA : MATRIX_NONE;
     }
     /* The first of them lacks the bf16 instruction. */
     for (int i = type == SHOAL_BF16 ? 1 : 0; i < COUNT(with_mfma); i++)
         if (strcmp(target->architecture, with_mfma[i]) == 0)
             return MATRIX_MFMA;
-    return MATRIX_PORTABLE;
+    return MATRIX_NONE;
 }
 
 static bool reads_padding(const struct conv_view *view)
@@ -108,7 +108,7 @@ static bool applies(const void *problem, const struct shoal_target *target, stru
     if (!view_applies(problem, reason))
         return false;
     enum shoal_type type = ((const struct shoal_conv *)problem)->tensors[SHOAL_CONV_X].type;
-    if (type == SHOAL_INT8 && matrix_unit(target, type) == MATRIX_PORTABLE)
+    if (matrix_unit(target, type) == MATRIX_NONE)
         return shoal_fail(reason, "%s has no matrix unit for %s", target->architecture, type_name(type));
     for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
         if (conv_elements(problem, tensor) > MAX_ELEMENTS)
@@ -184,7 +184,7 @@ static void guess(const void *problem, const struct shoal_target *target, struct
 {
     struct shape shape = shape_of(problem, target);
     int *values = config->values;
-    bool roomy = shape.unit != MATRIX_PORTABLE && shape.vector_a && shape.vector_b;
+    bool roomy = shape.vector_a && shape.vector_b;
     values[TILE_M] = shape.m > 64 ? 128 : 64;
     values[TILE_N] = shape.n > 64 && roomy ? 128 : 64;
     values[TILE_K] = 64 / shape.element_bytes;

@@ -69,11 +69,7 @@ struct wave {
 
     MEMBER void multiply(const tile_a &a, const tile_b &b)
     {
-#if MATRIX_UNIT == MATRIX_PORTABLE
-#pragma unroll 1
-#else
 #pragma unroll
-#endif
         for (int k = 0; k < TILE_K; k += MATRIX_DEPTH) {
             matrix_a rows[BLOCKS_M];
             matrix_b columns[BLOCKS_N];

@@ -2,7 +2,7 @@
 #define KERNELS_CONV_GPU_GEMM_ARGUMENTS_H
 
 /* The values of MATRIX_UNIT. */
-#define MATRIX_PORTABLE 0
+#define MATRIX_NONE 0
 #define MATRIX_MMA 1
 #define MATRIX_MFMA 2
 

@@ -162,67 +162,6 @@ SHOAL_FUNCTION int matrix_column(int lane, int)
     return lane % 16;
 }
 
-#else
-
-/* Plain multiply-adds. Lanes exchange nothing, so these 32 need not be a wave of the hardware. */
-constexpr int MATRIX_LANES = 32, MATRIX_DEPTH = 4, MATRIX_RUN = 1;
-
-template <int ROWS>
-struct matrix_share {
-    float values[ROWS][MATRIX_DEPTH];
-};
-typedef matrix_share<2> matrix_a;
-typedef matrix_share<4> matrix_b;
-
-template <int ROWS, typename Tile>
-SHOAL_FUNCTION matrix_share<ROWS> load_share(const Tile &tile, int row, int k)
-{
-    constexpr int RUN = Tile::DEPTH_INNER ? MATRIX_DEPTH : ROWS;
-    struct alignas(RUN * sizeof(element)) neighbours {
-        element values[RUN];
-    };
-    matrix_share<ROWS> out;
-#pragma unroll
-    for (int i = 0; i < ROWS * MATRIX_DEPTH / RUN; i++) {
-        const neighbours run = *(const neighbours *)(Tile::DEPTH_INNER ? tile.at(row + i, k) : tile.at(row, k + i));
-#pragma unroll
-        for (int j = 0; j < RUN; j++)
-            out.values[Tile::DEPTH_INNER ? i : j][Tile::DEPTH_INNER ? j : i] = shoal_load(ELEMENT_TYPE, run.values, j);
-    }
-    return out;
-}
-
-SHOAL_FUNCTION int matrix_row(int lane, int e)
-{
-    return lane / 4 * 2 + e / 4;
-}
-
-SHOAL_FUNCTION int matrix_column(int lane, int e)
-{
-    return lane % 4 * 4 + e % 4;
-}
-
-template <typename Tile>
-SHOAL_FUNCTION matrix_a load_a(const Tile &tile, int row, int k, int lane)
-{
-    return load_share<2>(tile, row + matrix_row(lane, 0), k);
-}
-
-template <typename Tile>
-SHOAL_FUNCTION matrix_b load_b(const Tile &tile, int column, int k, int lane)
-{
-    return load_share<4>(tile, column + matrix_column(lane, 0), k);
-}
-
-SHOAL_FUNCTION void matrix_add(float (&sums)[8], const matrix_a &a, const matrix_b &b)
-{
-#pragma unroll
-    for (int k = 0; k < MATRIX_DEPTH; k++)
-#pragma unroll
-        for (int e = 0; e < 8; e++)
-            sums[e] = fmaf(a.values[e / 4][k], b.values[e % 4][k], sums[e]);
-}
-
 #endif
 
 constexpr int MATRIX_SUMS = 16 * 16 / MATRIX_LANES;

@@ -100,11 +100,9 @@ static bool stays_in_registers(const struct code *code, struct shoal_error *erro
            shoal_fail(error, "it spills %ld registers, and uses %ld bytes of scratch", spilt, scratch);
 }
 
-static bool uses_mfma_if_it_should(const struct shoal_target *target, const char *name, const struct code *code,
-                                   struct shoal_error *error)
+static bool uses_mfma_if_it_should(const char *name, const struct code *code, struct shoal_error *error)
 {
-    if (!strstr(name, "gpu_gemm") || !g_str_has_prefix(target->architecture, "gfx9") ||
-        (strcmp(target->architecture, "gfx908") == 0 && strstr(name, "BF16")))
+    if (!strstr(name, "gpu_gemm"))
         return true;
     g_autofree char *listing = run_tool("llvm-objdump", "--disassemble", code);
     const char *operands = strstr(name, "INT8")   ? "i8"
@@ -129,7 +127,7 @@ static void examine(struct survey *survey, const char *name, const struct shoal_
         sound = memmem(code.bytes, code.size, plan->launches[i].kernel, strlen(plan->launches[i].kernel)) ||
                 shoal_fail(&error, "its code has no %s", plan->launches[i].kernel);
     if (sound && target->kind == SHOAL_HIP)
-        sound = uses_mfma_if_it_should(target, name, &code, &error) && (may_spill || stays_in_registers(&code, &error));
+        sound = uses_mfma_if_it_should(name, &code, &error) && (may_spill || stays_in_registers(&code, &error));
     if (!sound)
         fprintf(stderr, "FAILED %s %s\n    %.1500s\n", target->name, name, error.text);
     survey->failures += !sound;
@@ -220,7 +218,7 @@ START_TEST(scratch_memory_is_noticed)
     const char *source = "__global__ void k(int *p) { volatile int a[999]; a[p[0]] = 1; p[1] = a[p[2]]; }";
     ASSERT_SUCCEEDS(compiler_compile(&target, source, &code, &error));
     ASSERT_FAILS(stays_in_registers(&code, &error), "bytes of scratch");
-    ASSERT_FAILS(uses_mfma_if_it_should(&target, "FP16 gpu_gemm", &code, &error), "has no v_mfma");
+    ASSERT_FAILS(uses_mfma_if_it_should("FP16 gpu_gemm", &code, &error), "has no v_mfma");
     free(code.bytes);
 }
 END_TEST

@@ -1,7 +1,6 @@
 /* Which problems the convolution's solvers take, on targets that need not be here. */
+#include "kernels/conv/solvers.h"
 #include "core/target.h"
-#include "kernels/conv/cpu_gemm.h"
-#include "kernels/conv/gpu_gemm.h"
 #include "kernels/space.h"
 #include "tests/unit/rig.h"
 #include "tests/unit/suites.h"
@@ -19,7 +18,7 @@ START_TEST(every_target_has_a_space_for_every_problem)
         struct shoal_conv conv = random_conv(random, (enum shoal_type)g_rand_int_range(random, 1, 4),
                                              (enum shoal_conv_direction) "FBW"[g_rand_int_range(random, 0, 3)]);
         conv.batch *= g_rand_boolean(random) ? 1 : 256;
-        const struct shoal_solver *solver = target.kind == SHOAL_CPU ? &cpu_gemm_solver : &gpu_gemm_solver;
+        const struct shoal_solver *solver = target.kind == SHOAL_CPU ? &cpu_gemm_solver : &gpu_fma_solver;
         ASSERT_SUCCEEDS(space_list(solver, &conv, &target, &space, &error));
         ck_assert_msg(space.count > 0, "%s has none", target.name);
         space_clear(&space);
@@ -36,6 +35,9 @@ START_TEST(refusals_give_their_reason)
         {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-FP32-F_new", "suffix _new"},
         {"cpu-avx2", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHWc-NCHWc-NCHWc-FP16-F", "vectorised"},
         {"sm90_132", "1024-1024-1024-1x1-8-1024-1024-1-0x0-1x1-1x1-0-NCHW-FP16-F", "2^30 elements"},
+        {"sm90_132", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-FP32-F", "has no matrix unit for FP32"},
+        {"gfx90878", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-BF16-F", "gfx908 has no matrix unit for BF16"},
+        {"gfx1030_36", "8-8-8-1x1-8-8-8-1-0x0-1x1-1x1-0-NCHW-FP16-F", "gfx1030 has no matrix unit for FP16"},
     };
     for (int i = 0; i < COUNT(cases); i++) {
         struct shoal_error error;
