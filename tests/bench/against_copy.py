@@ -1,38 +1,26 @@
 #!/usr/bin/env python3
-"""Tunes the reorders between NCHW and NHWC of a convolution list's activations on an NVIDIA GPU, from an empty database
-and cache, times a device-to-device copy of each tensor, and compares the sums of times."""
+"""Tunes the reorders between NCHW and NHWC of a convolution list's activations on an NVIDIA GPU, from an empty
+database, times a device-to-device copy of each tensor, and compares the sums of times."""
 
 import argparse
 import importlib
 import json
 import math
-import os
 import re
 import runpy
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
-SHOAL = str(ROOT / "build/bin/shoal")
-BASELINE = str(ROOT.parent / "shared/tools/cudnn_baseline.py")
+from against_cudnn import BASELINE, SHOAL, Timing, beside, describe, tune
+
 TORCH_TYPES = {"FP32": "float32", "FP16": "float16", "BF16": "bfloat16", "INT8": "int8"}
 
 
 class Tensor(NamedTuple):
     lengths: tuple[int, ...]
     type: str
-
-
-class Timing(NamedTuple):
-    key: str
-    copy_ms: float
-    default_ms: float
-    tuned_ms: float
-    config: str
 
 
 def problems(shoal: str, path: str, text: str = "") -> list[dict[str, Any]]:
@@ -67,29 +55,15 @@ def copy_times(baseline: str, tensors: list[Tensor]) -> dict[Tensor, float]:
     return times
 
 
-def tune(shoal: str, lines: str, options: Sequence[str]) -> dict[str, Any]:
-    """The best verified result for each key."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [shoal, "tune", "-", "--device", "cuda:0", "--out", folder, "--json", "--quiet", *options]
-        environment = {**os.environ, "SHOAL_HOME": folder, "SHOAL_DB": ""}
-        campaign = json.loads(subprocess.check_output(command, input=lines, text=True, env=environment))
-    print(f"shoal tune: {campaign['jobs']}, {campaign['trials']} trials of which {campaign['failed_trials']} failed")
-    return {result["key"]: result for result in campaign["results"] if result["best"] and result["verified"]}
-
-
 def against_copy(path: str, options: Sequence[str] = (), shoal: str = SHOAL, baseline: str = BASELINE) -> list[Timing]:
     """Two for each tensor: to NHWC, and back. `options` go to shoal tune."""
     tensors = activations(shoal, path)
     reorders = [(tensor, way) for tensor in tensors for way in ("NCHW-NHWC", "NHWC-NCHW")]
     names = [f"reorder:{'x'.join(map(str, tensor.lengths))}-{way}-{tensor.type}" for tensor, way in reorders]
     keys = [problem["key"] for problem in problems(shoal, "-", "\n".join(names))]
-    best = tune(shoal, "\n".join(names), options)
-    if best.keys() != set(keys):
-        sys.exit(f"no verified result for: {sorted(set(keys) - best.keys())}")
+    tuned = tune(shoal, "\n".join(names), options)
     copies = copy_times(baseline, tensors)
-    return [Timing(name, copies[tensor], best[key]["default_ms"], best[key]["time_ms"],
-                   f"{best[key]['solver']} {best[key]['config']}")
-            for name, key, (tensor, _) in zip(names, keys, reorders, strict=True)]
+    return beside(tuned, {key: copies[tensor] for key, (tensor, _) in zip(keys, reorders, strict=True)})
 
 
 def main() -> None:
@@ -101,9 +75,8 @@ def main() -> None:
     arguments, options = parser.parse_known_args()
     timings = against_copy(arguments.list, options, arguments.shoal, arguments.baseline)
     for timing in timings if arguments.each else ():
-        print(f"{timing.key} copy {timing.copy_ms:.4f} default {timing.default_ms:.4f} tuned {timing.tuned_ms:.4f} "
-              f"{timing.config}")
-    copy = sum(timing.copy_ms for timing in timings)
+        print(describe(timing))
+    copy = sum(timing.peer_ms for timing in timings)
     default = sum(timing.default_ms for timing in timings)
     tuned = sum(timing.tuned_ms for timing in timings)
     print("| Problems | Copy ms | Default ms | Tuned ms | Default against the copy | Tuned against the copy |")

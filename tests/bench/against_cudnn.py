@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tunes a list on an NVIDIA GPU from an empty database and cache, times cuDNN on it, and compares the sums of times."""
+"""Tunes a list on an NVIDIA GPU from an empty database, times cuDNN on it, and compares the sums of times."""
 
 import argparse
 import csv
@@ -9,66 +9,98 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+from home import fresh_home
 
 ROOT = Path(__file__).resolve().parents[2]
+SHOAL = str(ROOT / "build/bin/shoal")
+BASELINE = str(ROOT.parent / "shared/tools/cudnn_baseline.py")
 DIRECTIONS = {"F": "forward", "B": "backward data", "W": "backward weights"}
 FLAGS = dict(n="n", c="c", H="h", W="w", k="k", y="y", x="x", p="pad_h", q="pad_w", u="stride_h", v="stride_w",
              l="dil_h", j="dil_w", g="groups")
 
 
-def cudnn_times(arguments: argparse.Namespace, folder: Path) -> dict[str, float]:
+class Timing(NamedTuple):
+    key: str
+    peer_ms: float
+    default_ms: float  # of the fastest default among the solvers
+    tuned_ms: float
+    config: str
+
+
+def describe(timing: Timing) -> str:
+    return (f"{timing.key} peer {timing.peer_ms:.4f} default {timing.default_ms:.4f} tuned {timing.tuned_ms:.4f} "
+            f"{timing.config}")
+
+
+def direction_of(timing: Timing) -> str:
+    return timing.key.split("_")[0][-1]
+
+
+def tune(shoal: str, lines: str, options: Sequence[str]) -> dict[str, Timing]:
+    """By key, with no peer's time yet. A problem with no verified result is missing."""
+    began = time.monotonic()
+    with fresh_home() as home:
+        command = [shoal, "tune", "-", "--device", "cuda:0", "--out", str(home), "--json", "--quiet", *options]
+        environment = {**os.environ, "SHOAL_HOME": str(home), "SHOAL_DB": ""}
+        campaign = json.loads(subprocess.check_output(command, input=lines, text=True, env=environment))
+    print(f"shoal tune: {campaign['jobs']['done']} jobs done, {campaign['trials']} trials of which "
+          f"{campaign['failed_trials']} failed or were too slow, {time.monotonic() - began:.0f} s", file=sys.stderr)
+    defaults: dict[str, float] = {}
+    for result in campaign["results"]:
+        defaults[result["key"]] = min(defaults.get(result["key"], float("inf")), result["default_ms"] or float("inf"))
+    return {r["key"]: Timing(r["key"], 0, defaults[r["key"]], r["time_ms"], f"{r['solver']} {r['config']}")
+            for r in campaign["results"] if r["best"] and r["verified"]}
+
+
+def beside(tuned: dict[str, Timing], peer: dict[str, float]) -> list[Timing]:
+    if tuned.keys() != peer.keys():
+        sys.exit(f"no verified result, or no peer's time, for: {sorted(tuned.keys() ^ peer.keys())}")
+    return [timing._replace(peer_ms=peer[key]) for key, timing in tuned.items()]
+
+
+def cudnn_times(path: str, layout: str, shoal: str, baseline: str) -> dict[str, float]:
     """By key. Shoal itself turns each row into its key."""
-    table = folder / "cudnn.csv"
-    subprocess.run([sys.executable, arguments.baseline, arguments.list, arguments.layout, table], check=True)
-    rows = list(csv.DictReader(table.read_text().splitlines()))
+    with tempfile.NamedTemporaryFile("r") as table:
+        subprocess.run([sys.executable, baseline, path, layout, table.name], check=True, stdout=sys.stderr)
+        rows = list(csv.DictReader(table))
     commands = "".join(
         f"{row['verb']} -F {1 << 'FBW'.index(row['direction'])} "
         + " ".join(f"-{flag} {row[column]}" for flag, column in FLAGS.items()) + "\n"
         for row in rows
     )
-    keys = subprocess.run([arguments.shoal, "problems", "-", "--layout", arguments.layout, "--quiet"],
-                          input=commands, text=True, stdout=subprocess.PIPE, check=True).stdout.split()
-    return {key: float(row["ms"]) for key, row in zip(keys, rows, strict=True)}
+    keys = subprocess.check_output([shoal, "problems", "-", "--layout", layout, "--quiet"], input=commands, text=True)
+    return {key: float(row["ms"]) for key, row in zip(keys.split(), rows, strict=True)}
 
 
-def tune(arguments: argparse.Namespace, options: list[str], folder: Path) -> dict[str, Any]:
-    began = time.monotonic()
-    command = [arguments.shoal, "tune", arguments.list, "--layout", arguments.layout, "--device", "cuda:0",
-               "--out", folder, "--json", "--quiet", *options]
-    environment = {**os.environ, "SHOAL_HOME": str(folder), "SHOAL_DB": ""}
-    campaign: dict[str, Any] = json.loads(subprocess.check_output(command, env=environment))
-    print(f"shoal tune: {campaign['jobs']}, {campaign['trials']} trials of which {campaign['failed_trials']} failed, "
-          f"{time.monotonic() - began:.0f} s")
-    return campaign
+def against_cudnn(path: str, layout: str, options: Sequence[str], shoal: str, baseline: str) -> list[Timing]:
+    """`options` go to shoal tune."""
+    tuned = tune(shoal, Path(path).read_text(), ["--layout", layout, *options])
+    return beside(tuned, cudnn_times(path, layout, shoal, baseline))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to shoal tune.")
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to shoal tune.", allow_abbrev=False)
     parser.add_argument("list")
     parser.add_argument("layout", choices=["NCHW", "NHWC"])
-    parser.add_argument("--shoal", default=str(ROOT / "build/bin/shoal"))
-    parser.add_argument("--baseline", default=str(ROOT.parent / "shared/tools/cudnn_baseline.py"))
+    parser.add_argument("--shoal", default=SHOAL)
+    parser.add_argument("--baseline", default=BASELINE)
     parser.add_argument("--each", action="store_true", help="print every problem too")
     arguments, options = parser.parse_known_args()
-    with tempfile.TemporaryDirectory() as folder:
-        best = {r["key"]: r for r in tune(arguments, options, Path(folder))["results"] if r["best"] and r["verified"]}
-        cudnn = cudnn_times(arguments, Path(folder))
-    if best.keys() != cudnn.keys():
-        sys.exit(f"no verified result, or no cuDNN time, for: {sorted(best.keys() ^ cudnn.keys())}")
-
-    for key, result in best.items() if arguments.each else ():
-        print(f"{key} cuDNN {cudnn[key]:.4f} default {result['default_ms']:.4f} tuned {result['time_ms']:.4f} "
-              f"{result['config']}")
+    timings = against_cudnn(arguments.list, arguments.layout, options, arguments.shoal, arguments.baseline)
+    for timing in timings if arguments.each else ():
+        print(describe(timing))
     print("| Direction | Problems | cuDNN ms | Default ms | Tuned ms | Default against cuDNN | Tuned against cuDNN |")
     for letters, name in [*DIRECTIONS.items(), ("FBW", "all")]:
-        keys = [key for key in best if key.split("_")[0][-1] in letters]
-        peer = sum(cudnn[key] for key in keys)
-        default = sum(best[key]["default_ms"] for key in keys)
-        tuned = sum(best[key]["time_ms"] for key in keys)
-        if keys:
-            print(f"| {name} | {len(keys)} | {peer:.3f} | {default:.3f} | {tuned:.3f} "
+        chosen = [timing for timing in timings if direction_of(timing) in letters]
+        peer = sum(timing.peer_ms for timing in chosen)
+        default = sum(timing.default_ms for timing in chosen)
+        tuned = sum(timing.tuned_ms for timing in chosen)
+        if chosen:
+            print(f"| {name} | {len(chosen)} | {peer:.3f} | {default:.3f} | {tuned:.3f} "
                   f"| {peer / default:.2f} | {peer / tuned:.2f} |")
 
 

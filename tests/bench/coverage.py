@@ -9,11 +9,12 @@ import os
 import random
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
+
+from home import fresh_home
 
 ROOT = Path(__file__).resolve().parents[2]
 SHOAL = Path(os.environ.get("SHOAL_BUILD", ROOT / "build")) / "bin/shoal"
@@ -83,8 +84,8 @@ def main() -> int:
     parser.add_argument("--huge", action="store_true", help="add examples/huge.txt, which needs 64 GiB on the device")
     options = parser.parse_args()
     keys = choose_keys(options)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(SHOAL_HOME=home, SHOAL_DB="")
+    with fresh_home() as home:
+        os.environ.update(SHOAL_HOME=str(home), SHOAL_DB="")
         # It keeps the private server up between the commands, and no agent joins it.
         with subprocess.Popen([SHOAL, "serve", "--listen", "tcp://127.0.0.1:0", "--quiet"],
                               stdout=subprocess.DEVNULL) as keeper:

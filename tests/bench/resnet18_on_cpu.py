@@ -45,7 +45,8 @@ def peak_gflops(target: str) -> float:
         return float(subprocess.check_output([f"{folder}/peak"]))
 
 
-def whole_run() -> None:
+def whole_run() -> float:
+    """Returns the share of the peak."""
     with tempfile.TemporaryDirectory() as home:
         began = time.monotonic()
         results = json.loads(start(home).communicate()[0])["results"]
@@ -56,7 +57,9 @@ def whole_run() -> None:
           f"{sum(r['verified'] for r in results)} verified results, at least {min(r['trials'] for r in results)} "
           f"trials each; network {default:.1f} ms by default, {tuned:.1f} ms tuned, {flop / tuned / 1e6:.0f} GFLOP/s")
     peak = peak_gflops(results[0]["target"])
-    print(f"The core's multiply-add peak is {peak:.0f} GFLOP/s; the network reaches {flop / tuned / 1e6 / peak:.2f}")
+    share: float = flop / tuned / 1e6 / peak
+    print(f"The core's multiply-add peak is {peak:.0f} GFLOP/s; the network reaches {share:.2f}")
+    return share
 
 
 def interrupted_run(delay_s: float) -> None:
