@@ -37,7 +37,7 @@ enum {
 
 /* What follows from a problem and a config. */
 struct layout {
-    struct conv_view view; /* of all phases at once */
+    const struct conv_view *view; /* of all phases at once */
     bool weights, backward;
     int lanes, run, across, shared_bytes;
     int products, loads, registers; /* for one channel of one tile */
@@ -103,16 +103,16 @@ static void count_work(const struct shoal_conv *conv, const int *values, struct 
     layout->registers =
         pixels * each + width * layout->lanes + (layout->weights || each * taps <= 72 ? taps * each : 2 * each);
     layout->shared_bytes =
-        4 * taps * each * (layout->weights ? DIRECT_THREADS / 2 + 1 : layout->view.channels * layout->across);
+        4 * taps * each * (layout->weights ? DIRECT_THREADS / 2 + 1 : layout->view->channels * layout->across);
 }
 
-static struct layout layout_of(const struct shoal_conv *conv, const struct shoal_target *target, const int *values)
+static struct layout layout_of(const struct shoal_conv *conv, const struct conv_view *view,
+                               const struct shoal_target *target, const int *values)
 {
-    struct layout layout = {.view = whole_view(conv),
+    struct layout layout = {.view = view,
                             .weights = conv->direction == SHOAL_BACKWARD_WEIGHTS,
                             .backward = conv->direction == SHOAL_BACKWARD_DATA,
                             .across = 1};
-    const struct conv_view *view = &layout.view;
     bool inner = groups_are_inner(view);
     layout.lanes = inner ? values[VECTOR] : 1;
     layout.run = inner ? 1 : values[VECTOR];
@@ -141,7 +141,7 @@ static struct layout layout_of(const struct shoal_conv *conv, const struct shoal
 /* Every vector is whole and aligned, and a tile of backward data begins at phase 0. */
 static bool is_aligned(const struct shoal_conv *conv, const int *values, const struct layout *layout)
 {
-    const struct conv_view *view = &layout->view;
+    const struct conv_view *view = layout->view;
     int phases = layout->backward ? conv->stride[2] : 1;
     if (view->columns % values[COLUMNS] != 0 || values[VECTOR] * type_size(conv->tensors[SHOAL_CONV_X].type) > 16 ||
         (layout->backward && values[TILE_H] % conv->stride[1] != 0) || values[TILE_W] % (phases * layout->run) != 0)
@@ -162,7 +162,7 @@ static bool fits(const struct shoal_conv *conv, const int *values, const struct 
 static double estimate(const struct shoal_conv *conv, const struct shoal_target *target, const int *values,
                        const struct layout *layout)
 {
-    const struct conv_view *view = &layout->view;
+    const struct conv_view *view = layout->view;
     int apart = layout->across > 1 ? values[VECTOR] : values[TILE_W];
     double access = 5 + apart * type_size(conv->tensors[SHOAL_CONV_X].type) + values[VECTOR];
     double results = values[TILE_H] * values[TILE_W] * values[COLUMNS] * access / layout->run;
@@ -176,13 +176,16 @@ static double best_estimate(const struct shoal_conv *conv, const struct shoal_ta
 {
     double least = 0;
     int combinations = 1;
+    struct conv_view view = whole_view(conv);
     for (int i = 0; i < BLOCKS; i++)
         combinations *= parameters[i].value_count;
     for (int number = 0; number < combinations; number++) {
-        struct shoal_config config = {{[BLOCKS] = 12}};
+        struct shoal_config config = {{[BLOCKS] = conv->direction == SHOAL_BACKWARD_WEIGHTS ? 4 : 12}};
         for (int i = 0, rest = number; i < BLOCKS; rest /= parameters[i++].value_count)
             config.values[i] = parameters[i].values[rest % parameters[i].value_count];
-        struct layout layout = layout_of(conv, target, config.values);
+        if (view.columns % config.values[COLUMNS] != 0)
+            continue;
+        struct layout layout = layout_of(conv, &view, target, config.values);
         double cost = fits(conv, config.values, &layout) ? estimate(conv, target, config.values, &layout) : 0;
         if (cost > 0 && (least == 0 || cost < least)) {
             least = cost;
@@ -194,15 +197,16 @@ static double best_estimate(const struct shoal_conv *conv, const struct shoal_ta
 
 static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
 {
-    struct layout layout = layout_of(problem, target, config->values);
+    struct conv_view view = whole_view(problem);
+    struct layout layout = layout_of(problem, &view, target, config->values);
     struct shoal_config other = *config;
     if (!fits(problem, config->values, &layout))
         return false;
     /* More blocks than there are tiles for is another name for fewer. */
     other.values[BLOCKS] = config->values[BLOCKS] == 48 ? 12 : 4;
-    if (config->values[BLOCKS] > 4 && layout_of(problem, target, other.values).shares == layout.shares)
+    if (config->values[BLOCKS] > 4 && layout_of(problem, &view, target, other.values).shares == layout.shares)
         return false;
-    return estimate(problem, target, config->values, &layout) <= 1.6 * best_estimate(problem, target, &other);
+    return estimate(problem, target, config->values, &layout) <= 1.45 * best_estimate(problem, target, &other);
 }
 
 static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
@@ -217,7 +221,7 @@ static void define(const struct shoal_conv *conv, const int *values, const struc
         {"ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type},
         {"RESULT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type},
         {"OUTPUT_TENSOR", view_output(conv)},
-        {"ONE_CHANNEL", layout->view.channels == 1},
+        {"ONE_CHANNEL", layout->view->channels == 1},
         {"ACROSS", layout->across},
         {"LANES", layout->lanes},
         {"RUN", layout->run},
@@ -252,8 +256,9 @@ static void plan(const void *problem, const struct shoal_target *target, const s
                  struct shoal_plan *plan)
 {
     const struct shoal_conv *conv = problem;
-    struct layout layout = layout_of(conv, target, config->values);
-    const struct conv_view *view = &layout.view;
+    const struct conv_view whole = whole_view(conv);
+    const struct conv_view *view = &whole;
+    struct layout layout = layout_of(conv, view, target, config->values);
     struct partial_sums sums =
         passes_reserve(plan, conv_elements(conv, SHOAL_CONV_W), layout.weights ? (int)layout.shares : 1);
     struct gpu_direct_arguments arguments = {

@@ -33,7 +33,7 @@ const struct shoal_parameter gpu_fma_parameters[GPU_FMA_PARAMETER_COUNT] = {
 enum {
     RUN = 4,
     LEAST_SPLIT_DEPTH = 64,
-    MOST_EXTENT = INT32_MAX - (1 << 16), /* leaves room for the tiles past the end */
+    MOST_EXTENT = INT32_MAX - (1 << 24), /* leaves room for the tiles and splits past the end */
 };
 
 /* What the kernel is specialised on, beside the config, and the sizes of the product. */
@@ -184,8 +184,10 @@ static bool fits(const struct shape *shape, const struct shoal_target *target, c
         (target->kind == SHOAL_HIP && threads % 64 != 0 && threads > 32))
         return false;
     *layout = layout_of(shape, target, values);
+    /* HIP counts a grid's threads in 32 bits. */
+    int64_t most_blocks = target->kind == SHOAL_HIP ? UINT32_MAX / (unsigned)threads : INT32_MAX;
     return layout->residents > 0 && layout->registers <= (shape->direct ? 232 : 176) &&
-           layout->tiles * layout->splits < INT32_MAX;
+           layout->tiles * layout->splits < most_blocks;
 }
 
 /* A rough time, in cycles: the instructions of the busiest compute unit, which few resident threads slow down. The

@@ -52,21 +52,17 @@ struct share {
     MEMBER factors read(const word *stage, int k) const
     {
         factors out;
-#pragma unroll
-        for (int i = 0; i < THREAD_M / 4; i++)
+        UNROLLED (i, 0, THREAD_M / 4)
             out.a[i] = *(const run_of<word, 4> *)(stage + k * loader_a::PITCH + first_m + i * 16);
-#pragma unroll
-        for (int j = 0; j < THREAD_N / 4; j++)
+        UNROLLED (j, 0, THREAD_N / 4)
             out.b[j] = *(const run_of<word, 4> *)(stage + loader_a::WORDS + k * loader_b::PITCH + first_n + j * 32);
         return out;
     }
 
     MEMBER void add(const factors &factors)
     {
-#pragma unroll
-        for (int i = 0; i < THREAD_M; i++) {
-#pragma unroll
-            for (int turn = 0; turn < THREAD_N; turn++) {
+        UNROLLED (i, 0, THREAD_M) {
+            UNROLLED (turn, 0, THREAD_N) {
                 const int j = i % 2 ? THREAD_N - 1 - turn : turn;
                 sums[i][j] += factors.a[i / 4].values[i % 4] * factors.b[j / 4].values[j % 4];
             }
@@ -145,8 +141,7 @@ SHOAL_FUNCTION void each_run(const arguments_type &a, const share &share, int ti
 #pragma unroll
         for (int i = 0; i < THREAD_M; i += STEP_M) {
             run_of<word, STEP_M * STEP_N> sums;
-#pragma unroll
-            for (int e = 0; e < STEP_M * STEP_N; e++)
+            UNROLLED (e, 0, STEP_M * STEP_N)
                 sums.values[e] = share.sums[i + e % STEP_M][j + e % STEP_N];
             if (tile_m + share.m(i) < axis_m::count(a) && tile_n + share.n(j) < axis_n::count(a))
                 put(across + axis_m::locate(a, tile_m + share.m(i)).offset, sums);
@@ -177,8 +172,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENTS)
     word *words = (word *)(partial ? buffers.tensors[3] : buffers.tensors[2]) + first + split * a.split_pitch;
     if (ELEMENT_TYPE == SHOAL_TYPE_FP32 && a.atomic) {
         each_run(a, share, tile_m, tile_n, [&](offset_type at, const run_of<word, RUN> &sums) {
-#pragma unroll
-            for (int e = 0; e < RUN; e++)
+            UNROLLED (e, 0, RUN)
                 atomicAdd(words + at + e, sums.values[e]);
         });
     } else if (sizeof(element) != 2 || partial) {
@@ -187,8 +181,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENTS)
     } else {
         each_run(a, share, tile_m, tile_n, [&](offset_type at, const run_of<word, RUN> &sums) {
             run_of<unsigned short, RUN> rounded;
-#pragma unroll
-            for (int e = 0; e < RUN; e++)
+            UNROLLED (e, 0, RUN)
                 rounded.values[e] = shoal_narrow(ELEMENT_TYPE, sums.values[e]);
             *(run_of<unsigned short, RUN> *)((unsigned short *)buffers.tensors[2] + first + at) = rounded;
         });

@@ -129,8 +129,7 @@ struct loader {
 
     MEMBER loader(const arguments_type &a, const element *start, int first_row) : tensor(start)
     {
-#pragma unroll
-        for (int i = 0; i < ROWS; i++) {
+        UNROLLED (i, 0, ROWS) {
             const int which = SPREAD ? (row(i) & ~31) + row(i) % 4 * 8 + row(i) / 4 % 8 : row(i);
             rows[i] = RowAxis::locate(a, min(first_row + which, RowAxis::count(a) - RUN));
         }
@@ -140,12 +139,10 @@ struct loader {
      * its latency. */
     MEMBER void fetch(const arguments_type &a, word *to, int first_k, int end_k)
     {
-#pragma unroll
-        for (int j = 0; j < DEPTHS; j++) {
+        UNROLLED (j, 0, DEPTHS) {
             const int k = first_k + depth(j);
             const site along = DepthAxis::locate(a, k);
-#pragma unroll
-            for (int i = 0; i < ROWS; i++) {
+            UNROLLED (i, 0, ROWS) {
                 bool exists = k < end_k;
 #pragma unroll
                 for (int axis = FIRST_AXIS; BOUNDED && axis < 3; axis++)
@@ -167,11 +164,9 @@ struct loader {
     {
 #pragma unroll
         for (int j = 0; !COPIES_DIRECTLY && j < DEPTHS; j++) {
-#pragma unroll
-            for (int i = 0; i < ROWS; i++) {
+            UNROLLED (i, 0, ROWS) {
                 run_of<word, RUN> words;
-#pragma unroll
-                for (int e = 0; e < RUN; e++)
+                UNROLLED (e, 0, RUN)
                     words.values[e] = sizeof(element) == 2 ? (word)shoal_load(ELEMENT_TYPE, held[i][j].values, e)
                                                            : (word)held[i][j].values[e];
                 if (serves(i, j))

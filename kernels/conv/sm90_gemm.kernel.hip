@@ -84,8 +84,7 @@ struct gemm_feed {
         const sm90_phase &phase = phase_of(a, tile);
         unsigned short shift[3];
         int in_filter = phase.first_tap;
-#pragma unroll
-        for (int axis = FIRST_AXIS; axis < 3; axis++) {
+        UNROLLED (axis, FIRST_AXIS, 3) {
             shift[axis] = tap.shift(patches, phase, axis);
             in_filter += tap.digits[axis] * patches.tap_step[axis];
         }
@@ -104,8 +103,7 @@ struct gemm_feed {
         const pixel pixel(a.patches, number, a.patches.result_step, {});
         bool exists = number < a.tiling.sizes[2];
         unsigned row = pixel.image;
-#pragma unroll
-        for (int axis = FIRST_AXIS; axis < 3; axis++) {
+        UNROLLED (axis, FIRST_AXIS, 3) {
             const int at = pixel.at[axis] + a.patches.phase[phase].first[axis];
             exists &= at < a.patches.result_size[axis];
             row = row * a.patches.result_size[axis] + at;
@@ -141,14 +139,12 @@ struct gemm_feed : plain_feed {
     /* A slab past the last repeats it, since its sums are never stored. */
     MEMBER gemm_feed(const sm90_arguments &a, const tile &tile) : k(tile.first_step * TILE_K)
     {
-#pragma unroll
-        for (int i = 0; i < operand_b::SLABS; i++) {
+        UNROLLED (i, 0, operand_b::SLABS) {
             unsigned run = min(tile.slab + i, a.tiling.slabs - 1);
             channels[i] = tile.outer * a.patches.channels + take_digit(run, a.tiling.run_slabs) * SLAB;
             const tap tap(a.patches.phase[0], run);
             shifts[i] = 0;
-#pragma unroll
-            for (int axis = FIRST_AXIS; axis < 3; axis++)
+            UNROLLED (axis, FIRST_AXIS, 3)
                 shifts[i] = shifts[i] << 8 | tap.shift(a.patches, a.patches.phase[0], axis);
         }
     }
@@ -158,8 +154,7 @@ struct gemm_feed : plain_feed {
     {
         const pixel first(a.patches, k, a.patches.stride, a.patches.corner);
         operand_a::load(to_a, maps.of[SM90_A], tile.m, k, 0, tile.outer, barrier);
-#pragma unroll
-        for (int i = 0; i < operand_b::SLABS; i++) {
+        UNROLLED (i, 0, operand_b::SLABS) {
             const unsigned short shift[3] = {(unsigned char)(shifts[i] >> 16), (unsigned char)(shifts[i] >> 8),
                                              (unsigned char)shifts[i]};
             load_pixels<SPATIAL_RANK>(to_b + i * operand_b::SLAB_BYTES, maps.of[SM90_B], channels[i], first.image,

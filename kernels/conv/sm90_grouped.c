@@ -12,7 +12,7 @@ enum {
     MOST_CHANNELS = 128 /* of a merged group */
 };
 
-/* The fewest groups that fill whole steps of 64 channels, or else of 32. 0 where none do. */
+/* The fewest groups that fill whole steps of 64 channels, or else of 32. 1 where none do. */
 static int merged_groups(const struct shoal_conv *conv)
 {
     int c = conv->x_channels / conv->groups;
@@ -21,7 +21,7 @@ static int merged_groups(const struct shoal_conv *conv)
         for (int count = 1; count <= MOST_CHANNELS / (c > k ? c : k); count++)
             if (conv->groups % count == 0 && count * c % step == 0 && count * k % step == 0)
                 return count;
-    return 0;
+    return 1;
 }
 
 static struct shoal_conv merged_of(const struct shoal_conv *conv)

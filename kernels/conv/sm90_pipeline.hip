@@ -37,8 +37,7 @@ struct operand {
         if (DEPTH_INNER)
             load_box(to, map, {{k, middle, row, outer}}, barrier);
         else
-#pragma unroll
-            for (int slab = 0; slab < SLABS; slab++)
+            UNROLLED (slab, 0, SLABS)
                 load_box(to + slab * SLAB_BYTES, map, {{row + slab * WIDTH, middle, k, outer}}, barrier);
     }
 };
@@ -131,10 +130,8 @@ struct consumer {
     /* One step's products are in flight while the stage of the step before is given back. */
     MEMBER void multiply(ring &ring, int steps)
     {
-#pragma unroll
-        for (int i = 0; i < BLOCKS; i++) {
-#pragma unroll
-            for (int e = 0; e < TILE_N / 2; e++)
+        UNROLLED (i, 0, BLOCKS) {
+            UNROLLED (e, 0, TILE_N / 2)
                 sums[i][e] = 0;
             matrix_pin(sums[i]);
         }
@@ -145,8 +142,7 @@ struct consumer {
             matrix_begin();
 #pragma unroll
             for (int k = 0; k < TILE_K; k += 16)
-#pragma unroll
-                for (int i = 0; i < BLOCKS; i++)
+                UNROLLED (i, 0, BLOCKS)
 #pragma unroll
                     for (int n = 0; n < TILE_N; n += MATRIX_N)
                         matrix_add(sums[i] + n / 2, operand_a::describe(ring.data(), first_row + i * 64, k),
@@ -161,8 +157,7 @@ struct consumer {
         matrix_wait<0>();
         if (lane == 0)
             barrier_arrive(before);
-#pragma unroll
-        for (int i = 0; i < BLOCKS; i++)
+        UNROLLED (i, 0, BLOCKS)
             matrix_pin(sums[i]);
     }
 
@@ -174,17 +169,14 @@ struct consumer {
 
     MEMBER void fill_box(unsigned to, int block, int slab) const
     {
-#pragma unroll
-        for (int j = 0; j < SLAB / 16; j++)
+        UNROLLED (j, 0, SLAB / 16)
             store_block(to + swizzled(lane % 16, 2 * j + lane / 16), &sums[block][slab * SLAB / 2 + j * 8]);
     }
 
     MEMBER void store_boxes(const sm90_tiling &tiling, const tensor_map &map, const tile &tile)
     {
-#pragma unroll
-        for (int i = 0; i < BLOCKS; i++) {
-#pragma unroll
-            for (int slab = 0; slab < operand_b::SLABS; slab++) {
+        UNROLLED (i, 0, BLOCKS) {
+            UNROLLED (slab, 0, operand_b::SLABS) {
                 const unsigned from = boxes + box_number++ % BOXES * BOX_BYTES;
                 stores_wait<BOXES - 1>();
                 __syncwarp();
@@ -202,11 +194,9 @@ struct consumer {
     {
         constexpr int CHUNKS = SLAB / 8, ROWS = 32 / CHUNKS;
         const int column = tile.slab * SLAB + lane % CHUNKS * 8;
-#pragma unroll
-        for (int i = 0; i < BLOCKS; i++) {
+        UNROLLED (i, 0, BLOCKS) {
             const unsigned short *own = Feed::row_of(a, output, tile.phase, tile.m + warp_row + i * 64 + lane % 16);
-#pragma unroll
-            for (int slab = 0; slab < operand_b::SLABS; slab++) {
+            UNROLLED (slab, 0, operand_b::SLABS) {
                 __syncwarp();
                 fill_box(boxes, i, slab);
                 __syncwarp();
@@ -224,14 +214,11 @@ struct consumer {
 
     MEMBER void store_partial_sums(const sm90_tiling &tiling, float *partial_sums, const tile &tile) const
     {
-#pragma unroll
-        for (int i = 0; i < BLOCKS; i++) {
-#pragma unroll
-            for (int slab = 0; slab < operand_b::SLABS; slab++) {
+        UNROLLED (i, 0, BLOCKS) {
+            UNROLLED (slab, 0, operand_b::SLABS) {
                 const box place = tile.place(tiling, warp_row + i * 64 + lane / 4, slab);
                 float *to = partial_sums + tile.split * tiling.split_pitch + lane % 4 * 2;
-#pragma unroll
-                for (int axis = 0; axis < 4; axis++)
+                UNROLLED (axis, 0, 4)
                     to += place.at[axis] * tiling.strides[axis];
 #pragma unroll
                 for (int e = 0; e < SLAB / 2; e += 2) {
@@ -278,8 +265,7 @@ SHOAL_FUNCTION void run_pipeline(const shoal_buffers &buffers, const sm90_argume
         barrier_start(ring.read() + threadIdx.x * 8, CONSUMERS * 4);
         copies_fence();
     } else if (warp == 1 && elect_one()) {
-#pragma unroll
-        for (int i = 0; i < 3; i++)
+        UNROLLED (i, 0, 3)
             map_prefetch(maps.of[i]);
     }
     __syncthreads();

@@ -15,17 +15,22 @@ enum {
 };
 
 struct folding {
-    int taps, slots; /* of the folded filter's height, and of a folded pixel */
-    int rows, columns;
+    int slots;         /* of a folded pixel */
+    int taps, width;   /* the folded filter's height and width */
+    int rows, columns; /* of the folded x */
 };
 
+/* Zero taps widen the filter to whole steps of 32, since the copy engine is far slower on a step that it must pad. */
 static struct folding folding_of(const struct shoal_conv *conv)
 {
-    struct folding folding = {.taps = (int)divide_up(conv->filter[1], conv->stride[1]),
-                              .slots =
+    struct folding folding = {.slots =
                                   (int)divide_up((int64_t)conv->stride[1] * conv->x_channels, SM90_CHUNK) * SM90_CHUNK,
-                              .columns = (conv->y_size[2] - 1) * conv->stride[2] + conv->filter[2]};
+                              .taps = (int)divide_up(conv->filter[1], conv->stride[1]),
+                              .width = conv->filter[2]};
+    while (folding.width * folding.slots % 32 != 0)
+        folding.width++;
     folding.rows = conv->y_size[1] + folding.taps - 1;
+    folding.columns = (conv->y_size[2] - 1) * conv->stride[2] + folding.width;
     return folding;
 }
 
@@ -55,7 +60,7 @@ static struct sm90_product product_of(const struct shoal_conv *conv)
 {
     struct folding folding = folding_of(conv);
     struct shoal_conv folded = *conv;
-    folded.x_channels = folding.slots * conv->filter[2];
+    folded.x_channels = folding.slots * folding.width;
     folded.x_size[1] = folding.rows;
     folded.x_size[2] = conv->y_size[2];
     folded.filter[1] = folding.taps;
@@ -99,12 +104,12 @@ static struct stem_arguments arguments_of(const struct shoal_conv *conv)
               conv->batch * folding.rows * folding.columns * chunks},
         .w = {view.filter,
               divisor_of(folding.taps),
-              divisor_of(conv->filter[2]),
+              divisor_of(folding.width),
               divisor_of(chunks),
               conv->filter[1],
               conv->filter[2],
               {0, 0},
-              conv->y_channels * folding.taps * conv->filter[2] * chunks},
+              conv->y_channels * folding.taps * folding.width * chunks},
         .channels = divisor_of(conv->x_channels),
         .fold = conv->stride[1],
     };

@@ -18,8 +18,7 @@ SHOAL_FUNCTION void each_slot(const stem_arguments &a, const stem_tensor &tensor
     const unsigned width = take_digit(item, tensor.columns) - tensor.pad[1];
     const unsigned height = take_digit(item, tensor.rows) * a.fold - tensor.pad[0];
     const long long start = item * tensor.strides.outer + width * tensor.strides.axis[2];
-#pragma unroll
-    for (int i = 0; i < 8; i++) {
+    UNROLLED (i, 0, 8) {
         if (fold < a.fold && height + fold < tensor.height && width < tensor.width)
             visit(i, start + (height + fold) * tensor.strides.axis[1] + channel * tensor.strides.channel);
         if (++channel == a.channels.value) {
