@@ -90,7 +90,8 @@ static int reach(const struct shoal_conv *conv, int axis, int tile)
     return (tile - 1) * conv->stride[axis] + span + 1;
 }
 
-static void count_work(const struct shoal_conv *conv, const int *values, struct layout *layout)
+/* An `eager` compiler, as AMD's is, starts all of a tile's loads at once. */
+static void count_work(const struct shoal_conv *conv, bool eager, const int *values, struct layout *layout)
 {
     int taps = conv->filter[1] * conv->filter[2];
     int each = values[COLUMNS] * layout->lanes;
@@ -100,8 +101,10 @@ static void count_work(const struct shoal_conv *conv, const int *values, struct 
         (int)divide_up((int64_t)pixels * taps * each, layout->backward ? conv->stride[1] * conv->stride[2] : 1);
     layout->loads = reach(conv, 1, values[TILE_H]) *
                     (int)(divide_up(width, layout->run) + (layout->run > 1 && width > values[TILE_W]));
-    layout->registers =
-        pixels * each + width * layout->lanes + (layout->weights || each * taps <= 72 ? taps * each : 2 * each);
+    /* Compilers keep a small filter in registers, and any that does not change from tile to tile. */
+    bool held = eager || layout->weights || each * taps <= 72 || layout->view->channels == 1;
+    layout->registers = pixels * each + width * layout->lanes + (held ? taps : 2) * each +
+                        (eager ? layout->loads * layout->lanes / 2 : 0);
     layout->shared_bytes =
         4 * taps * each * (layout->weights ? DIRECT_THREADS / 2 + 1 : layout->view->channels * layout->across);
 }
@@ -120,10 +123,7 @@ static struct layout layout_of(const struct shoal_conv *conv, const struct conv_
     while (inner && layout.across < 32 && layout.across * bytes < 128 &&
            view->groups % (2 * layout.across * layout.lanes) == 0)
         layout.across *= 2;
-    count_work(conv, values, &layout);
-    /* AMD's compiler starts a tile's loads all at once. */
-    if (target->kind == SHOAL_HIP)
-        layout.registers += layout.loads * layout.lanes / 2;
+    count_work(conv, target->kind == SHOAL_HIP, values, &layout);
 
     int along = DIRECT_THREADS / layout.across;
     layout.tile_rows = divide_up(view->size[1], values[TILE_H]);

@@ -1,7 +1,7 @@
 #ifndef KERNELS_CONV_GPU_DIRECT_ARGUMENTS_H
 #define KERNELS_CONV_GPU_DIRECT_ARGUMENTS_H
 
-#include "kernels/conv/divisor.h"
+#include "kernels/divisor.h"
 
 #define DIRECT_THREADS 128
 
@@ -16,9 +16,9 @@ struct gpu_direct_arguments {
     struct direct_tensor source, filter, result;
     int channels;
     /* A block's number is (share of the tiles, groups, columns, channel), the last only when solving for the filter. */
-    struct conv_divisor group_blocks, column_blocks, channel_blocks;
+    struct divisor group_blocks, column_blocks, channel_blocks;
     /* A tile's number is (image, row, column). */
-    struct conv_divisor tile_rows, tile_columns;
+    struct divisor tile_rows, tile_columns;
     int tiles, block_tiles;
     long long split_pitch;
 };

@@ -168,7 +168,7 @@ static struct layout layout_of(const struct shape *shape, const struct shoal_tar
     layout.tiles = shape->groups * divide_up(shape->m, values[TILE_M]) * divide_up(shape->n, values[TILE_N]);
     int64_t steps = divide_up(shape->k > 0 ? shape->k : 1, values[TILE_K]);
     int64_t wanted = (int64_t)values[SPLIT] * layout.residents * target->compute_units / layout.tiles;
-    int64_t most = shape->single_view && shape->type != SHOAL_INT8 ? shape->k / LEAST_SPLIT_DEPTH : 1;
+    int64_t most = shape->single_view ? shape->k / LEAST_SPLIT_DEPTH : 1;
     wanted = wanted < most ? wanted : most;
     layout.split_depth = divide_up(steps, wanted > 1 ? wanted : 1) * values[TILE_K];
     layout.splits = divide_up(steps * values[TILE_K], layout.split_depth);

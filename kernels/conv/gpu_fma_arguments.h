@@ -1,8 +1,8 @@
 #ifndef KERNELS_CONV_GPU_FMA_ARGUMENTS_H
 #define KERNELS_CONV_GPU_FMA_ARGUMENTS_H
 
-#include "kernels/conv/divisor.h"
 #include "kernels/conv/geometry.h"
+#include "kernels/divisor.h"
 
 /* The values of WALK_A and WALK_B: which way neighbouring threads read a matrix. */
 #define WALK_DEPTH 0
@@ -16,9 +16,9 @@
 
 struct gpu_fma_arguments {
     struct conv_view view;
-    struct conv_divisor size[3], taps[3], channels;
+    struct divisor size[3], taps[3], channels;
     /* A block's number is (group, split, tile along n, tile along m) in mixed radix. */
-    struct conv_divisor splits, tiles_n, tiles_m;
+    struct divisor splits, tiles_n, tiles_m;
     int pixels, patch;
     int split_depth; /* a multiple of the tile's */
     int atomic;      /* the splits add to a cleared output, and there are no partial sums */

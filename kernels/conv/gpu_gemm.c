@@ -4,6 +4,7 @@
 #include "core/conv.h"
 #include "core/type.h"
 #include "kernels/conv/gpu_gemm_arguments.h"
+#include "kernels/conv/passes.h"
 #include "kernels/conv/view.h"
 
 extern const char gpu_gemm_source[], gpu_gemm_version[];
@@ -56,18 +57,6 @@ static int matrix_unit(const struct shoal_target *target, enum shoal_type type)
     return MATRIX_NONE;
 }
 
-static bool reads_padding(const struct conv_view *view)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        int span = (view->taps[axis] - 1) * view->dilation[axis];
-        int last = (view->size[axis] - 1) * view->stride[axis];
-        if (view->origin[axis] + (span < 0 ? span : 0) < 0 ||
-            view->origin[axis] + last + (span > 0 ? span : 0) >= view->source_size[axis])
-            return true;
-    }
-    return false;
-}
-
 static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_target *target)
 {
     enum shoal_type type = conv->tensors[SHOAL_CONV_X].type;
@@ -77,6 +66,7 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
                           .element_bytes = type_size(type),
                           .output_bytes = type_size(conv->tensors[view_output(conv)].type),
                           .weights = weights,
+                          .padded = view_reads_padding(conv),
                           .single_view = view_count(conv) == 1,
                           .m = weights ? sizes.columns : sizes.across,
                           .n = weights ? sizes.across : sizes.columns,
@@ -93,11 +83,6 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
     shape.vector_a = conv->direction == SHOAL_FORWARD ? x : y;
     shape.vector_b = weights ? x : w;
     shape.vector_c = (bool[]){x, w, y}[view_output(conv)];
-
-    for (int i = 0; i < view_count(conv); i++) {
-        struct conv_view view = view_at(conv, i);
-        shape.padded = shape.padded || (view_patch(&view) > 0 && reads_padding(&view));
-    }
     return shape;
 }
 
@@ -194,15 +179,6 @@ static void guess(const void *problem, const struct shoal_target *target, struct
     values[SPLIT] = tile_count(&shape, values) < target->compute_units ? 2 : 0;
 }
 
-static struct gpu_gemm_divisor divisor(int64_t value)
-{
-    unsigned shift = 0;
-    while ((int64_t)1 << shift < value)
-        shift++;
-    uint64_t excess = ((uint64_t)1 << shift) - (uint64_t)value;
-    return (struct gpu_gemm_divisor){(unsigned)value, (unsigned)((excess << 32) / (uint64_t)value + 1), shift};
-}
-
 static struct gpu_gemm_strides in_bytes(const struct conv_strides *strides, long long size)
 {
     return (struct gpu_gemm_strides){
@@ -218,7 +194,7 @@ static struct gpu_gemm_strides in_bytes(const struct conv_strides *strides, long
 static struct gpu_gemm_arguments arguments_of(const struct conv_view *view, const struct shape *shape)
 {
     struct gpu_gemm_arguments arguments = {
-        .channels = divisor(view->channels),
+        .channels = divisor_of(view->channels),
         .pixels = (int)view_pixels(view),
         .patch = (int)view_patch(view),
         .columns = view->columns,
@@ -227,8 +203,8 @@ static struct gpu_gemm_arguments arguments_of(const struct conv_view *view, cons
         .result = in_bytes(&view->result, shape->output_bytes),
     };
     for (int axis = 0; axis < 3; axis++) {
-        arguments.size[axis] = divisor(view->size[axis]);
-        arguments.taps[axis] = divisor(view->taps[axis]);
+        arguments.size[axis] = divisor_of(view->size[axis]);
+        arguments.taps[axis] = divisor_of(view->taps[axis]);
         arguments.source_size[axis] = view->source_size[axis];
         arguments.stride[axis] = view->stride[axis];
         arguments.dilation[axis] = view->dilation[axis];
@@ -239,10 +215,8 @@ static struct gpu_gemm_arguments arguments_of(const struct conv_view *view, cons
 
 static void define(const struct shoal_conv *conv, const struct shape *shape, const int *values, struct shoal_plan *plan)
 {
-    const struct {
-        const char *name;
-        int value;
-    } definitions[] = {
+    const struct definition definitions[] = {
+        {"RESULT_TYPE", (int)conv->tensors[view_output(conv)].type},
         {"ELEMENT_TYPE", (int)conv->tensors[SHOAL_CONV_X].type},
         {"MATRIX_UNIT", shape->unit},
         {"OUTPUT_TENSOR", view_output(conv)},
@@ -259,18 +233,7 @@ static void define(const struct shoal_conv *conv, const struct shape *shape, con
         {"STAGES", values[STAGES]},
     };
     plan->source = gpu_gemm_source;
-    for (int i = 0; i < COUNT(definitions); i++)
-        shoal_plan_define(plan, definitions[i].name, definitions[i].value);
-}
-
-static bool has_empty_view(const struct shoal_conv *conv)
-{
-    for (int i = 0; i < view_count(conv); i++) {
-        struct conv_view view = view_at(conv, i);
-        if (view_patch(&view) == 0)
-            return true;
-    }
-    return false;
+    define_all(plan, definitions, COUNT(definitions));
 }
 
 static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
@@ -280,34 +243,33 @@ static void plan(const void *problem, const struct shoal_target *target, const s
     const int *values = config->values;
     struct shape shape = shape_of(conv, target);
     int64_t depth = split_depth(&shape, target, values);
-    struct gpu_gemm_pass_arguments pass = {conv_elements(conv, view_output(conv)), (int)divide_up(shape.k, depth)};
+    struct shoal_place output = place_of_tensor(view_output(conv));
+    struct partial_sums sums =
+        passes_reserve(plan, conv_elements(conv, view_output(conv)), (int)divide_up(shape.k > 0 ? shape.k : 1, depth));
     define(conv, &shape, values, plan);
 
-    if (has_empty_view(conv))
-        shoal_plan_launch(plan, shoal_launch_each("gpu_gemm_clear", pass.elements * shape.element_bytes / CHUNK_BYTES),
-                          &pass, sizeof pass);
+    if (view_leaves_gaps(conv))
+        passes_clear(plan, sums.elements, output);
     for (int i = 0; i < view_count(conv); i++) {
         struct conv_view view = view_at(conv, i);
         if (view_patch(&view) == 0)
             continue;
         struct gpu_gemm_arguments arguments = arguments_of(&view, &shape);
-        arguments.splits = divisor(pass.splits);
-        arguments.tiles_m = divisor(divide_up(shape.single_view ? shape.m : arguments.pixels, values[TILE_M]));
-        arguments.tiles_n = divisor(divide_up(shape.n, values[TILE_N]));
+        arguments.splits = divisor_of(sums.splits);
+        arguments.tiles_m = divisor_of(divide_up(shape.single_view ? shape.m : arguments.pixels, values[TILE_M]));
+        arguments.tiles_n = divisor_of(divide_up(shape.n, values[TILE_N]));
         arguments.split_depth = (int)depth;
-        arguments.output_elements = (int)pass.elements;
+        arguments.split_pitch = (int)sums.pitch;
         struct shoal_launch launch = {
             .kernel = "gpu_gemm",
-            .grid = {(unsigned)(shape.groups * pass.splits) * arguments.tiles_m.value * arguments.tiles_n.value, 1, 1},
+            .grid = {(unsigned)(shape.groups * sums.splits) * arguments.tiles_m.value * arguments.tiles_n.value, 1, 1},
             .block = (unsigned)(values[WAVES_M] * values[WAVES_N] * shape.lanes),
             .shared_bytes = (unsigned)shared_bytes(&shape, values),
+            .places = {[3] = sums.place},
         };
         shoal_plan_launch(plan, launch, &arguments, sizeof arguments);
     }
-    if (pass.splits > 1) {
-        plan->workspace = (size_t)pass.splits * (size_t)pass.elements * sizeof(float);
-        shoal_plan_launch(plan, shoal_launch_each("gpu_gemm_reduce", pass.elements), &pass, sizeof pass);
-    }
+    passes_add_splits(plan, target, &sums, output);
 }
 
 const struct shoal_solver gpu_gemm_solver = {

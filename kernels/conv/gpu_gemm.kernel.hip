@@ -1,14 +1,17 @@
 /* A view as C[m, n] = A[m, k] * B[n, k] on the matrix units. The patches are never written out: each tile of them is
- * read from the source as it is needed.
+ * read from the source as it is needed. Tensor 3 is the partial sums.
  *
  *                     A                        B                        C
  *   forward, data     patches[pixel, patch]    filter[column, patch]    result[pixel, column]
  *   weights           result[column, pixel]    patches[patch, pixel]    filter[column, patch]
  *
- * Definitions: ELEMENT_TYPE, MATRIX_UNIT, OUTPUT_TENSOR, SPATIAL_RANK, PADDED, VECTOR_A, VECTOR_B, VECTOR_C, and the
- * config's TILE_M, TILE_N, TILE_K, WAVES_M, WAVES_N and STAGES. */
+ * Definitions: ELEMENT_TYPE, RESULT_TYPE, MATRIX_UNIT, OUTPUT_TENSOR, SPATIAL_RANK, PADDED, VECTOR_A, VECTOR_B,
+ * VECTOR_C, and the config's TILE_M, TILE_N, TILE_K, WAVES_M, WAVES_N and STAGES. */
+#include "kernels/conv/copies.hip"
 #include "kernels/conv/gpu_gemm_arguments.h"
 #include "kernels/conv/matrix.hip"
+#include "kernels/conv/passes.hip"
+#include "kernels/conv/shorthand.hip"
 
 constexpr int THREADS = WAVES_M * WAVES_N * MATRIX_LANES;
 
@@ -195,31 +198,10 @@ extern "C" __global__ void __launch_bounds__(THREADS) gpu_gemm(const shoal_buffe
 
     char *output = (char *)buffers.tensors[OUTPUT_TENSOR];
     if (a.splits.value > 1)
-        store_scattered(a, wave, (matrix_sum *)buffers.workspace + (long long)split * a.output_elements,
+        store_scattered(a, wave, (matrix_sum *)buffers.tensors[3] + (long long)split * a.split_pitch,
                         start(a.STRIDES_C), tile_m, tile_n);
     else if (VECTOR_C)
         store_chunks(a, wave, output + start(a.STRIDES_C), tile_m, tile_n, shared);
     else
         store_scattered(a, wave, (output_element *)output, start(a.STRIDES_C), tile_m, tile_n);
-}
-
-/* Adds up the splits in a fixed order, so the result is the same on every run. */
-SHOAL_KERNEL(gpu_gemm_reduce, gpu_gemm_pass_arguments)
-{
-    SHOAL_EACH (i, arguments.elements) {
-        matrix_sum sum = 0;
-#pragma unroll 8
-        for (int split = 0; split < arguments.splits; split++)
-            sum += ((const matrix_sum *)buffers.workspace)[split * arguments.elements + i];
-        ((output_element *)buffers.tensors[OUTPUT_TENSOR])[i] = stored_as<output_element>(sum);
-    }
-}
-
-/* For the positions of x that no tap reaches. */
-SHOAL_KERNEL(gpu_gemm_clear, gpu_gemm_pass_arguments)
-{
-    SHOAL_EACH (i, arguments.elements / CHUNK)
-        ((chunk *)buffers.tensors[OUTPUT_TENSOR])[i] = {};
-    SHOAL_EACH (i, arguments.elements % CHUNK)
-        ((element *)buffers.tensors[OUTPUT_TENSOR])[arguments.elements - 1 - i] = 0;
 }

@@ -2,8 +2,6 @@
  *
  * A matrix is a pair of axes. An axis maps an index to a site, and an element lies at the sum of its two sites. */
 
-#define MEMBER __device__ inline __attribute__((always_inline))
-
 typedef gpu_gemm_arguments arguments_type;
 
 constexpr int CHUNK = 16 / sizeof(element);
@@ -17,15 +15,6 @@ struct site {
     unsigned offset; /* bytes */
     int at[3];       /* its share of the position in the source */
 };
-
-/* Takes the lowest digit off a number in mixed radix. */
-SHOAL_FUNCTION unsigned take_digit(unsigned &number, const gpu_gemm_divisor &radix)
-{
-    const unsigned quotient = (__umulhi(number, radix.multiplier) + number) >> radix.shift;
-    const unsigned digit = number - quotient * radix.value;
-    number = quotient;
-    return digit;
-}
 
 template <bool IN_SOURCE>
 struct pixel_axis {
@@ -163,7 +152,7 @@ struct loader {
                 const bool exists = (k < end_k) & inside(a, rows[i], depth);
                 const char *from = tensor + (rows[i].offset + depth.offset);
                 if constexpr (DIRECT) {
-                    copy_chunk(to.chunk_at(line(which), place()), from, exists);
+                    copy_bytes<16>(to.chunk_at(line(which), place()), from, exists);
                 } else if constexpr (VECTOR) {
                     /* Word by word, since a copy of the structure would go through scratch memory on AMD. */
                     const chunk read = *(const chunk *)(exists ? from : tensor);

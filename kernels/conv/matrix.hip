@@ -4,7 +4,6 @@
  *   matrix_a, matrix_b, load_a, load_b   a lane's share of a block, and how it gets it from a tile in shared memory
  *   matrix_add                           the product
  *   matrix_row, matrix_column            where a lane's sum number `e` lies; MATRIX_RUN in a row are neighbours
- *   copy_chunk, copies_commit, copies_wait   16 bytes from global to shared memory, where COPIES_ARE_ASYNCHRONOUS
  *
  * A tile has `at(row, k)`, the address of an element, and DEPTH_INNER: whether 16-byte chunks run along k. */
 
@@ -165,44 +164,3 @@ SHOAL_FUNCTION int matrix_column(int lane, int)
 #endif
 
 constexpr int MATRIX_SUMS = 16 * 16 / MATRIX_LANES;
-
-#if defined(SHOAL_DEVICE_CUDA) && __CUDA_ARCH__ >= 800
-
-constexpr bool COPIES_ARE_ASYNCHRONOUS = true;
-
-/* A chunk that does not exist is not read, and becomes zeros. */
-SHOAL_FUNCTION void copy_chunk(void *shared, const void *global, bool exists)
-{
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((unsigned)__cvta_generic_to_shared(shared)),
-                 "l"(global), "r"(exists ? 16 : 0)
-                 : "memory");
-}
-
-SHOAL_FUNCTION void copies_commit()
-{
-    asm volatile("cp.async.commit_group;" ::: "memory");
-}
-
-/* Returns when all of this thread's commits but the newest PENDING have arrived. */
-template <int PENDING>
-SHOAL_FUNCTION void copies_wait()
-{
-    asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
-}
-
-#else
-
-constexpr bool COPIES_ARE_ASYNCHRONOUS = false;
-
-__device__ void copy_chunk(void *shared, const void *global, bool exists);
-
-SHOAL_FUNCTION void copies_commit()
-{
-}
-
-template <int PENDING>
-SHOAL_FUNCTION void copies_wait()
-{
-}
-
-#endif

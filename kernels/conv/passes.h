@@ -4,7 +4,7 @@
 
 #include "shoal_plugin.h"
 
-/* The partial sums of an output whose sum is split: fp32, each split's laid out as the output is. */
+/* The partial sums of an output whose sum is split: fp32 or int32, each split's laid out as the output is. */
 struct partial_sums {
     struct shoal_place place;
     int64_t elements, pitch;

@@ -4,8 +4,14 @@
  * Definitions: RESULT_TYPE. */
 #include "kernels/conv/passes_arguments.h"
 
+#if RESULT_TYPE == SHOAL_TYPE_INT32
+typedef int pass_sum;
+#else
+typedef float pass_sum;
+#endif
+
 struct alignas(16) pass_run {
-    float values[4];
+    pass_sum values[4];
 };
 
 /* Adds up the splits in a fixed order, so the result is the same on every run. */
@@ -25,7 +31,7 @@ extern "C" __global__ void __launch_bounds__(PASS_THREADS)
     if (first < a.elements)
 #pragma unroll 4
         for (int split = way; split < a.splits; split += a.ways)
-            add(*(const pass_run *)((const float *)buffers.tensors[1] + split * a.pitch + first));
+            add(*(const pass_run *)((const pass_sum *)buffers.tensors[1] + split * a.pitch + first));
     shares[threadIdx.x] = sum;
     __syncthreads();
     if (way > 0)
@@ -35,7 +41,9 @@ extern "C" __global__ void __launch_bounds__(PASS_THREADS)
         add(shares[threadIdx.x + other * lanes]);
 #pragma unroll
     for (int i = 0; i < 4; i++)
-        if (first + i < a.elements)
+        if (first + i < a.elements && RESULT_TYPE == SHOAL_TYPE_INT32)
+            ((pass_sum *)buffers.tensors[0])[first + i] = sum.values[i];
+        else if (first + i < a.elements)
             shoal_store(RESULT_TYPE, buffers.tensors[0], first + i, sum.values[i]);
 }
 

@@ -1,7 +1,7 @@
 #ifndef KERNELS_CONV_SM90_ARGUMENTS_H
 #define KERNELS_CONV_SM90_ARGUMENTS_H
 
-#include "kernels/conv/divisor.h"
+#include "kernels/divisor.h"
 
 #define SM90_MAX_PHASES 16
 
@@ -13,9 +13,9 @@
 
 struct sm90_tiling {
     /* A tile's number is (phase, outer, split, row, column) in mixed radix. */
-    struct conv_divisor outers, splits, rows, columns;
+    struct divisor outers, splits, rows, columns;
     /* The depth is runs of steps, and the columns are runs of slabs. The last of each run may be short. */
-    struct conv_divisor run_steps, run_slabs;
+    struct divisor run_steps, run_slabs;
     int tiles, steps, split_steps, slabs;
     /* C's axes: the column in its run, that run, the row and the outer. Strides count elements. */
     int sizes[4];
@@ -32,13 +32,13 @@ struct sm90_phase {
 
 /* How pixels and taps map to the source. All phases walk one grid, which may reach past the result for some. */
 struct sm90_patches {
-    struct conv_divisor grid[3];
+    struct divisor grid[3];
     int corner[3], stride[3], dilation[3];
     int tap_step[3]; /* in the filter */
     int channels;
     int result_size[3], result_step[3];
     int busy_phases, phases; /* those that have taps come first */
-    struct conv_divisor row_chunks;
+    struct divisor row_chunks;
     struct sm90_phase phase[SM90_MAX_PHASES];
 };
 

@@ -3,6 +3,8 @@
 #ifndef KERNELS_REORDER_ARGUMENTS_H
 #define KERNELS_REORDER_ARGUMENTS_H
 
+#include "kernels/divisor.h"
+
 #define REORDER_CHUNK_BYTES 16
 #define REORDER_MAX_THREADS 512
 /* Lanes that take neighbouring chunks of one column of a tile. */
@@ -10,14 +12,9 @@
 /* Transposes in one launch. The first has tensors 0 and 1, and the second 2 and 3. */
 #define REORDER_MAX_JOBS 2
 
-/* For n below 2^31, n / value is n * multiplier >> shift. */
-struct reorder_divisor {
-    unsigned multiplier, shift;
-};
-
 struct reorder_axis {
     long long length, strides[2];
-    struct reorder_divisor divisor;
+    struct divisor divisor;
 };
 
 struct reorder_factors {
@@ -47,7 +44,7 @@ struct reorder_job {
     unsigned row_chunks; /* the most that a run of the imaged tensor touches */
     unsigned pitch;      /* elements from row to row in shared memory */
     unsigned swizzle_shift, swizzle_mask;
-    struct reorder_divisor by_tiles_down, by_tiles_across, by_row_chunks, by_tile_columns;
+    struct divisor by_tiles_down, by_tiles_across, by_row_chunks, by_tile_columns;
 };
 
 struct reorder_jobs {

@@ -72,9 +72,4 @@ SHOAL_FUNCTION void reorder_write(reorder_chunk<size, count> *place, const reord
     *place = blended;
 }
 
-SHOAL_FUNCTION unsigned reorder_divide(unsigned value, const reorder_divisor divisor)
-{
-    return (unsigned)((unsigned long long)value * divisor.multiplier >> divisor.shift);
-}
-
 #endif

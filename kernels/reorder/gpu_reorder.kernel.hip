@@ -12,7 +12,7 @@ SHOAL_FUNCTION reorder_offsets reorder_locate(const reorder_arguments &arguments
 #pragma unroll 1
     for (int i = 0; i < arguments.rank; i++) {
         const reorder_axis &axis = arguments.axes[i];
-        const long long rest = item >> 31 ? item / axis.length : reorder_divide((unsigned)item, axis.divisor);
+        const long long rest = item >> 31 ? item / axis.length : quotient_of((unsigned)item, axis.divisor);
         offsets.x += (item - rest * axis.length) * axis.strides[0];
         offsets.y += (item - rest * axis.length) * axis.strides[1];
         item = rest;

@@ -49,8 +49,8 @@ struct reorder_tile {
     __device__ reorder_tile(const reorder_job &job, unsigned block, void *x, void *y, char *image)
         : job(job), image(image)
     {
-        const unsigned band = reorder_divide(block, job.by_tiles_across);
-        unsigned batch = reorder_divide(band, job.by_tiles_down);
+        const unsigned band = quotient_of(block, job.by_tiles_across);
+        unsigned batch = quotient_of(band, job.by_tiles_down);
         const unsigned column = (block - band * job.tiles_across) * job.tile_columns;
         const unsigned row = (band - batch * job.tiles_down) * job.tile_rows;
         const unsigned across = job.columns - column < job.tile_columns ? job.columns - column : job.tile_columns;
@@ -59,7 +59,7 @@ struct reorder_tile {
         long long in_columns = (unsigned long long)column * job.column_stride + row;
 #pragma unroll 1
         for (int i = 0; i < job.batch_rank; i++) {
-            const unsigned rest = reorder_divide(batch, job.batches[i].divisor);
+            const unsigned rest = quotient_of(batch, job.batches[i].divisor);
             const unsigned index = batch - rest * (unsigned)job.batches[i].length;
             in_rows += index * job.batches[i].strides[job.imaged];
             in_columns += index * job.batches[i].strides[1 - job.imaged];
@@ -77,10 +77,10 @@ struct reorder_tile {
         const unsigned item = threadIdx.x + turn * blockDim.x;
         unsigned run, along;
         if (in_rows) {
-            run = reorder_divide(item, job.by_row_chunks);
+            run = quotient_of(item, job.by_row_chunks);
             along = item - run * job.row_chunks;
         } else {
-            const unsigned piece = reorder_divide(item / REORDER_PIECE_CHUNKS, job.by_tile_columns);
+            const unsigned piece = quotient_of(item / REORDER_PIECE_CHUNKS, job.by_tile_columns);
             run = item / REORDER_PIECE_CHUNKS - piece * job.tile_columns;
             along = piece * REORDER_PIECE_CHUNKS + item % REORDER_PIECE_CHUNKS;
         }

@@ -18,19 +18,9 @@ bool shape_transpose(const struct shoal_reorder *reorder, struct shoal_reorder *
     return true;
 }
 
-struct reorder_divisor shape_divisor(int64_t value)
-{
-    if (value > INT32_MAX)
-        return (struct reorder_divisor){0, 0};
-    unsigned shift = 31;
-    while ((int64_t)1 << (shift - 31) < value)
-        shift++;
-    return (struct reorder_divisor){(unsigned)shape_parts((int64_t)1 << shift, value), shift};
-}
-
 struct reorder_axis shape_axis(const struct shoal_reorder_axis *axis)
 {
-    return (struct reorder_axis){axis->length, {axis->strides[0], axis->strides[1]}, shape_divisor(axis->length)};
+    return (struct reorder_axis){axis->length, {axis->strides[0], axis->strides[1]}, divisor_of(axis->length)};
 }
 
 struct reorder_arguments shape_arguments(const struct shoal_reorder *reorder)

@@ -10,7 +10,6 @@
  * those are two axes, each with stride 1 there. */
 bool shape_transpose(const struct shoal_reorder *reorder, struct shoal_reorder *matrices, struct shoal_error *reason);
 
-struct reorder_divisor shape_divisor(int64_t value);
 struct reorder_axis shape_axis(const struct shoal_reorder_axis *axis);
 
 /* With the axes as they are. */

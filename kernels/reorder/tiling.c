@@ -144,10 +144,10 @@ bool tiling_choose(const struct shoal_reorder *matrices, const struct shoal_targ
     for (int i = 0; i < job->batch_rank; i++)
         job->batches[i] = shape_axis(&matrices->axes[2 + i]);
     job->blocks = (unsigned)blocks;
-    job->by_tiles_down = shape_divisor(job->tiles_down);
-    job->by_tiles_across = shape_divisor(job->tiles_across);
-    job->by_row_chunks = shape_divisor(job->row_chunks);
-    job->by_tile_columns = shape_divisor(job->tile_columns);
+    job->by_tiles_down = divisor_of(job->tiles_down);
+    job->by_tiles_across = divisor_of(job->tiles_across);
+    job->by_row_chunks = divisor_of(job->row_chunks);
+    job->by_tile_columns = divisor_of(job->tile_columns);
     choose_swizzle(job);
     return blocks <= MAX_BLOCKS;
 }

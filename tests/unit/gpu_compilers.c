@@ -136,7 +136,7 @@ static void examine(struct survey *survey, const char *name, const struct shoal_
 
 static void examine_config(struct survey *survey, const struct shoal_solver *solver,
                            const struct shoal_operator *operation, const void *problem,
-                           const struct shoal_config *config, bool may_spill)
+                           const struct shoal_config *config)
 {
     char key[SHOAL_KEY_SIZE];
     char values[CONFIG_TEXT_SIZE];
@@ -145,7 +145,7 @@ static void examine_config(struct survey *survey, const struct shoal_solver *sol
     config_write(solver, config, values);
     solver->plan(problem, &survey->target, config, &plan);
     g_autofree char *name = g_strjoin(" ", key, solver->name, values, NULL);
-    examine(survey, name, &plan, may_spill);
+    examine(survey, name, &plan, false);
 }
 
 /* The defaults for the first problems that the solver takes. Each target begins at another, so between them they have
@@ -169,17 +169,17 @@ static void examine_solver(struct survey *survey, const struct shoal_solver *sol
         if (solver->applies(problem, &survey->target, &error))
             ASSERT_SUCCEEDS(space_list(solver, problem, &survey->target, &space, &error));
         if (space.count > 0) {
-            examine_config(survey, solver, operation, problem, &space.configs[space.default_index], false);
+            examine_config(survey, solver, operation, problem, &space.configs[space.default_index]);
             defaults--;
         }
         for (; !conv && space.count > 0 && samples > 0; samples--)
-            examine_config(survey, solver, operation, problem, &space.configs[g_rand_int(random) % space.count], true);
+            examine_config(survey, solver, operation, problem, &space.configs[g_rand_int(random) % space.count]);
         space_clear(&space);
     }
     struct random_case drawn = {solver, &survey->target, .limits = &(struct limits){6e10, 100000000, 64, 128, 640}};
     for (int i = 0; conv && i < samples; i++) {
         ck_assert_msg(case_draw(&drawn, random, first + i), "no problem reaches %s", solver->name);
-        examine_config(survey, solver, operation, &drawn.conv, &drawn.config, !strstr(solver->name, "gpu_gemm"));
+        examine_config(survey, solver, operation, &drawn.conv, &drawn.config);
     }
 }
 

@@ -3,7 +3,6 @@
 #include "core/reorder_key.h"
 #include "core/target.h"
 #include "core/type.h"
-#include "kernels/device/compiler.h"
 #include "kernels/plan.h"
 #include "kernels/reorder/gpu_reorder.h"
 #include "kernels/reorder/gpu_transpose.h"
@@ -269,37 +268,6 @@ START_TEST(shapes_change_no_code_of_the_tiled_solver)
 }
 END_TEST
 
-START_TEST(the_vendors_compilers_take_the_kernels)
-{
-    static const char *const targets[] = {"gfx90a68", "gfx1030_36", "sm90_132"};
-    static const char *const keys[] = {"99x99-NC-CN-FP16_a2_b3", "99x99-NC-CN-FP64_a2", "99x99-NC-CN-INT8"};
-    struct shoal_error error;
-    struct shoal_target target;
-    struct shoal_reorder reorder = reorder_of(keys[_i]);
-    char name[COMPILER_NAME_SIZE];
-    ASSERT_SUCCEEDS(target_read(targets[_i], &target, &error));
-    if (!compiler_name(target.kind, name, &error)) {
-        printf("skipped %s: %s\n", target.name, error.text);
-        return;
-    }
-    struct shoal_plan plans[3] = {{0}};
-    struct shoal_config config;
-    for (int i = 0; i < 2; i++) {
-        const struct shoal_solver *solver = i == 0 ? &gpu_transpose_solver : &gpu_reorder_solver;
-        solver->guess(&reorder, &target, &config);
-        solver->plan(&reorder, &target, &config, &plans[i]);
-    }
-    reorder_operator.reference(&reorder, &target, &plans[2]);
-    for (int i = 0; i < COUNT(plans); i++) {
-        struct code code;
-        g_autofree char *text = plan_text(&plans[i], &target, &error);
-        ASSERT_SUCCEEDS(text && compiler_compile(&target, text, &code, &error));
-        free(code.bytes);
-        plan_clear(&plans[i]);
-    }
-}
-END_TEST
-
 void add_reorder(TCase *tests)
 {
     tcase_add_test(tests, a_problem_has_one_key);
@@ -308,5 +276,4 @@ void add_reorder(TCase *tests)
     tcase_add_test(tests, worked_examples_and_every_order_of_rank_4_are_right);
     tcase_add_test(tests, random_problems_and_configs_match_the_reference);
     tcase_add_test(tests, shapes_change_no_code_of_the_tiled_solver);
-    tcase_add_loop_test(tests, the_vendors_compilers_take_the_kernels, 0, 3);
 }

@@ -1,0 +1,41 @@
+/* Division by a number that the host knows, as a multiplication. This is both C and HIP. */
+#ifndef KERNELS_DIVISOR_H
+#define KERNELS_DIVISOR_H
+
+/* For 0 <= n < 2^31: n / value = (high word of n * multiplier + n) >> shift. */
+struct divisor {
+    unsigned value, multiplier, shift;
+};
+
+#if defined(SHOAL_DEVICE_HIP) || defined(SHOAL_DEVICE_CUDA)
+
+SHOAL_FUNCTION unsigned quotient_of(unsigned number, const divisor &by)
+{
+    return (__umulhi(number, by.multiplier) + number) >> by.shift;
+}
+
+/* Takes the lowest digit off a number in mixed radix. */
+SHOAL_FUNCTION unsigned take_digit(unsigned &number, const divisor &radix)
+{
+    const unsigned quotient = quotient_of(number, radix);
+    const unsigned digit = number - quotient * radix.value;
+    number = quotient;
+    return digit;
+}
+
+#elif !defined(SHOAL_DEVICE_CPU)
+
+/* From 2^31 on, every quotient is 0. */
+static inline struct divisor divisor_of(long long value)
+{
+    if (value >= 1LL << 31)
+        return (struct divisor){0, 0, 31};
+    unsigned shift = 0;
+    while (1LL << shift < value)
+        shift++;
+    unsigned long long excess = (unsigned long long)((1LL << shift) - value);
+    return (struct divisor){(unsigned)value, (unsigned)((excess << 32) / (unsigned long long)value + 1), shift};
+}
+
+#endif
+#endif
