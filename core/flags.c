@@ -42,7 +42,7 @@ bool flag_bytes(const char *name, const char *text, int64_t *value, struct shoal
         return true;
     char *unit = NULL;
     double amount = g_ascii_strtod(text, &unit);
-    if (!g_regex_match_simple("^\\d+(\\.\\d+)?([KMGT](i?B?)|B)?\\z", text, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+    if (!g_regex_match_simple("^\\d+((\\.\\d+)?[KMGT]i?B?|B)?\\z", text, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
         amount > 1e15)
         return shoal_fail(error, "%s takes a size such as 500M or 2G, not \"%s\"", name, text);
     const char *power = *unit ? strchr(units, g_ascii_toupper(*unit)) : NULL;

@@ -106,7 +106,7 @@ bool summary_print_unsolved(struct store *store, const cJSON *status, struct sho
     print_line("Without a result (shoal show %s KEY gives each solver's reason):", quoted);
     double more = json_number(counts, "unsupported") + json_number(counts, "failed") - cJSON_GetArraySize(jobs);
     for (const cJSON *job = jobs->child; job; job = job->next)
-        print_line("  %s on %s is %s: %.300s", json_text(job, "key"), json_text(job, "target"), json_text(job, "state"),
+        print_line("  %s on %s, %s: %.300s", json_text(job, "key"), json_text(job, "target"), json_text(job, "state"),
                    json_text(job, "message"));
     if (more > 0)
         print_line("  and %.0f more", more);

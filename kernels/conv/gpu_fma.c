@@ -33,6 +33,7 @@ const struct shoal_parameter gpu_fma_parameters[GPU_FMA_PARAMETER_COUNT] = {
 enum {
     RUN = 4,
     LEAST_SPLIT_DEPTH = 64,
+    MOST_LAUNCHES = 8192,
     MOST_EXTENT = INT32_MAX - (1 << 24), /* leaves room for the tiles and splits past the end */
 };
 
@@ -41,8 +42,9 @@ struct shape {
     enum shoal_type type;
     int rank, walk_a, walk_b, store_runs;
     bool weights, has_taps, channels_inner, padded, wide, single_view, direct;
-    int64_t m, n, k; /* the largest over the views */
+    int64_t m, n, k; /* the largest over the views, for one slice */
     int groups;
+    int slice_images, slices; /* of the batch, where one launch cannot take it all */
 };
 
 /* What follows from a shape and a config. */
@@ -105,9 +107,24 @@ static void choose_walks(const struct conv_view *view, struct shape *shape)
     shape->store_runs = m_runs ? RUNS_ALONG_M : n_runs ? RUNS_ALONG_N : RUNS_NOWHERE;
 }
 
+/* The kernel counts pixels in 31 bits, and HIP a grid's threads in 32. A thread has 16 sums or more, of which the tiles
+ * past the end may leave half unused. */
+static int images_in_slice(const struct shoal_conv *conv, const struct shoal_target *target)
+{
+    struct conv_view view = view_at(conv, 0);
+    double most_pixels = MOST_EXTENT - 1;
+    double sums = (double)view.groups * (double)divide_up(view.columns, 16) * 16;
+    if (target->kind == SHOAL_HIP && conv->direction != SHOAL_BACKWARD_WEIGHTS && 0x1p35 / sums < most_pixels)
+        most_pixels = 0x1p35 / sums;
+    double images = most_pixels * view.batch / (double)view_pixels(&view);
+    return images >= view.batch ? view.batch : images < 1 ? 1 : (int)images;
+}
+
 static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_target *target)
 {
-    struct view_sizes sizes = view_largest_sizes(conv);
+    struct shoal_conv slice = *conv;
+    slice.batch = images_in_slice(conv, target);
+    struct view_sizes sizes = view_largest_sizes(&slice);
     struct conv_view first = view_of(conv, 0);
     struct shape shape = {.type = conv->tensors[SHOAL_CONV_X].type,
                           .rank = is_flat(conv) ? 1 : conv->rank,
@@ -118,7 +135,9 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
                           .m = sizes.columns,
                           .n = sizes.across,
                           .k = sizes.depth,
-                          .groups = conv->groups};
+                          .groups = conv->groups,
+                          .slice_images = slice.batch,
+                          .slices = (int)divide_up(conv->batch, slice.batch)};
     shape.channels_inner = shape.has_taps && !view_has_layout(conv, SHOAL_CONV_W, CHANNELS_FIRST);
     shape.direct = shape.type == SHOAL_FP32 && target->kind == SHOAL_CUDA &&
                    strtol(target->architecture + strlen("sm_"), NULL, 10) >= 80;
@@ -134,9 +153,14 @@ static bool applies(const void *problem, const struct shoal_target *target, stru
         return shoal_fail(reason, "it runs on GPUs only");
     if (!view_applies(problem, reason))
         return false;
-    struct view_sizes sizes = view_largest_sizes(problem);
-    return (sizes.across < MOST_EXTENT && sizes.depth < MOST_EXTENT) ||
-           shoal_fail(reason, "it takes fewer than 2^31 pixels in a batch, and elements in a patch");
+    struct shoal_conv image = *(const struct shoal_conv *)problem;
+    int64_t slices = divide_up(image.batch, images_in_slice(&image, target));
+    image.batch = 1;
+    struct view_sizes sizes = view_largest_sizes(&image);
+    if (sizes.across >= MOST_EXTENT || sizes.depth >= MOST_EXTENT)
+        return shoal_fail(reason, "it takes fewer than 2^31 pixels in an image, and elements in a patch");
+    return slices * view_count(&image) <= MOST_LAUNCHES ||
+           shoal_fail(reason, "it would need more than %d launches", MOST_LAUNCHES);
 }
 
 /* Registers for a loader's sites and for what it holds, as gpu_fma_operands.hip shares out the tile. */
@@ -170,17 +194,19 @@ static struct layout layout_of(const struct shape *shape, const struct shoal_tar
     int64_t wanted = (int64_t)values[SPLIT] * layout.residents * target->compute_units / layout.tiles;
     int64_t most = shape->single_view ? shape->k / LEAST_SPLIT_DEPTH : 1;
     wanted = wanted < most ? wanted : most;
+    /* Slices that share an output are further splits, and the kernel leaves partial sums only if it has several. */
+    if (shape->slices > 1)
+        wanted = !shape->weights ? 1 : wanted > 2 ? wanted : 2;
     layout.split_depth = divide_up(steps, wanted > 1 ? wanted : 1) * values[TILE_K];
     layout.splits = divide_up(steps * values[TILE_K], layout.split_depth);
     return layout;
 }
 
-/* Whole teams share the tile, and a block fits the device. */
+/* Whether a block of whole teams, and the grid, fit the device. */
 static bool fits(const struct shape *shape, const struct shoal_target *target, const int *values, struct layout *layout)
 {
     int threads = values[TILE_M] / values[THREAD_M] * (values[TILE_N] / values[THREAD_N]);
-    if (values[TILE_M] % (4 * values[THREAD_M]) != 0 || values[TILE_N] % (8 * values[THREAD_N]) != 0 || threads > 256 ||
-        threads < (values[TILE_N] == 32 && values[TILE_M] <= 32 ? 32 : 64) ||
+    if (threads > 256 || threads < (values[TILE_N] == 32 && values[TILE_M] <= 32 ? 32 : 64) ||
         (target->kind == SHOAL_HIP && threads % 64 != 0 && threads > 32))
         return false;
     *layout = layout_of(shape, target, values);
@@ -232,6 +258,8 @@ static double best_estimate(const struct shape *shape, const struct shoal_target
 static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
 {
     const int *values = config->values;
+    if (values[TILE_M] % (4 * values[THREAD_M]) != 0 || values[TILE_N] % (8 * values[THREAD_N]) != 0)
+        return false;
     struct shape shape = shape_of(problem, target);
     struct layout layout;
     struct shoal_config best;
@@ -293,6 +321,14 @@ static struct gpu_fma_arguments arguments_of(const struct conv_view *view, bool 
     return arguments;
 }
 
+static void narrow_to_slice(struct conv_view *view, int slice, int images)
+{
+    int first = slice * images;
+    view->batch = view->batch - first < images ? view->batch - first : images;
+    view->source.start += first * view->source.outer;
+    view->result.start += first * view->result.outer;
+}
+
 static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
                  struct shoal_plan *plan)
 {
@@ -302,16 +338,20 @@ static void plan(const void *problem, const struct shoal_target *target, const s
     struct layout layout = layout_of(&shape, target, values);
     struct shoal_place output = place_of_tensor(view_output(conv));
     struct partial_sums sums =
-        passes_reserve(plan, conv_elements(conv, view_output(conv)), values[ATOMIC] ? 1 : (int)layout.splits);
+        passes_reserve(plan, conv_elements(conv, view_output(conv)),
+                       values[ATOMIC] ? 1 : (int)layout.splits * (shape.weights ? shape.slices : 1));
     /* A bound on the registers pays only where their number is known well. */
     define(conv, &shape, values, shape.direct ? layout.residents : 1, layout.stages, plan);
     plan->nondeterministic = values[ATOMIC];
     if (values[ATOMIC] || view_leaves_gaps(conv))
         passes_clear(plan, sums.elements, output);
-    for (int i = 0; i < view_count(conv); i++) {
-        struct conv_view view = view_of(conv, i);
+    for (int i = 0; i < view_count(conv) * shape.slices; i++) {
+        struct conv_view view = view_of(conv, i / shape.slices);
         if (view_patch(&view) == 0)
             continue;
+        narrow_to_slice(&view, i % shape.slices, shape.slice_images);
+        if (shape.weights && !values[ATOMIC])
+            view.filter.start += i * layout.splits * sums.pitch;
         struct gpu_fma_arguments arguments = arguments_of(&view, shape.weights, values);
         arguments.splits = divisor_of(layout.splits);
         arguments.split_depth = (int)layout.split_depth;

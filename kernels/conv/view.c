@@ -131,7 +131,7 @@ static void narrow_to_phase(const struct shoal_conv *conv, int axis, int phase, 
     int spacing = stride / divisor;
     int first = 0;
     while (first < conv->filter[axis] && (reach - first * dilation) % stride != 0)
-        first++;
+        first = reach % divisor == 0 ? first + 1 : conv->filter[axis];
 
     view->size[axis] = (int)divide_up(conv->x_size[axis] - phase, stride);
     view->source_size[axis] = conv->y_size[axis];
@@ -181,44 +181,52 @@ int64_t view_patch(const struct conv_view *view)
     return (int64_t)view->channels * view->taps[0] * view->taps[1] * view->taps[2];
 }
 
-bool view_reads_padding(const struct shoal_conv *conv)
+/* What holds over all views. Their axes vary independently, so this walks the phases of each axis and not their
+ * combinations. */
+struct survey {
+    struct conv_view largest; /* with the most pixels and taps along each axis */
+    bool reads_padding, leaves_gaps;
+};
+
+static struct survey survey_of(const struct shoal_conv *conv)
 {
-    for (int i = 0; i < view_count(conv); i++) {
-        struct conv_view view = view_at(conv, i);
-        for (int axis = 0; view_patch(&view) > 0 && axis < 3; axis++) {
+    const struct conv_view forward = view_forward(conv);
+    struct survey survey = {.largest = view_at(conv, 0)};
+    for (int axis = 0; axis < 3; axis++) {
+        for (int phase = 0; phase < phases(conv, axis); phase++) {
+            struct conv_view view = forward;
+            if (conv->direction == SHOAL_BACKWARD_DATA)
+                narrow_to_phase(conv, axis, phase, &view);
             int span = (view.taps[axis] - 1) * view.dilation[axis];
             int last = (view.size[axis] - 1) * view.stride[axis];
-            if (view.origin[axis] + (span < 0 ? span : 0) < 0 ||
-                view.origin[axis] + last + (span > 0 ? span : 0) >= view.source_size[axis])
-                return true;
+            if (view.taps[axis] > survey.largest.taps[axis])
+                survey.largest.taps[axis] = view.taps[axis];
+            if (view.taps[axis] == 0)
+                survey.leaves_gaps = true;
+            else if (view.origin[axis] + (span < 0 ? span : 0) < 0 ||
+                     view.origin[axis] + last + (span > 0 ? span : 0) >= view.source_size[axis])
+                survey.reads_padding = true;
         }
     }
-    return false;
+    return survey;
+}
+
+bool view_reads_padding(const struct shoal_conv *conv)
+{
+    return survey_of(conv).reads_padding;
 }
 
 bool view_leaves_gaps(const struct shoal_conv *conv)
 {
-    for (int i = 0; i < view_count(conv); i++) {
-        struct conv_view view = view_at(conv, i);
-        if (view_patch(&view) == 0)
-            return true;
-    }
-    return false;
+    return survey_of(conv).leaves_gaps;
 }
 
 struct view_sizes view_largest_sizes(const struct shoal_conv *conv)
 {
-    bool weights = conv->direction == SHOAL_BACKWARD_WEIGHTS;
-    struct view_sizes sizes = {1, 1, 0};
-    for (int i = 0; i < view_count(conv); i++) {
-        struct conv_view view = view_at(conv, i);
-        int64_t across = weights ? view_patch(&view) : view_pixels(&view);
-        int64_t depth = weights ? view_pixels(&view) : view_patch(&view);
-        sizes.columns = view.columns;
-        sizes.across = across > sizes.across ? across : sizes.across;
-        sizes.depth = depth > sizes.depth ? depth : sizes.depth;
-    }
-    return sizes;
+    struct conv_view view = survey_of(conv).largest;
+    if (conv->direction == SHOAL_BACKWARD_WEIGHTS)
+        return (struct view_sizes){view.columns, view_patch(&view), view_pixels(&view)};
+    return (struct view_sizes){view.columns, view_pixels(&view), view_patch(&view)};
 }
 
 int view_output(const struct shoal_conv *conv)

@@ -157,7 +157,7 @@ def test_sizes_are_read_as_typed_and_a_name_keeps_its_constraints(shoal, url):
         shoal.submit([SMALL], text, "--max-workspace", text)
         assert shoal.json("status", text)["max_workspace"] == size
     assert caller.claim()["max_workspace"] == "0"
-    for text in "-1", "", "64X", "lots":
+    for text in "-1", "", "64X", "lots", "0.5":
         assert "--max-workspace takes a size" in shoal.submit([SMALL], "c", f"--max-workspace={text}", status=2).stderr
     assert "already" in shoal.submit([SMALL], "4096", "--max-workspace", "4K").stdout
     for other in [], ["--max-workspace", "8K"], ["--max-workspace", "4K", "--deterministic"]:
