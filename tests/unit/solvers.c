@@ -89,7 +89,7 @@ END_TEST
 static void assert_encodable(const struct shoal_tensor_map *map)
 {
     int corner = map->rank == 4 ? 128 : 16;
-    ck_assert_uint_le(map->box[0] * 2, (unsigned)map->swizzle_bytes);
+    ck_assert_uint_le(map->box[0], (unsigned)map->swizzle_bytes / 2);
     ck_assert_uint_le(map->pixels, 1024);
     for (int axis = 0; axis < map->rank; axis++) {
         ck_assert(map->sizes[axis] > 0 && map->sizes[axis] <= UINT32_MAX);
