@@ -3,6 +3,9 @@
 void json_start(void)
 {
     cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = g_malloc, .free_fn = g_free});
+    /* GLib makes its C locale for the first number that it reads. A thread that waits for another to do so gets an
+     * errno, and g_ascii_string_to_unsigned then refuses a good number. */
+    g_ascii_strtoull("0", NULL, 10);
 }
 
 cJSON *json_parse(const char *text, size_t size, struct shoal_error *error)

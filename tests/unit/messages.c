@@ -1,6 +1,9 @@
 #include "core/message.h"
 #include "tests/unit/suites.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #define AGENT "'protocol': 3, 'agent': '0b9f6c52-8e0f-4a55-9d3c-2f6f3b7a1c11'"
 #define REPORT "{" AGENT ", 'type': 'report', 'job': '1', "
 
@@ -59,8 +62,32 @@ START_TEST(replies_are_checked_too)
 }
 END_TEST
 
+static void *read_number_together(void *arrived)
+{
+    for (g_atomic_int_inc((int *)arrived); g_atomic_int_get((int *)arrived) < 2;)
+        continue;
+    return g_ascii_string_to_unsigned("12", 10, 0, G_MAXINT64, NULL, NULL) ? arrived : NULL;
+}
+
+START_TEST(two_threads_can_read_a_programs_first_numbers)
+{
+    for (int i = 0; i < 200; i++) {
+        int arrived = 0;
+        int status = -1;
+        pid_t child = check_fork();
+        if (child == 0) {
+            GThread *other = g_thread_new(NULL, read_number_together, &arrived);
+            _exit(read_number_together(&arrived) && g_thread_join(other) ? 0 : 1);
+        }
+        ck_assert(child > 0 && waitpid(child, &status, 0) == child);
+        ck_assert_int_eq(status, 0);
+    }
+}
+END_TEST
+
 void add_messages(TCase *tests)
 {
+    tcase_add_test(tests, two_threads_can_read_a_programs_first_numbers);
     tcase_add_test(tests, well_formed_requests_are_read);
     tcase_add_test(tests, malformed_requests_name_their_fault);
     tcase_add_test(tests, replies_are_checked_too);
