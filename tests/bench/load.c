@@ -47,8 +47,9 @@ static void check(int status, const char *what)
 
 static void ask(struct agent *agent, enum message_type type, const char *name, const char *fields, const char *tail)
 {
-    g_autofree char *text = g_strconcat("{\"protocol\":2,\"type\":\"", name, "\",\"agent\":\"", agent->id,
-                                        "\",\"access_token\":\"", agent->fleet->token, "\"", fields, tail, "}", NULL);
+    g_autofree char *text =
+        g_strdup_printf("{\"protocol\":%d,\"type\":\"%s\",\"agent\":\"%s\",\"access_token\":\"%s\"%s%s}",
+                        PROTOCOL_VERSION, name, agent->id, agent->fleet->token, fields, tail);
     nng_msg *message = NULL;
     check(nng_msg_alloc(&message, 0), "allocate");
     check(nng_msg_append(message, text, strlen(text)), "allocate");

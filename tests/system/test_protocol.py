@@ -104,3 +104,9 @@ def test_users_text_stays_text(shoal, url):
     caller.finish(job)
     assert shoal.json("status", name)["name"] == name and name in shoal.run("status").stdout
     assert "\033" not in shoal.run("agents").stdout + shoal.run("show", name, SMALL).stdout
+
+
+def test_the_load_generator_speaks_the_protocol(shoal, url):
+    shoal.submit(small_keys(6), "c", "--target", "sm90_132")
+    shoal.run(url, "2", "6", program="load")
+    assert shoal.jobs()["done"] == 6
