@@ -103,3 +103,8 @@ bool target_of_cuda(int major, int minor, int compute_units, struct shoal_target
     snprintf(name, sizeof name, "sm%d%d_%d", major, minor, compute_units);
     return target_read(name, target, error);
 }
+
+int target_capability(const struct shoal_target *target)
+{
+    return target->kind == SHOAL_CUDA ? (int)strtol(target->architecture + strlen("sm_"), NULL, 10) : 0;
+}

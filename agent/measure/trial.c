@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* A sample is as many runs, one after another with a warm cache, as last this long. On a GPU it is no more than ten,
- * since a longer burst lowers the clock. */
+ * as in the graph that times cuDNN. */
 static const double sample_ms = 1;
 static const double most_cpu_repeats = 500;
 static const double most_gpu_repeats = 10;

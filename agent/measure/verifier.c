@@ -9,11 +9,6 @@
 
 extern const char check_source[];
 
-/* Its place among the findings' buffers. */
-enum {
-    WORKSPACE = SHOAL_MAX_TENSORS
-};
-
 struct verifier {
     struct device *device;
     struct module *checks;
@@ -220,7 +215,7 @@ static void plan_checks(const struct verifier *verifier, enum input_set set, con
         if (!is_output)
             plan_input(verifier, set, i, &findings->changed[i], plan);
     }
-    guarded_plan_check(workspace, &findings->damaged[WORKSPACE], plan);
+    guarded_plan_check(workspace, &findings->damaged[SHOAL_WORKSPACE], plan);
 
     struct check_output output = output_of(verifier, set);
     tolerance_choose(signature, algorithm_error, &output);
@@ -230,8 +225,8 @@ static void plan_checks(const struct verifier *verifier, enum input_set set, con
 
 static bool stayed_inside(const struct check_findings *findings, struct shoal_error *error)
 {
-    if (findings->damaged[WORKSPACE] > 0)
-        return shoal_fail(error, "it wrote %llu bytes outside its workspace", findings->damaged[WORKSPACE]);
+    if (findings->damaged[SHOAL_WORKSPACE] > 0)
+        return shoal_fail(error, "it wrote %llu bytes outside its workspace", findings->damaged[SHOAL_WORKSPACE]);
     for (int i = 0; i < SHOAL_MAX_TENSORS; i++) {
         if (findings->damaged[i] > 0)
             return shoal_fail(error, "it wrote %llu bytes outside tensor %d", findings->damaged[i], i);

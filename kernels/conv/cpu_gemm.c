@@ -59,11 +59,6 @@ static void guess(const void *problem, const struct shoal_target *target, struct
                                      [BLOCK_DEPTH] = 256}};
 }
 
-static int64_t round_up(int64_t value, int64_t multiple)
-{
-    return divide_up(value, multiple) * multiple;
-}
-
 /* Returns where the new part begins. */
 static long long reserve(struct shoal_plan *plan, int64_t count, size_t size)
 {

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/conv.h"
+#include "core/target.h"
 #include "kernels/conv/gpu_fma_arguments.h"
 #include "kernels/conv/passes.h"
 
@@ -113,7 +114,7 @@ static int images_in_slice(const struct shoal_conv *conv, const struct shoal_tar
 {
     struct conv_view view = view_at(conv, 0);
     double most_pixels = MOST_EXTENT - 1;
-    double sums = (double)view.groups * (double)divide_up(view.columns, 16) * 16;
+    double sums = (double)view.groups * (double)round_up(view.columns, 16);
     if (target->kind == SHOAL_HIP && conv->direction != SHOAL_BACKWARD_WEIGHTS && 0x1p35 / sums < most_pixels)
         most_pixels = 0x1p35 / sums;
     double images = most_pixels * view.batch / (double)view_pixels(&view);
@@ -139,8 +140,7 @@ static struct shape shape_of(const struct shoal_conv *conv, const struct shoal_t
                           .slice_images = slice.batch,
                           .slices = (int)divide_up(conv->batch, slice.batch)};
     shape.channels_inner = shape.has_taps && !view_has_layout(conv, SHOAL_CONV_W, CHANNELS_FIRST);
-    shape.direct = shape.type == SHOAL_FP32 && target->kind == SHOAL_CUDA &&
-                   strtol(target->architecture + strlen("sm_"), NULL, 10) >= 80;
+    shape.direct = shape.type == SHOAL_FP32 && target_capability(target) >= 80;
     for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
         shape.wide = shape.wide || conv_elements(conv, tensor) > INT32_MAX;
     choose_walks(&first, &shape);
@@ -185,7 +185,7 @@ static struct layout layout_of(const struct shape *shape, const struct shoal_tar
         loader_registers(shape, values[TILE_M], shape->walk_a, false, values[TILE_K], layout.threads) +
         loader_registers(shape, values[TILE_N], shape->walk_b, shape->padded, values[TILE_K], layout.threads);
     /* A quarter of a compute unit has 512 registers for each lane. */
-    int by_registers = 512 / (int)(divide_up(layout.registers, 8) * 8) * 128 / layout.threads;
+    int by_registers = 512 / (int)round_up(layout.registers, 8) * 128 / layout.threads;
     int by_memory = target->shared_bytes / (layout.shared_bytes + 1024);
     layout.residents = by_registers < by_memory ? by_registers : by_memory;
 

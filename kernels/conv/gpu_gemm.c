@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/conv.h"
+#include "core/target.h"
 #include "core/type.h"
 #include "kernels/conv/gpu_gemm_arguments.h"
 #include "kernels/conv/passes.h"
@@ -47,8 +48,7 @@ static int matrix_unit(const struct shoal_target *target, enum shoal_type type)
     static const char *const with_mfma[] = {"gfx908", "gfx90a", "gfx940", "gfx941", "gfx942", "gfx950"};
     if (target->kind == SHOAL_CUDA) {
         /* NVIDIA's units have no fp32, only TF32. */
-        bool recent = strtol(target->architecture + strlen("sm_"), NULL, 10) >= 80;
-        return recent && type != SHOAL_FP32 ? MATRIX_MMA : MATRIX_NONE;
+        return target_capability(target) >= 80 && type != SHOAL_FP32 ? MATRIX_MMA : MATRIX_NONE;
     }
     /* The first of them lacks the bf16 instruction. */
     for (int i = type == SHOAL_BF16 ? 1 : 0; i < COUNT(with_mfma); i++)

@@ -19,7 +19,7 @@ static const double algorithm_error = 0x1p-11;
 
 static int64_t tile_count(const struct conv_view *view)
 {
-    return divide_up(view->batch * divide_up(view->size[1], TILE) * divide_up(view->size[2], TILE), 4) * 4;
+    return round_up(view->batch * divide_up(view->size[1], TILE) * divide_up(view->size[2], TILE), 4);
 }
 
 static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)

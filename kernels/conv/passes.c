@@ -11,7 +11,7 @@ enum {
 
 struct partial_sums passes_reserve(struct shoal_plan *plan, int64_t elements, int splits)
 {
-    struct partial_sums sums = {.elements = elements, .pitch = divide_up(elements, RUN) * RUN, .splits = splits};
+    struct partial_sums sums = {.elements = elements, .pitch = round_up(elements, RUN), .splits = splits};
     if (splits > 1)
         sums.place = shoal_plan_reserve(plan, (size_t)(sums.pitch * splits) * sizeof(float));
     return sums;

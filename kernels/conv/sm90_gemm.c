@@ -160,30 +160,30 @@ static bool applies(const void *problem, const struct shoal_target *target, stru
             shoal_fail(reason, "it takes groups whose input channels are a multiple of 32"));
 }
 
-static struct sm90_product product_of(const void *problem)
+struct sm90_product sm90_gemm_product_of(const struct shoal_conv *conv)
 {
     struct sm90_product product;
     struct shoal_error unused;
-    sm90_gemm_product(problem, &product, &unused);
+    sm90_gemm_product(conv, &product, &unused);
     return product;
 }
 
 static bool valid(const void *problem, const struct shoal_target *target, const struct shoal_config *config)
 {
-    struct sm90_product product = product_of(problem);
+    struct sm90_product product = sm90_gemm_product_of(problem);
     return sm90_valid(&product, target, config);
 }
 
 static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
 {
-    struct sm90_product product = product_of(problem);
+    struct sm90_product product = sm90_gemm_product_of(problem);
     sm90_guess(&product, target, config);
 }
 
 static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
                  struct shoal_plan *plan)
 {
-    struct sm90_product product = product_of(problem);
+    struct sm90_product product = sm90_gemm_product_of(problem);
     plan->source = sm90_gemm_source;
     sm90_gemm_plan(&product, target, config, plan);
 }

@@ -7,6 +7,9 @@
 /* Takes all three tensors to be channels-last. Fails for a geometry that the copy engine cannot gather. */
 bool sm90_gemm_product(const struct shoal_conv *conv, struct sm90_product *product, struct shoal_error *reason);
 
+/* The same for a geometry that is known to pass. */
+struct sm90_product sm90_gemm_product_of(const struct shoal_conv *conv);
+
 void sm90_gemm_plan(const struct sm90_product *product, const struct shoal_target *target,
                     const struct shoal_config *config, struct shoal_plan *plan);
 

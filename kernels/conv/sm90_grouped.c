@@ -64,9 +64,7 @@ static void plan(const void *problem, const struct shoal_target *target, const s
 {
     const struct shoal_conv *conv = problem;
     struct shoal_conv merged = merged_of(conv);
-    struct sm90_product product;
-    struct shoal_error unused;
-    sm90_gemm_product(&merged, &product, &unused);
+    struct sm90_product product = sm90_gemm_product_of(&merged);
     int channels = conv->x_channels / conv->groups;
     int taps = conv->filter[0] * conv->filter[1] * conv->filter[2];
     bool last = view_has_layout(conv, SHOAL_CONV_W, CHANNELS_LAST);

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/conv.h"
+#include "core/target.h"
 #include "kernels/conv/passes.h"
 #include "kernels/conv/view.h"
 
@@ -45,7 +46,7 @@ struct layout {
 bool sm90_applies(const struct shoal_conv *conv, const struct shoal_target *target, struct shoal_error *reason)
 {
     enum shoal_type type = conv->tensors[SHOAL_CONV_X].type;
-    if (strcmp(target->architecture, "sm_90a") != 0)
+    if (target_capability(target) != 90)
         return shoal_fail(reason, "it runs on sm_90 only");
     if (!view_applies(conv, reason))
         return false;

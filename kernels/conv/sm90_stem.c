@@ -23,8 +23,7 @@ struct folding {
 /* Zero taps widen the filter to whole steps of 32, since the copy engine is far slower on a step that it must pad. */
 static struct folding folding_of(const struct shoal_conv *conv)
 {
-    struct folding folding = {.slots =
-                                  (int)divide_up((int64_t)conv->stride[1] * conv->x_channels, SM90_CHUNK) * SM90_CHUNK,
+    struct folding folding = {.slots = (int)round_up((int64_t)conv->stride[1] * conv->x_channels, SM90_CHUNK),
                               .taps = (int)divide_up(conv->filter[1], conv->stride[1]),
                               .width = conv->filter[2]};
     while (folding.width * folding.slots % 32 != 0)
@@ -66,9 +65,7 @@ static struct sm90_product product_of(const struct shoal_conv *conv)
     folded.filter[1] = folding.taps;
     folded.filter[2] = folded.stride[1] = folded.stride[2] = 1;
     folded.pad[1] = folded.pad[2] = 0;
-    struct sm90_product product;
-    struct shoal_error unused;
-    sm90_gemm_product(&folded, &product, &unused);
+    struct sm90_product product = sm90_gemm_product_of(&folded);
     unsigned long long *strides = product.maps[conv->direction == SHOAL_FORWARD ? SM90_A : SM90_B].strides;
     strides[1] = 2ULL * (unsigned)(folding.slots * conv->stride[2]);
     strides[2] = 2ULL * (unsigned)folding.slots * (unsigned)folding.columns;

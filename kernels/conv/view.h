@@ -2,6 +2,7 @@
 #ifndef KERNELS_CONV_VIEW_H
 #define KERNELS_CONV_VIEW_H
 
+#include "core/round.h"
 #include "kernels/conv/geometry.h"
 #include "shoal_conv.h"
 #include "shoal_plugin.h"
@@ -64,11 +65,6 @@ static inline void define_all(struct shoal_plan *plan, const struct definition *
 {
     for (int i = 0; i < count; i++)
         shoal_plan_define(plan, definitions[i].name, definitions[i].value);
-}
-
-static inline int64_t divide_up(int64_t value, int64_t divisor)
-{
-    return (value + divisor - 1) / divisor;
 }
 
 #endif

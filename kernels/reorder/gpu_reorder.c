@@ -70,7 +70,7 @@ static void launch(const struct shoal_reorder *shape, int width, const int *valu
                    struct shoal_plan *plan)
 {
     struct reorder_arguments arguments = shape_arguments(shape);
-    int64_t blocks = shape_parts(arguments.items, (int64_t)values[THREADS] * values[UNROLL]);
+    int64_t blocks = divide_up(arguments.items, (int64_t)values[THREADS] * values[UNROLL]);
     struct shoal_launch launch = {.kernel = SHAPE_KERNEL("reorder_items", type_size(shape->type)),
                                   .grid = {blocks < MAX_BLOCKS ? (unsigned)blocks : MAX_BLOCKS, 1, 1},
                                   .block = (unsigned)values[THREADS]};

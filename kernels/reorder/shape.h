@@ -2,6 +2,7 @@
 #ifndef KERNELS_REORDER_SHAPE_H
 #define KERNELS_REORDER_SHAPE_H
 
+#include "core/round.h"
 #include "kernels/reorder/arguments.h"
 #include "shoal_plugin.h"
 #include "shoal_reorder.h"
@@ -21,10 +22,5 @@ void shape_define(const struct shoal_reorder *reorder, struct shoal_plan *plan);
 /* The name of one of REORDER_EACH_SIZE's kernels. */
 #define SHAPE_KERNEL(name, size)                                                                                       \
     ((size) == 1 ? name "_1" : (size) == 2 ? name "_2" : (size) == 4 ? name "_4" : name "_8")
-
-static inline int64_t shape_parts(int64_t whole, int64_t part)
-{
-    return (whole + part - 1) / part;
-}
 
 #endif

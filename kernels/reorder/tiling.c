@@ -22,11 +22,6 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-static int64_t round_up(int64_t value, int64_t unit)
-{
-    return shape_parts(value, unit) * unit;
-}
-
 static int64_t slack(const struct shoal_reorder *matrices, int tensor, int64_t stride, int64_t width)
 {
     int64_t bits = stride | width;
@@ -56,7 +51,7 @@ static struct matrix matrix_of(const struct shoal_reorder *matrices, struct tili
 
 static int64_t pieces_for(const struct matrix *matrix, int64_t rows)
 {
-    return shape_parts(rows + matrix->column_slack, REORDER_PIECE_CHUNKS * matrix->width);
+    return divide_up(rows + matrix->column_slack, REORDER_PIECE_CHUNKS * matrix->width);
 }
 
 /* The rows of equal tiles whose columns take no more than so many pieces. */
@@ -66,7 +61,7 @@ static int64_t rows_for(const struct matrix *matrix, int64_t pieces)
         return matrix->rows;
     int64_t piece = REORDER_PIECE_CHUNKS * matrix->width;
     int64_t spare = round_up(matrix->column_slack, matrix->width);
-    int64_t even = shape_parts(matrix->rows, shape_parts(matrix->rows, pieces * piece - spare));
+    int64_t even = divide_up(matrix->rows, divide_up(matrix->rows, pieces * piece - spare));
     return round_up(even + spare, piece) - spare;
 }
 
@@ -74,7 +69,7 @@ static int64_t columns_for(const struct matrix *matrix, int64_t most)
 {
     if (matrix->whole_rows || matrix->columns <= most)
         return matrix->columns;
-    int64_t even = shape_parts(matrix->columns, shape_parts(matrix->columns, most));
+    int64_t even = divide_up(matrix->columns, divide_up(matrix->columns, most));
     return least(round_up(even, matrix->width * SECTOR_BYTES / REORDER_CHUNK_BYTES), matrix->columns);
 }
 
@@ -102,16 +97,16 @@ static bool cut(const struct matrix *matrix, int64_t rows, int64_t columns, cons
                 int loads, struct tiling *tiling)
 {
     int64_t pitch = pitch_for(matrix, columns);
-    int64_t row_chunks = shape_parts((matrix->whole_rows ? rows : 1) * columns + matrix->row_slack, matrix->width);
+    int64_t row_chunks = divide_up((matrix->whole_rows ? rows : 1) * columns + matrix->row_slack, matrix->width);
     int64_t in_rows = (matrix->whole_rows ? 1 : rows) * row_chunks;
     int64_t in_columns = columns * pieces_for(matrix, rows) * REORDER_PIECE_CHUNKS;
-    int64_t threads = shape_parts(in_rows > in_columns ? in_rows : in_columns, loads);
-    int64_t image_chunks = shape_parts(matrix->row_slack + (rows - 1) * pitch + columns, matrix->width);
+    int64_t threads = divide_up(in_rows > in_columns ? in_rows : in_columns, loads);
+    int64_t image_chunks = divide_up(matrix->row_slack + (rows - 1) * pitch + columns, matrix->width);
     struct reorder_job *job = &tiling->job;
     job->tile_rows = (unsigned)rows;
     job->tile_columns = (unsigned)columns;
-    job->tiles_down = (unsigned)shape_parts(matrix->rows, rows);
-    job->tiles_across = (unsigned)shape_parts(matrix->columns, columns);
+    job->tiles_down = (unsigned)divide_up(matrix->rows, rows);
+    job->tiles_across = (unsigned)divide_up(matrix->columns, columns);
     job->row_chunks = (unsigned)row_chunks;
     job->pitch = (unsigned)pitch;
     tiling->threads = (unsigned)round_up(threads, target->kind == SHOAL_CUDA ? 32 : 64);

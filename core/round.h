@@ -1,0 +1,17 @@
+/* Rounding up, for a value that is not negative. */
+#ifndef CORE_ROUND_H
+#define CORE_ROUND_H
+
+#include <stdint.h>
+
+static inline int64_t divide_up(int64_t value, int64_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static inline int64_t round_up(int64_t value, int64_t multiple)
+{
+    return divide_up(value, multiple) * multiple;
+}
+
+#endif
