@@ -43,7 +43,8 @@ add_library(base STATIC
 
 # The rest of them, for the programs.
 add_library(common STATIC
-    core/flags.c core/folder.c core/json.c core/log.c core/message.c core/plugin.c core/retry.c core/stop.c
+    core/flags.c core/folder.c core/json.c core/likeness.c core/log.c core/message.c core/plugin.c core/retry.c
+    core/stop.c
     perfdb/csv_writer.c perfdb/shoal_writer.c)
 target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -68,7 +68,7 @@ static void recall(struct tuning *tuning, int index, GArray *first, GArray *trie
             log_info("%s: the base's winner %s is outside this job's space of %s", tuning->key,
                      json_text(fact, "config"), solver->name);
         } else if (found) {
-            g_array_append_val(tried, proposal);
+            g_array_append_vals(tried, &(struct finding){proposal, json_number(fact, "time_ms")}, 1);
             inherit(tuning, &proposal, fact);
         }
     }
@@ -77,15 +77,25 @@ static void recall(struct tuning *tuning, int index, GArray *first, GArray *trie
 struct search *history_resume(struct tuning *tuning, struct shoal_error *error)
 {
     g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(struct proposal));
-    g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(struct proposal));
+    g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(struct finding));
     for (guint i = 0; tuning->facts->child && i < tuning->solvers->len; i++)
         recall(tuning, (int)i, first, tried);
     if (tried->len > 0)
         log_info("%s: going on from %u earlier trials", tuning->key, tried->len);
-    const struct search_brief brief = {.name = json_text(tuning->job, "search"),
+    g_autofree struct table *tables = g_new(struct table, tuning->spaces->len);
+    for (guint i = 0; i < tuning->spaces->len; i++) {
+        const struct space *space = &g_array_index(tuning->spaces, struct space, i);
+        const struct shoal_solver *solver = tuning->solvers->pdata[i];
+        tables[i] =
+            (struct table){space->configs->values, SHOAL_MAX_PARAMETERS, space->count, solver->parameter_count, 0,
+                           space->default_index};
+    }
+    const struct search_brief brief = {.spaces = tables,
+                                       .space_count = (int)tuning->spaces->len,
+                                       .name = json_text(tuning->job, "search"),
                                        .budget = budget_left(tuning),
                                        .seed = g_ascii_strtoull(json_text(tuning->job, "seed"), NULL, 10),
                                        .first = first,
                                        .tried = tried};
-    return search_new(&brief, (const struct space *)(void *)tuning->spaces->data, (int)tuning->spaces->len, error);
+    return search_new(&brief, error);
 }

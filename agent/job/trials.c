@@ -78,10 +78,8 @@ void trials_run(struct tuning *tuning, struct search *search)
 {
     gint64 now = g_get_monotonic_time();
     double time_limit_s = json_number(tuning->job, "time_limit_s");
-    struct progress progress = {.total = search_total(search),
-                                .earlier_s = json_number(tuning->job, "searched_s"),
-                                .began = now,
-                                .logged = now};
+    struct progress progress = {
+        .total = search_left(search), .earlier_s = json_number(tuning->job, "searched_s"), .began = now, .logged = now};
     guint next = 0;
     for (; next < tuning->candidates->len; next++)
         note_time(&progress, tuning->candidates->pdata[next]);

@@ -5,6 +5,7 @@
 
 #include "agent/job/job.h"
 #include "agent/search/search.h"
+#include "kernels/space.h"
 
 /* A config that the search has proposed. */
 struct candidate {

@@ -18,19 +18,20 @@ struct ranked {
 /* A strategy tries a space's configs in order of their rank. */
 struct strategy {
     const char *name;
-    uint64_t (*rank)(const struct space *space, size_t index, uint64_t seed); /* NULL: only the default */
+    uint64_t (*rank)(const struct table *space, size_t index, uint64_t seed); /* NULL: only the default */
 };
 
-static uint64_t listed_rank(const struct space *space G_GNUC_UNUSED, size_t index, uint64_t seed G_GNUC_UNUSED)
+static uint64_t listed_rank(const struct table *space G_GNUC_UNUSED, size_t index, uint64_t seed G_GNUC_UNUSED)
 {
     return index;
 }
 
 /* The rank depends on the config and not on the problem. So a campaign's problems draw the same configs wherever their
  * spaces overlap, and share the compiled code. */
-static uint64_t random_rank(const struct space *space, size_t index, uint64_t seed)
+static uint64_t random_rank(const struct table *space, size_t index, uint64_t seed)
 {
-    const uint64_t words[] = {seed, hash_bytes(&space->configs[index], sizeof space->configs[index])};
+    const uint64_t words[] = {
+        seed, hash_bytes(space->values + index * space->stride, (size_t)space->parameter_count * sizeof(int))};
     uint64_t hash = hash_bytes(words, sizeof words);
     return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15U;
 }
@@ -49,7 +50,7 @@ static int compare_ranks(const void *left, const void *right)
     return a->rank != b->rank ? (a->rank > b->rank ? 1 : -1) : (a->index > b->index) - (a->index < b->index);
 }
 
-static GArray *order_space(const struct strategy *strategy, const struct space *space, uint64_t seed)
+static GArray *order_space(const struct strategy *strategy, const struct table *space, uint64_t seed)
 {
     GArray *order = g_array_new(FALSE, FALSE, sizeof(struct ranked));
     for (size_t i = 0; strategy->rank && i < space->count; i++) {
@@ -92,9 +93,10 @@ static void take_turns(struct search *search, GPtrArray *orders, size_t budget)
     }
 }
 
-struct search *search_new(const struct search_brief *brief, const struct space *spaces, int space_count,
-                          struct shoal_error *error)
+struct search *search_new(const struct search_brief *brief, struct shoal_error *error)
 {
+    const struct table *spaces = brief->spaces;
+    int space_count = brief->space_count;
     const struct strategy *strategy = NULL;
     for (int i = 0; i < COUNT(strategies); i++)
         if (g_str_equal(brief->name, strategies[i].name))
@@ -112,11 +114,12 @@ struct search *search_new(const struct search_brief *brief, const struct space *
         g_ptr_array_add(orders, order_space(strategy, &spaces[i], brief->seed));
     }
     for (guint i = 0; brief->tried && i < brief->tried->len; i++)
-        take(search, g_array_index(brief->tried, struct proposal, i));
+        take(search, g_array_index(brief->tried, struct finding, i).proposal);
     for (guint i = 0; brief->first && i < brief->first->len; i++)
         propose(search, g_array_index(brief->first, struct proposal, i));
     for (int i = 0; i < space_count; i++)
-        propose(search, (struct proposal){i, spaces[i].default_index});
+        if (spaces[i].default_index != SEARCH_NO_DEFAULT)
+            propose(search, (struct proposal){i, spaces[i].default_index});
     search->required = search->proposals->len;
     take_turns(search, orders, brief->budget > 0 ? brief->budget : SIZE_MAX);
     return search;
@@ -136,9 +139,18 @@ size_t search_required(const struct search *search)
     return search->required;
 }
 
-size_t search_total(const struct search *search)
+size_t search_left(const struct search *search)
 {
-    return search->proposals->len;
+    return search->proposals->len - search->next;
+}
+
+void search_tell(struct search *search G_GNUC_UNUSED, const struct finding *finding G_GNUC_UNUSED)
+{
+}
+
+char *search_lesson(const struct search *search G_GNUC_UNUSED, int space G_GNUC_UNUSED)
+{
+    return g_strdup("");
 }
 
 bool search_next(struct search *search, struct proposal *proposal)

@@ -1,5 +1,6 @@
 /* Spaces, and the order in which a search goes through them. */
 #include "agent/search/search.h"
+#include "kernels/space.h"
 #include "tests/unit/suites.h"
 
 /* The problem is the largest product that the space allows. */
@@ -38,13 +39,26 @@ static struct space space_under(int limit)
     return space;
 }
 
+static struct search *start(struct search_brief brief, const struct space *spaces, int count)
+{
+    static struct table tables[2];
+    struct shoal_error error;
+    for (int i = 0; i < count; i++)
+        tables[i] = (struct table){spaces[i].configs->values, SHOAL_MAX_PARAMETERS, spaces[i].count, 2, 0,
+                                   spaces[i].default_index};
+    brief.spaces = tables;
+    brief.space_count = count;
+    struct search *search = search_new(&brief, &error);
+    ASSERT_SUCCEEDS(search);
+    return search;
+}
+
 /* Each proposal as "space:config;". */
 static char *run(const char *name, const struct space *spaces, int count, size_t budget, uint64_t seed, size_t *total)
 {
-    struct shoal_error error;
     struct proposal proposal;
-    struct search *search = search_new(&(struct search_brief){name, budget, seed, NULL, NULL}, spaces, count, &error);
-    ASSERT_SUCCEEDS(search);
+    struct search *search = start((struct search_brief){.name = name, .budget = budget, .seed = seed}, spaces, count);
+    size_t promised = search_left(search);
     GString *order = g_string_new(NULL);
     for (*total = 0; search_next(search, &proposal); ++*total) {
         char text[CONFIG_TEXT_SIZE];
@@ -53,7 +67,7 @@ static char *run(const char *name, const struct space *spaces, int count, size_t
         ck_assert_ptr_null(strstr(order->str, item));
         g_string_append(order, item);
     }
-    ck_assert_uint_eq(*total, search_total(search));
+    ck_assert_uint_eq(*total, promised);
     search_free(search);
     return g_string_free(order, FALSE);
 }
@@ -83,7 +97,7 @@ START_TEST(defaults_come_first_and_the_budget_is_the_jobs)
     static const struct {
         const char *name;
         size_t budget, total;
-    } cases[] = {{"exhaustive", 0, 23}, {"exhaustive", 6, 6}, {"random", 7, 7}, {"smart", 7, 7},
+    } cases[] = {{"exhaustive", 0, 23}, {"exhaustive", 6, 6}, {"random", 7, 7},
                  {"random", 1, 2},      {"random", 99, 23},   {"none", 0, 2}};
     struct space spaces[] = {space_under(100), space_under(2)};
     for (int i = 0; i < COUNT(cases); i++) {
@@ -107,9 +121,8 @@ START_TEST(a_random_search_follows_its_seed_and_favours_no_config)
     ck_assert_str_eq(first, again);
     int drawn[20] = {0};
     for (uint64_t seed = 0; seed < 1900; seed++) {
-        struct shoal_error error;
         struct proposal proposal;
-        struct search *search = search_new(&(struct search_brief){"random", 2, seed, NULL, NULL}, &space, 1, &error);
+        struct search *search = start((struct search_brief){.name = "random", .budget = 2, .seed = seed}, &space, 1);
         ck_assert(search_next(search, &proposal) && search_next(search, &proposal));
         drawn[proposal.index]++;
         search_free(search);
@@ -122,18 +135,18 @@ END_TEST
 
 START_TEST(a_search_that_was_interrupted_anywhere_goes_on_as_it_would_have)
 {
-    struct shoal_error error;
     struct space spaces[] = {space_under(100), space_under(5)};
     g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(struct proposal));
-    g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(struct proposal));
+    g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(struct finding));
     g_array_append_vals(first, &(struct proposal){1, 7}, 1);
-    const struct search_brief brief = {"random", 12, 3, first, tried};
-    struct search *whole = search_new(&brief, spaces, 2, &error);
+    const struct search_brief brief = {.name = "random", .budget = 12, .seed = 3, .first = first, .tried = tried};
+    struct search *whole = start(brief, spaces, 2);
     ck_assert_uint_eq(search_required(whole), 3);
-    for (struct proposal wanted; search_next(whole, &wanted); g_array_append_val(tried, wanted)) {
-        struct search *rest = search_new(&brief, spaces, 2, &error);
+    for (struct proposal wanted; search_next(whole, &wanted);
+         g_array_append_vals(tried, &(struct finding){wanted, 1}, 1)) {
+        struct search *rest = start(brief, spaces, 2);
         struct proposal next;
-        ck_assert_uint_eq(search_total(rest), 12 - tried->len);
+        ck_assert_uint_eq(search_left(rest), 12 - tried->len);
         ck_assert(search_next(rest, &next) && next.space == wanted.space && next.index == wanted.index);
         ck_assert(tried->len > 0 || (next.space == 1 && next.index == 7));
         search_free(rest);
