@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/error.h"
+#include "core/likeness.h"
 #include "core/target.h"
 
 #include <math.h>
@@ -11,11 +12,14 @@ enum field_kind {
     DIGITS, /* a 64-bit integer, as text because JSON numbers lose its low bits */
     UUID,   /* in lower case */
     HASH,   /* SHA-256, in hexadecimal */
+    LESSON, /* of at most LESSON_MOST_BYTES */
     TARGET,
     TARGETS, /* one, or one of MESSAGE_TARGET_PATTERNS */
     NUMBER,  /* finite and not negative */
     FLAG,
     TEXTS,   /* an array or an object of texts */
+    HASHES,  /* an array of at most MESSAGE_MAX_STOCK_KEYS */
+    NUMBERS, /* an array of finite ones */
     OBJECT,  /* with `members` */
     OBJECTS, /* an array of those */
 };
@@ -44,18 +48,19 @@ static const struct field hello[] = {
 
 static const struct field job[] = {
     {"id", .kind = DIGITS},
-    {"token", .kind = DIGITS}, /* 0 for a builder, which holds no lease */
+    {"token", .kind = DIGITS}, /* 0 for a builder or in a preview: there is no lease */
     {"campaign", .kind = TEXT},
     {"key", .kind = TEXT},
     {"target", .kind = TARGET},
     {"solvers", .kind = TEXTS},
     {"search", .kind = TEXT},
     {"seed", .kind = DIGITS},
-    {"budget", .kind = NUMBER, .optional = true},
+    {"budget", .kind = NUMBER, .optional = true}, /* with none, a smart search stops by itself */
     {"time_limit_s", .kind = NUMBER, .optional = true},
     {"searched_s", .kind = NUMBER}, /* of that limit, under earlier leases */
     {"max_workspace", .kind = DIGITS, .optional = true},
     {"deterministic", .kind = FLAG},
+    {"cache_mode", .kind = TEXT},   /* warm or cold */
     {"history", .kind = FLAG},      /* there may be some */
     {0},
 };
@@ -97,6 +102,7 @@ static const struct field result[] = {
     {"solver", .kind = TEXT},
     {"config", .kind = TEXT},
     {"time_ms", .kind = NUMBER},
+    {"spread", .kind = NUMBER, .optional = true}, /* of the final samples, relative to the time */
     {"default_config", .kind = TEXT},
     {"default_ms", .kind = NUMBER, .optional = true}, /* absent when the default config failed */
     {"workspace", .kind = DIGITS},
@@ -106,6 +112,7 @@ static const struct field result[] = {
     {"trials", .kind = NUMBER}, /* that it was chosen from, the history's included */
     {"complete", .kind = FLAG}, /* those were the whole space */
     {"narrowed", .kind = FLAG}, /* the job's constraints kept configs out of that space */
+    {"lesson", .kind = LESSON, .optional = true}, /* for the searches of similar problems. Only agents read it */
     {0},
 };
 
@@ -127,6 +134,8 @@ static const struct field finish[] = {
     {"results", .kind = OBJECTS, .members = result},
     {"reused", .kind = OBJECTS, .optional = true, .members = reused}, /* from the history */
     {"reasons", .kind = OBJECTS, .members = reason},                  /* why each other solver has no result */
+    {"probe_ms", .kind = NUMBER, .optional = true}, /* the device's undisturbed time for the probe */
+    {"disturbed", .kind = FLAG, .optional = true},  /* the probe was still slow when the job was last measured */
     {"next", .kind = FLAG, .optional = true},                         /* it is a claim too */
     {0},
 };
@@ -142,13 +151,13 @@ static const struct field sick[] = {{"job", .kind = DIGITS}, {"token", .kind = D
 static const struct field history[] = {{"job", .kind = DIGITS}, {"skip", .kind = NUMBER}, {0}};
 
 static const struct field fact[] = {
-    {"kind", .kind = TEXT}, /* a "result" to reuse, a "winner" of the base, or a "trial"; they come in that order */
+    {"kind", .kind = TEXT}, /* in this order: a "result" to reuse, a "winner" of the base, "standing", "trial" */
     {"solver", .kind = TEXT},
     {"config", .kind = TEXT},
     {"result", .kind = DIGITS, .optional = true},
     {"trials", .kind = NUMBER, .optional = true},  /* a result's */
     {"outcome", .kind = TEXT, .optional = true},   /* a trial's */
-    {"time_ms", .kind = NUMBER, .optional = true}, /* a trial's */
+    {"time_ms", .kind = NUMBER, .optional = true}, /* a result's or a trial's */
     {0},
 };
 
@@ -182,6 +191,26 @@ static const struct field store[] = {
     {0},
 };
 
+static const struct field about_job[] = {{"job", .kind = DIGITS}, {0}};
+
+static const struct field neighbour[] = {
+    {"key", .kind = TEXT},
+    {"dimensions", .kind = NUMBERS}, /* in the order of the operator's description */
+    {"cost", .kind = NUMBER},
+    {"lessons", .kind = TEXTS}, /* solver: lesson */
+    {0},
+};
+
+static const struct field neighbours_reply[] = {
+    {"neighbours", .kind = OBJECTS, .members = neighbour}, /* nearest first */
+    {0},
+};
+
+static const struct field preview_reply[] = {{"job", .kind = OBJECT, .optional = true, .members = job}, {0}};
+
+static const struct field stock[] = {{"keys", .kind = HASHES}, {0}};
+static const struct field stock_reply[] = {{"held", .kind = HASHES}, {0}}; /* or being compiled */
+
 static const struct field envelope[] = {
     {"type", .kind = TEXT},
     {"agent", .kind = UUID},
@@ -189,7 +218,12 @@ static const struct field envelope[] = {
     {0},
 };
 
-static const struct field hello_reply[] = {{"lease_s", .kind = NUMBER}, {0}};
+static const struct field hello_reply[] = {
+    {"lease_s", .kind = NUMBER},
+    {"probe_ms", .kind = NUMBER, .optional = true}, /* the median of other such devices */
+    {0},
+};
+
 static const struct field refusal[] = {{"error", .kind = TEXT}, {"retry", .kind = FLAG}, {0}};
 static const struct field nothing[] = {{0}};
 
@@ -206,6 +240,9 @@ static const struct {
     [MESSAGE_HISTORY] = {"history", history, history_reply},
     [MESSAGE_FETCH] = {"fetch", fetch, fetch_reply},
     [MESSAGE_STORE] = {"store", store, nothing},
+    [MESSAGE_NEIGHBOURS] = {"neighbours", about_job, neighbours_reply},
+    [MESSAGE_PREVIEW] = {"preview", about_job, preview_reply},
+    [MESSAGE_STOCK] = {"stock", stock, stock_reply},
 };
 // clang-format on
 
@@ -223,6 +260,8 @@ static bool check_text(const char *text, enum field_kind kind, struct shoal_erro
         return shoal_fail(error, "it is not a UUID in lower case");
     if (kind == HASH && (strspn(text, "0123456789abcdef") != 64 || text[64]))
         return shoal_fail(error, "it is not a SHA-256 hash");
+    if (kind == LESSON && strlen(text) > LESSON_MOST_BYTES)
+        return shoal_fail(error, "it has %zu bytes, and the limit is %d", strlen(text), LESSON_MOST_BYTES);
     for (int i = 0; kind == TARGETS && i < COUNT(patterns); i++)
         if (g_str_equal(text, patterns[i]))
             return true;
@@ -245,14 +284,27 @@ static bool check_value(const cJSON *value, const struct field *field, struct sh
             if (!check_text(cJSON_GetStringValue(item), TEXT, error))
                 return false;
         return cJSON_IsArray(value) || cJSON_IsObject(value) || shoal_fail(error, "it is not a list");
+    case HASHES:
+        if (cJSON_GetArraySize(value) > MESSAGE_MAX_STOCK_KEYS)
+            return shoal_fail(error, "it has more than %d items", MESSAGE_MAX_STOCK_KEYS);
+        cJSON_ArrayForEach (item, value)
+            if (!check_text(cJSON_GetStringValue(item), HASH, error))
+                return false;
+        break;
+    case NUMBERS:
+        cJSON_ArrayForEach (item, value)
+            if (!cJSON_IsNumber(item) || !isfinite(item->valuedouble))
+                return shoal_fail(error, "it is not a list of numbers");
+        break;
     case OBJECTS:
         cJSON_ArrayForEach (item, value)
             if (!check_fields(item, field->members, error))
                 return false;
-        return cJSON_IsArray(value) || shoal_fail(error, "it is not a list");
+        break;
     default:
         return check_text(cJSON_GetStringValue(value), field->kind, error);
     }
+    return cJSON_IsArray(value) || shoal_fail(error, "it is not a list");
 }
 
 static bool check_fields(const cJSON *object, const struct field *fields, struct shoal_error *error)

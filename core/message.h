@@ -8,7 +8,7 @@
 #include "core/json.h"
 
 enum {
-    PROTOCOL_VERSION = 3,
+    PROTOCOL_VERSION = 4,
     MESSAGE_MAX_BYTES = 1 << 20,
     MESSAGE_MAX_TRIALS = 50, /* in one request; with the longest texts, still under the limit above */
     /* nng 1.5.2 leaks a descriptor for each client that vanishes during a reply of more than 32 KB. So what can be long
@@ -16,21 +16,25 @@ enum {
     MESSAGE_CODE_PIECE_BYTES = 21 << 10,
     MESSAGE_HISTORY_PAGE_BYTES = 24 << 10,
     MESSAGE_MAX_CODE_PIECES = 4096,
+    MESSAGE_MAX_STOCK_KEYS = 256,
 };
 
 #define MESSAGE_TOKEN_PREFIX "shoal-" /* of an access token; 64 hexadecimal digits follow */
 #define DEFAULT_COORDINATOR_URL "tcp://127.0.0.1:7461"
 
 enum message_type {
-    MESSAGE_HELLO,   /* announces a device and its solvers */
-    MESSAGE_CLAIM,   /* asks for a job; gets the same one again while it holds one */
-    MESSAGE_REPORT,  /* renews a lease, and brings the newest trials */
-    MESSAGE_FINISH,  /* ends a job, and may claim the next */
-    MESSAGE_SICK,    /* hands back a job because the device can measure nothing */
-    MESSAGE_GOODBYE, /* hands back any job */
-    MESSAGE_HISTORY, /* asks for a page of what earlier work says about a job */
-    MESSAGE_FETCH,   /* asks for a piece of a code object, or else for the turn to compile it */
-    MESSAGE_STORE,   /* brings a piece of a code object, or gives up that turn */
+    MESSAGE_HELLO,      /* announces a device and its solvers */
+    MESSAGE_CLAIM,      /* asks for a job; gets the same one again while it holds one */
+    MESSAGE_REPORT,     /* renews a lease, and brings the newest trials */
+    MESSAGE_FINISH,     /* ends a job, and may claim the next */
+    MESSAGE_SICK,       /* hands back a job because the device can measure nothing */
+    MESSAGE_GOODBYE,    /* hands back any job */
+    MESSAGE_HISTORY,    /* asks for a page of what earlier work says about a job */
+    MESSAGE_FETCH,      /* asks for a piece of a code object, or else for the turn to compile it */
+    MESSAGE_STORE,      /* brings a piece of a code object, or gives up that turn */
+    MESSAGE_NEIGHBOURS, /* asks what the jobs of similar problems have learnt */
+    MESSAGE_PREVIEW,    /* asks for a job that is soon to be given out, to compile for it */
+    MESSAGE_STOCK,      /* asks which code objects the fleet has */
 };
 
 /* Of the texts that name a builder's targets: all that one kind of device has. */

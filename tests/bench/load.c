@@ -1,5 +1,6 @@
 /* A fleet of agents that measure nothing, for tests/bench/fleet.py. Each has an nng socket of its own, and sends what a
- * real agent sends for a short job: one finish, with ten trials, a result and a reason, which claims the next job.
+ * real agent sends for a short job: one finish, with ten trials, a result, its lesson and a reason, which claims the
+ * next job.
  *
  *   load URL AGENTS JOBS [CA_FILE TOKEN]
  *
@@ -13,7 +14,8 @@
 #include <sys/resource.h>
 
 enum {
-    TRIALS = 10
+    TRIALS = 10,
+    LESSON_BYTES = 800,
 };
 
 struct fleet {
@@ -96,7 +98,10 @@ static void step(void *data)
 
 static GString *write_findings(void)
 {
-    GString *text = g_string_new(",\"state\":\"done\",\"progress\":0.9,\"searched_s\":0.4,\"trials\":[");
+    char lesson[LESSON_BYTES + 1] = "";
+    for (int i = 0; i < LESSON_BYTES; i++)
+        lesson[i] = (char)g_random_int_range('a', 'z' + 1);
+    GString *text = g_string_new(",\"state\":\"done\",\"probe_ms\":0.25,\"disturbed\":false,\"trials\":[");
     for (int i = 1; i <= TRIALS; i++)
         g_string_append_printf(text, "{\"number\":%d," CONFIG ",\"outcome\":\"ok\",\"time_ms\":%.15g}%s", i, 16 * i,
                                i / 7.0, i < TRIALS ? "," : "],");
@@ -105,9 +110,9 @@ static GString *write_findings(void)
         "\"results\":[{" CONFIG ",\"time_ms\":0.142857142857143,\"default_config\":"
         "\"tile_m=128,tile_n=128,tile_k=32,warps=4,stages=3,split=1\",\"default_ms\":1.14285714285714,"
         "\"workspace\":\"0\",\"error\":0.0001,\"cache_mode\":\"warm\",\"trials\":%d,\"complete\":false,"
-        "\"deterministic\":true,\"narrowed\":false}],"
+        "\"deterministic\":true,\"narrowed\":false,\"spread\":0.004,\"lesson\":\"%s\"}],"
         "\"reasons\":[{\"solver\":\"cpu_gemm\",\"reason\":\"it runs on CPUs only\"}]",
-        16, TRIALS);
+        16, TRIALS, lesson);
     return text;
 }
 
