@@ -43,10 +43,11 @@ add_library(base STATIC
 
 # The rest of them, for the programs.
 add_library(common STATIC
-    core/flags.c core/folder.c core/json.c core/likeness.c core/log.c core/message.c core/plugin.c core/retry.c
-    core/stop.c
+    core/flags.c core/folder.c core/input.c core/json.c core/likeness.c core/log.c core/message.c core/plugin.c
+    core/retry.c core/stop.c
     perfdb/csv_writer.c perfdb/shoal_writer.c)
-target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON PkgConfig::ARCHIVE
+                      Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_library(kernels OBJECT
     kernels/builtins.c kernels/plan.c kernels/space.c
@@ -93,7 +94,10 @@ add_library(agent STATIC
 target_include_directories(agent PUBLIC kernels/include)
 target_link_libraries(agent PUBLIC common "${NNG}")
 embed_source(agent check_source agent/measure/check.kernel.c)
-add_executable(shoal-agent agent/main.c)
+add_executable(shoal-agent
+    agent/main.c
+    agent/replay/command.c agent/replay/csv.c agent/replay/file.c agent/replay/kernel_tuner.c agent/replay/recording.c
+    agent/replay/replay.c agent/replay/scanner.c)
 target_link_libraries(shoal-agent PRIVATE agent)
 
 include(cmake/coordinator.cmake)

@@ -2,6 +2,7 @@
 #include "agent/agent.h"
 #include "agent/compile/compile_child.h"
 #include "agent/measure/measure_child.h"
+#include "agent/replay/command.h"
 #include "core/device_name.h"
 #include "core/flags.h"
 #include "core/log.h"
@@ -17,7 +18,9 @@ struct flags {
     gboolean build_only, exit_when_idle, quiet, verbose, help, version;
 };
 
-static const char example[] = "Example:\n  shoal-agent --coordinator " DEFAULT_COORDINATOR_URL " --device cuda:0\n";
+static const char description[] = "Or, to try a search on recorded times, with no device and no coordinator:\n"
+                                  "  shoal-agent replay FILE [--budget N]    see shoal-agent replay --help\n\n"
+                                  "Example:\n  shoal-agent --coordinator " DEFAULT_COORDINATOR_URL " --device cuda:0\n";
 
 static void clear_flags(struct flags *flags)
 {
@@ -62,7 +65,7 @@ static GOptionContext *new_context(struct flags *flags)
     };
     GOptionContext *context = g_option_context_new("--coordinator URL");
     g_option_context_set_summary(context, "Compiles, verifies and times configs for a Shoal coordinator.");
-    g_option_context_set_description(context, example);
+    g_option_context_set_description(context, description);
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_add_main_entries(context, entries, NULL);
     return context;
@@ -112,6 +115,8 @@ int main(int argc, char **argv)
 {
     json_start();
     signal(SIGPIPE, SIG_IGN);
+    if (argc > 1 && g_str_equal(argv[1], "replay"))
+        return replay_command(argc - 1, argv + 1);
     __attribute__((cleanup(clear_flags))) struct flags flags = {0};
     g_autoptr(GOptionContext) context = new_context(&flags);
     g_autoptr(GError) cause = NULL;

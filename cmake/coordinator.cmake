@@ -16,7 +16,7 @@ add_library(coordinator STATIC
     coordinator/store/history.c coordinator/store/leases.c coordinator/store/migrate.c
     coordinator/store/private_server.c coordinator/store/results.c coordinator/store/setbacks.c
     coordinator/store/store.c coordinator/store/submit.c)
-target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::ARCHIVE PkgConfig::CRYPTO "${NNG}")
+target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::CRYPTO "${NNG}")
 embed_list(coordinator migrations schema/001_campaigns.sql schema/002_fleet.sql schema/003_tallies.sql
            schema/004_constraints.sql)
 embed_source(coordinator roles_sql schema/roles.sql)

@@ -1,62 +1,26 @@
 #include "coordinator/input/lines.h"
 
-#include "core/error.h"
+#include "core/input.h"
 
-#include <archive.h>
-#include <fcntl.h>
 #include <glib.h>
-#include <unistd.h>
-
-enum {
-    BLOCK_BYTES = 1 << 16
-};
 
 struct lines {
-    char *name;
-    int file;
-    struct archive *archive;
+    struct input *input;
     bool ended, after_return;
-    char block[BLOCK_BYTES];
-    la_ssize_t at, filled;
+    char block[INPUT_BLOCK_BYTES];
+    size_t at, filled;
     GString *line;
     long line_feeds;
 };
 
-static bool fail_reading(const struct lines *lines, struct shoal_error *error)
-{
-    const char *cause = archive_error_string(lines->archive);
-    return shoal_fail(error, "cannot read %s: %s", lines->name, cause ? cause : "it is damaged or cut short");
-}
-
-static bool start(struct lines *lines, const char *path, struct shoal_error *error)
-{
-    struct stat status;
-    lines->file = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (lines->file < 0 || fstat(lines->file, &status) != 0)
-        return fail_errno(error, "cannot open %s", lines->name);
-    if (S_ISDIR(status.st_mode))
-        return shoal_fail(error, "%s is a folder: give the files in it", lines->name);
-    struct archive_entry *entry = NULL;
-    lines->archive = archive_read_new();
-    if (!lines->archive)
-        return fail_errno(error, "cannot read %s", lines->name);
-    if (archive_read_support_filter_all(lines->archive) < ARCHIVE_WARN ||
-        archive_read_support_format_raw(lines->archive) != ARCHIVE_OK ||
-        archive_read_support_format_empty(lines->archive) != ARCHIVE_OK ||
-        archive_read_open_fd(lines->archive, lines->file, BLOCK_BYTES) != ARCHIVE_OK)
-        return fail_reading(lines, error);
-    int header = archive_read_next_header(lines->archive, &entry);
-    lines->ended = header == ARCHIVE_EOF;
-    return lines->ended || header == ARCHIVE_OK || fail_reading(lines, error);
-}
-
 struct lines *lines_open(const char *path, struct shoal_error *error)
 {
+    struct input *input = input_open(path, error);
+    if (!input)
+        return NULL;
     struct lines *lines = g_new0(struct lines, 1);
-    lines->name = g_strdup(g_str_equal(path, "-") ? "<stdin>" : path);
+    lines->input = input;
     lines->line = g_string_new(NULL);
-    if (!start(lines, path, error))
-        g_clear_pointer(&lines, lines_close);
     return lines;
 }
 
@@ -64,11 +28,8 @@ void lines_close(struct lines *lines)
 {
     if (!lines)
         return;
-    archive_read_free(lines->archive);
-    if (lines->file >= 0)
-        close(lines->file);
+    input_close(lines->input);
     g_string_free(lines->line, TRUE);
-    g_free(lines->name);
     g_free(lines);
 }
 
@@ -80,9 +41,8 @@ bool lines_next(struct lines *lines, const char **line, long *number, struct sho
     while (!lines->ended) {
         if (lines->at == lines->filled) {
             lines->at = 0;
-            lines->filled = archive_read_data(lines->archive, lines->block, sizeof lines->block);
-            if (lines->filled < 0)
-                return fail_reading(lines, error);
+            if (!input_read(lines->input, lines->block, &lines->filled, error))
+                return false;
             lines->ended = lines->filled == 0;
             continue;
         }
@@ -97,7 +57,8 @@ bool lines_next(struct lines *lines, const char **line, long *number, struct sho
         else if (lines->line->len < MAX_LINE_BYTES)
             g_string_append_c(lines->line, byte ? byte : ' ');
         else
-            return shoal_fail(error, "%s:%ld: the line is longer than %d bytes", lines->name, *number, MAX_LINE_BYTES);
+            return shoal_fail(error, "%s:%ld: the line is longer than %d bytes", lines_name(lines), *number,
+                              MAX_LINE_BYTES);
     }
     *line = lines->ended && lines->line->len == 0 ? NULL : lines->line->str;
     return true;
@@ -105,5 +66,5 @@ bool lines_next(struct lines *lines, const char **line, long *number, struct sho
 
 const char *lines_name(const struct lines *lines)
 {
-    return lines->name;
+    return input_name(lines->input);
 }

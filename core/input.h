@@ -1,0 +1,22 @@
+/* The bytes of a file or of standard input ("-"), plain or compressed. */
+#ifndef CORE_INPUT_H
+#define CORE_INPUT_H
+
+#include "shoal_error.h"
+
+enum {
+    INPUT_BLOCK_BYTES = 1 << 16
+};
+
+struct input;
+
+struct input *input_open(const char *path, struct shoal_error *error);
+void input_close(struct input *input);
+
+/* `*size` is 0 at the end. */
+bool input_read(struct input *input, char block[INPUT_BLOCK_BYTES], size_t *size, struct shoal_error *error);
+
+/* For messages. */
+const char *input_name(const struct input *input);
+
+#endif
