@@ -4,7 +4,7 @@
 
 struct reader {
     struct scanner *scanner;
-    char separator;
+    char separator, decimal_mark;
     struct scanner row; /* where the last one began */
     GPtrArray *fields;  /* of GString, used again for each row */
     guint field_count;
@@ -133,14 +133,22 @@ void csv_field_to_json(GString *field)
     g_string_assign(field, json);
 }
 
-/* Spreadsheets that separate by semicolons write a decimal comma. */
-static void use_decimal_point(const struct reader *reader, char *text)
+/* Spreadsheets that separate by semicolons write a decimal comma, and then a point can only mark thousands. */
+static bool use_decimal_point(struct reader *reader, char *text, struct shoal_error *error)
 {
-    char *comma = reader->separator == ';' ? strchr(text, ',') : NULL;
-    if (comma) {
-        *comma = '.';
-        *comma = isnan(number_of(text)) ? ',' : '.';
+    char *mark = reader->separator == ';' ? strpbrk(text, ",.") : NULL;
+    if (!mark)
+        return true;
+    char was = *mark;
+    *mark = '.';
+    if (isnan(number_of(text))) {
+        *mark = was;
+        return true;
     }
+    if (reader->decimal_mark && reader->decimal_mark != was)
+        return scanner_fail(&reader->row, error, "some numbers have a decimal comma and some a point: use one of them");
+    reader->decimal_mark = was;
+    return true;
 }
 
 static bool check_width(const struct reader *reader, struct shoal_error *error)
@@ -171,14 +179,16 @@ static bool add_row(struct reader *reader, struct recording *recording, struct s
         return check_same_header(reader, error);
     if (*key == '\0')
         return scanner_fail(&reader->row, error, "the key is empty");
-    use_decimal_point(reader, time);
+    if (!use_decimal_point(reader, time, error))
+        return false;
     double time_ms = number_of(time);
     if (isnan(time_ms) && !g_ascii_isalpha(*time) && strpbrk(time, G_CSET_DIGITS))
         return scanner_fail(&reader->row, error, "time_ms is \"%s\": give a number, or a word or nothing for a failure",
                             time);
     GString **values = (GString **)reader->values->pdata;
     for (guint i = 0; i < reader->values->len; i++) {
-        use_decimal_point(reader, values[i]->str);
+        if (!use_decimal_point(reader, values[i]->str, error))
+            return false;
         csv_field_to_json(values[i]);
     }
     recording_add_trial(recording, key, values, time_ms);

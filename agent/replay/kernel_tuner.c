@@ -120,10 +120,12 @@ static char *make_key(const cJSON *header)
     return g_string_free(key, FALSE);
 }
 
+/* It may be in quotes, as a number that Python could not serialise is. */
 static double number_at(struct scanner scanner)
 {
-    scanner_peek(&scanner);
-    return scanner_number_length(scanner.at) > 0 ? g_ascii_strtod(scanner.at, NULL) : NAN;
+    bool quoted = scanner_take(&scanner, '"');
+    size_t length = scanner_number_length(scanner.at);
+    return length > 0 && (!quoted || scanner.at[length] == '"') ? g_ascii_strtod(scanner.at, NULL) : NAN;
 }
 
 /* Kernel Tuner's own time is the mean too. */

@@ -2,6 +2,7 @@
 
 #include "agent/replay/scanner.h"
 #include "core/hash.h"
+#include "core/log.h"
 
 #include <math.h>
 
@@ -27,7 +28,7 @@ struct recording {
     GHashTable *by_values; /* from those to a config's number */
     int varying[SEARCH_MOST_PARAMETERS], varying_count;
     uint64_t named;
-    bool unitless;
+    bool any_time, unitless;
 };
 
 static void free_value(void *item)
@@ -145,6 +146,7 @@ void recording_add_trial(struct recording *recording, const char *key, GString *
     }
     struct recorded_trial trial = {find_config(recording, values), recording_is_time(time_ms) ? time_ms : 0};
     g_array_append_val(problem->trials, trial);
+    recording->any_time |= trial.time_ms > 0;
 }
 
 bool recording_is_time(double time_ms)
@@ -170,15 +172,24 @@ static int smallest_first(const void *left, const void *right)
 }
 
 /* False if some value is no number. The codes then stay in order of first appearance. */
-static bool code_as_numbers(GPtrArray *values)
+static bool code_as_numbers(const struct parameter *parameter)
 {
+    GPtrArray *values = parameter->values;
+    const char *other = NULL;
+    bool any = false;
     bool whole = true;
     for (guint i = 0; i < values->len; i++) {
-        double number = ((struct value *)values->pdata[i])->number;
-        if (isnan(number))
-            return false;
+        const struct value *value = values->pdata[i];
+        double number = value->number;
+        other = isnan(number) ? value->json : other;
+        any = any || !isnan(number);
         whole = whole && number == floor(number) && number >= G_MININT && number <= G_MAXINT;
     }
+    if (other && any)
+        log_info("%s has %s among its numbers, so the search takes its values as having no order", parameter->name,
+                 other);
+    if (other)
+        return false;
     g_ptr_array_sort(values, smallest_first);
     for (guint i = 0; i < values->len; i++) {
         struct value *value = values->pdata[i];
@@ -212,9 +223,11 @@ bool recording_finish(struct recording *recording, struct shoal_error *error)
         if (recording->varying_count == SEARCH_MOST_PARAMETERS)
             return shoal_fail(error, "more than %d parameters vary: %s is one too many", SEARCH_MOST_PARAMETERS,
                               parameter->name);
-        recording->named |= (uint64_t)!code_as_numbers(parameter->values) << recording->varying_count;
+        recording->named |= (uint64_t)!code_as_numbers(parameter) << recording->varying_count;
         recording->varying[recording->varying_count++] = (int)i;
     }
+    if (!recording->any_time)
+        log_warning("no config in the file has a time");
     g_autofree guint *places = g_new0(guint, recording->configs->len);
     for (guint i = 0; i < recording->problems->len; i++)
         merge_repeats(((struct recorded_problem *)recording->problems->pdata[i])->trials, places);
