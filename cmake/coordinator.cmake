@@ -13,12 +13,12 @@ add_library(coordinator STATIC
     coordinator/store/access.c coordinator/store/agents.c coordinator/store/assign.c coordinator/store/campaigns.c
     coordinator/store/claims.c coordinator/store/cluster.c coordinator/store/code.c coordinator/store/columns.c
     coordinator/store/control.c coordinator/store/enqueue.c coordinator/store/findings.c coordinator/store/fleet.c
-    coordinator/store/history.c coordinator/store/leases.c coordinator/store/migrate.c
+    coordinator/store/history.c coordinator/store/leases.c coordinator/store/lessons.c coordinator/store/migrate.c
     coordinator/store/private_server.c coordinator/store/results.c coordinator/store/setbacks.c
     coordinator/store/store.c coordinator/store/submit.c)
 target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::CRYPTO "${NNG}")
 embed_list(coordinator migrations schema/001_campaigns.sql schema/002_fleet.sql schema/003_tallies.sql
-           schema/004_constraints.sql)
+           schema/004_constraints.sql schema/005_learning.sql)
 embed_source(coordinator roles_sql schema/roles.sql)
 add_executable(shoal coordinator/cli/main.c)
 target_link_libraries(shoal PRIVATE coordinator)

@@ -24,7 +24,8 @@ static void put_text(GString *csv, const char *text, char separator)
 GBytes *csv_writer_encode(const char *target, const struct perfdb_entry *entries, size_t count)
 {
     GString *csv = g_string_new(
-        "key,target,solver,config,time_ms,default_ms,workspace,deterministic,verified,solver_version,compiler,model\n");
+        "key,target,solver,config,time_ms,default_ms,workspace,deterministic,verified,solver_version,compiler,model,"
+        "spread,disturbed,cache_mode\n");
     for (size_t i = 0; i < count; i++) {
         const struct perfdb_entry *entry = &entries[i];
         put_text(csv, entry->key, ',');
@@ -38,7 +39,10 @@ GBytes *csv_writer_encode(const char *target, const struct perfdb_entry *entries
                                entry->verified ? "true" : "false");
         put_text(csv, entry->solver_version, ',');
         put_text(csv, entry->compiler, ',');
-        put_text(csv, entry->model, '\n');
+        put_text(csv, entry->model, ',');
+        if (entry->has_spread)
+            g_string_append_printf(csv, "%g", entry->spread);
+        g_string_append_printf(csv, ",%s,%s\n", entry->disturbed ? "true" : "false", entry->cold ? "cold" : "warm");
     }
     return g_string_free_to_bytes(csv);
 }

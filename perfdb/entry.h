@@ -13,6 +13,10 @@ struct perfdb_entry {
     float default_ms; /* 0 when the default config has no time */
     uint64_t workspace;
     bool deterministic, verified;
+
+    /* A .shoal file holds none of these. */
+    bool has_spread, disturbed, cold;
+    float spread;
 };
 
 #endif

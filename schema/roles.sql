@@ -24,7 +24,7 @@ REVOKE SELECT ON access_tokens, code_pieces FROM shoal_reader;
 GRANT USAGE ON SEQUENCE lease_tokens TO shoal_coordinator, shoal_operator;
 GRANT INSERT, UPDATE ON agents, trials, tallies, build_marks TO shoal_coordinator;
 GRANT UPDATE ON jobs, pins TO shoal_coordinator;
-GRANT INSERT ON results, source_results TO shoal_coordinator;
+GRANT INSERT ON results, source_results, lessons TO shoal_coordinator;
 GRANT UPDATE (measured_at) ON results TO shoal_coordinator; -- a row lock needs the right to update some column
 GRANT INSERT, UPDATE, DELETE ON reasons, setbacks, code, code_pieces TO shoal_coordinator;
 

@@ -62,7 +62,7 @@ static void recall(struct tuning *tuning, int index, GArray *first, GArray *trie
         config_read(solver, json_text(fact, "config"), &config);
         const struct shoal_config *found = g_hash_table_lookup(configs, &config);
         struct proposal proposal = {index, found ? (size_t)(found - space->configs) : 0};
-        if (is_kind(fact, "winner") && found) {
+        if ((is_kind(fact, "winner") || is_kind(fact, "standing")) && found) {
             g_array_append_val(first, proposal);
         } else if (is_kind(fact, "winner")) {
             log_info("%s: the base's winner %s is outside this job's space of %s", tuning->key,

@@ -56,6 +56,10 @@ static struct perfdb_entry entry_of(const cJSON *result)
         .workspace = (uint64_t)json_number(result, "workspace"),
         .deterministic = json_flag(result, "deterministic"),
         .verified = json_flag(result, "verified"),
+        .spread = (float)json_number(result, "spread"),
+        .has_spread = json_get(result, "spread") != NULL,
+        .disturbed = json_flag(result, "disturbed"),
+        .cold = g_str_equal(json_text(result, "cache_mode"), "cold"),
     };
 }
 

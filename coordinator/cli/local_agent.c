@@ -35,6 +35,7 @@ static char **command_line(const struct options *options, const char *program, c
     add_flag(argv, "--compilers", options->compilers);
     add_flag(argv, "--compile-timeout", options->compile_timeout);
     add_flag(argv, "--trial-timeout", options->trial_timeout);
+    add_flag(argv, "--probe-tolerance", options->probe_tolerance);
     if (options->verbose || options->quiet)
         g_strv_builder_add(argv, options->verbose ? "--verbose" : "--quiet");
     return g_strv_builder_end(argv);

@@ -14,7 +14,7 @@
 #include <stddef.h>
 
 #define EVERY_COMMAND (~0U)
-#define DEFAULT_BUDGET 32
+#define RANDOM_BUDGET 32
 #define DEFAULT_OUT "shoal-out"
 #define DEFAULT_ACCESS_OUT "shoal-access"
 
@@ -44,10 +44,11 @@ static const struct flag {
     {OPTIONS_LISTING, "format", TEXT(listing_format), "F", "key, perf-key, command or json [key]"},
     {OPTIONS_CAMPAIGN, "search", TEXT(search), "S", "smart, random, exhaustive, or none for the defaults alone [smart]"},
     {OPTIONS_CAMPAIGN, "budget", TEXT(budget), "TRIALS",
-     "for each job [" G_STRINGIFY(DEFAULT_BUDGET) "; no limit for exhaustive]"},
+     "for each job [smart stops by itself; " G_STRINGIFY(RANDOM_BUDGET) " for random; no limit for exhaustive]"},
     {OPTIONS_CAMPAIGN, "time-limit", TEXT(time_limit), "T", "for each job's search, such as 30s or 5m [none]"},
     {OPTIONS_CAMPAIGN, "solver", LIST(solvers), "S", "only this solver [all]"},
-    {OPTIONS_CAMPAIGN, "seed", TEXT(seed), "N", "decides which configs a random search tries [0]"},
+    {OPTIONS_CAMPAIGN, "seed", TEXT(seed), "N", "decides the search's random choices [0]"},
+    {OPTIONS_CAMPAIGN, "cache", TEXT(cache), "MODE", "warm, or cold to time each run with the device's cache emptied [warm]"},
     {OPTIONS_CAMPAIGN, "max-workspace", TEXT(max_workspace), "SIZE", "only configs that need no more, such as 0 or 64M [no limit]"},
     {OPTIONS_CAMPAIGN, "deterministic", SWITCH(deterministic), "only configs that give the same bits on every run"},
     {OPTIONS_CAMPAIGN, "force", SWITCH(force), "measure afresh, and reuse no other campaign's work"},
@@ -61,6 +62,8 @@ static const struct flag {
     {OPTIONS_TUNE, "compilers", TEXT(compilers), "N", "how many compile at once [one for each core]"},
     {OPTIONS_TUNE, "compile-timeout", TEXT(compile_timeout), "T", "deadline for one compilation [2m]"},
     {OPTIONS_TUNE, "trial-timeout", TEXT(trial_timeout), "T", "deadline for one trial [15s, more for large problems]"},
+    {OPTIONS_TUNE, "probe-tolerance", TEXT(probe_tolerance), "P",
+     "how much slower, in percent, the probe may run before a job is measured again, or off [10 on a GPU, 50 on a CPU]"},
     {OPTIONS_WATCH, "watch", SWITCH(watch), "show progress until the end"},
     {OPTIONS_SERVE, "listen", TEXT(listen), "URL", "where agents connect; port 0 takes a free one [" DEFAULT_COORDINATOR_URL "]"},
     {OPTIONS_SERVE, "lease", TEXT(lease), "T", "how long a silent agent keeps its job [" G_STRINGIFY(DEFAULT_LEASE_S) "s]"},
@@ -131,7 +134,9 @@ static bool check_input(struct options *options, struct shoal_error *error)
 static bool check_campaign(struct options *options, struct shoal_error *error)
 {
     static const char *const searches[] = {"smart", "random", "exhaustive", "none", NULL};
+    static const char *const cache_modes[] = {"warm", "cold", NULL};
     int search = 0;
+    int cache_mode = 0;
     int64_t budget = 0;
     int64_t seed = 0;
     int64_t priority = 0;
@@ -139,14 +144,15 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
     double time_limit_s = 0;
     if (!flag_name("--name", options->name, error) || !flag_name("--base", options->base, error) ||
         !flag_choice("--search", options->search, searches, &search, error) ||
+        !flag_choice("--cache", options->cache, cache_modes, &cache_mode, error) ||
         !flag_integer("--budget", options->budget, 1, G_MAXINT, &budget, error) ||
         !flag_integer("--seed", options->seed, 0, G_MAXINT64, &seed, error) ||
         !flag_integer("--priority", options->priority, G_MININT, G_MAXINT, &priority, error) ||
         !flag_bytes("--max-workspace", options->max_workspace, &max_workspace, error) ||
         !flag_seconds("--time-limit", options->time_limit, &time_limit_s, error))
         return false;
-    if (budget == 0 && search < 2)
-        budget = DEFAULT_BUDGET;
+    if (budget == 0 && g_str_equal(searches[search], "random"))
+        budget = RANDOM_BUDGET;
     if (options->solvers)
         qsort(options->solvers, g_strv_length(options->solvers), sizeof(char *), compare_texts);
     g_autofree char *seed_text = g_strdup_printf("%" G_GINT64_FORMAT, seed);
@@ -168,6 +174,8 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
         json_add_text(options->settings, "max_workspace", workspace_text);
     if (options->deterministic)
         cJSON_AddTrueToObject(options->settings, "deterministic");
+    if (cache_mode > 0)
+        json_add_text(options->settings, "cache_mode", cache_modes[cache_mode]);
     return true;
 }
 

@@ -34,7 +34,7 @@ struct options {
     /* As they were typed, except that `options_check` gives `database` and the folders their defaults. */
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
     char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
-    char *base, *max_workspace, *cache_size, *certificate, *key, *access_out;
+    char *base, *max_workspace, *cache_size, *certificate, *key, *access_out, *cache, *probe_tolerance;
     char **hosts, **plugins, **solvers, **targets, **devices, **formats;
     gboolean json, skip_bad, watch, force, deterministic, insecure, quiet, verbose, help;
 

@@ -25,6 +25,10 @@ static void print_result(const cJSON *result)
 {
     print_line("  %s: %.4g ms with %s%s", json_text(result, "solver"), json_number(result, "time_ms"),
                json_text(result, "config"), json_flag(result, "best") ? " (best)" : "");
+    if (json_get(result, "spread"))
+        print_line("    spread: %.1f%%", 100 * json_number(result, "spread"));
+    if (json_flag(result, "disturbed"))
+        print_line("    disturbed: the device was throttled or shared, so the times may be too long");
     if (json_get(result, "default_ms"))
         print_line("    default: %.4g ms with %s", json_number(result, "default_ms"),
                    json_text(result, "default_config"));

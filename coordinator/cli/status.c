@@ -54,6 +54,8 @@ static bool print_status(const struct invocation *invocation, const cJSON *statu
         print_line("Only configs with a workspace of at most %.0f bytes", json_number(status, "max_workspace"));
     if (json_flag(status, "deterministic"))
         print_line("Only deterministic configs");
+    if (g_str_equal(json_text(status, "cache_mode"), "cold"))
+        print_line("Timed with a cold cache");
     if (json_number(status, "reused_results") > 0)
         print_line("Results reused from other campaigns: %.0f", json_number(status, "reused_results"));
     return summary_print_unsolved(invocation->store, status, error);

@@ -2,6 +2,7 @@
 
 #include "coordinator/cli/output.h"
 #include "coordinator/store/campaigns.h"
+#include "core/log.h"
 
 struct figures {
     double default_ms, best_ms, flop;
@@ -38,6 +39,11 @@ static void add_solver(struct table *table, const cJSON *result, bool best_only)
     }
     add_figures(table, &(struct figures){best_only ? untuned_ms(result) : json_number(result, "default_ms"),
                                          json_number(result, "time_ms"), json_number(result, "flop")});
+    const char *mark = json_flag(result, "disturbed") ? "! " : "";
+    if (json_get(result, "spread"))
+        table_cell(table, "%s%.1f%%", mark, 100 * json_number(result, "spread"));
+    else
+        table_cell(table, "%s-", mark);
 }
 
 static void add_blanks(struct table *table, int count)
@@ -49,10 +55,11 @@ static void add_blanks(struct table *table, int count)
 /* Returns the first result of the next target. A problem's results follow each other, from the best on. */
 static const cJSON *print_target(const cJSON *result, bool best_only)
 {
-    static const char *const brief[] = {"problem",  ">count",    "solver",   ">default ms",
-                                        ">best ms", ">speed-up", ">TFLOP/s", NULL};
-    static const char *const full[] = {"problem",     ">count",   "solver",    ">workspace", "deterministic",
-                                       ">default ms", ">best ms", ">speed-up", ">TFLOP/s",   NULL};
+    static const char *const brief[] = {"problem",   ">count",   "solver",  ">default ms", ">best ms",
+                                        ">speed-up", ">TFLOP/s", ">spread", NULL};
+    static const char *const full[] = {"problem",       ">count",      "solver",   ">workspace",
+                                       "deterministic", ">default ms", ">best ms", ">speed-up",
+                                       ">TFLOP/s",      ">spread",     NULL};
     const char *target = json_text(result, "target");
     struct figures total = {0};
     bool every_default = true;
@@ -81,6 +88,7 @@ static const cJSON *print_target(const cJSON *result, bool best_only)
     table_cell(table, "%.0f", count);
     add_blanks(table, best_only ? 1 : 3);
     add_figures(table, &total);
+    add_blanks(table, 1);
     table_finish(table);
     return result;
 }
@@ -92,6 +100,13 @@ void summary_print_results(const cJSON *results, bool best_only)
         if (result)
             putchar('\n');
     }
+    int disturbed = 0;
+    for (const cJSON *result = results->child; result; result = result->next)
+        disturbed += json_flag(result, "disturbed") && (!best_only || json_flag(result, "best"));
+    if (disturbed > 0)
+        log_warning("results marked ! were timed on a throttled or shared device: %d; a campaign of another name "
+                    "measures them again",
+                    disturbed);
 }
 
 bool summary_print_unsolved(struct store *store, const cJSON *status, struct shoal_error *error)

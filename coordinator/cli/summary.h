@@ -6,7 +6,7 @@
 
 /* For each target, a table of `results_list`'s rows and the network's total: the sum over the best solvers, weighted by
  * how often each problem occurs. In the total, and with `best_only` in every row, a problem's default time is that of
- * the solver whose default is fastest. */
+ * the solver whose default is fastest. It warns of disturbed results. */
 void summary_print_results(const cJSON *results, bool best_only);
 
 /* A campaign's jobs that ended without a result, if there are any. */

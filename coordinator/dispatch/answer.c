@@ -2,11 +2,13 @@
 
 #include "coordinator/store/access.h"
 #include "coordinator/store/agents.h"
+#include "coordinator/store/assign.h"
 #include "coordinator/store/claims.h"
 #include "coordinator/store/code.h"
 #include "coordinator/store/fleet.h"
 #include "coordinator/store/history.h"
 #include "coordinator/store/leases.h"
+#include "coordinator/store/lessons.h"
 #include "coordinator/store/setbacks.h"
 #include "core/log.h"
 
@@ -14,7 +16,8 @@
 
 bool answer_is_lookup(enum message_type type)
 {
-    return OF(type) & (OF(MESSAGE_HISTORY) | OF(MESSAGE_FETCH) | OF(MESSAGE_STORE));
+    return OF(type) & (OF(MESSAGE_HISTORY) | OF(MESSAGE_FETCH) | OF(MESSAGE_STORE) | OF(MESSAGE_NEIGHBOURS) |
+                       OF(MESSAGE_PREVIEW) | OF(MESSAGE_STOCK));
 }
 
 /* Gives what `admit` needs. Tokens are looked up for each batch, so a revocation holds from its commit. */
@@ -172,10 +175,20 @@ static bool fetch(const struct answerer *answerer, struct call *call, GHashTable
 
 static bool look_up(const struct answerer *answerer, struct call *call, GHashTable *pieces, struct shoal_error *error)
 {
-    if (call->type == MESSAGE_FETCH)
+    switch (call->type) {
+    case MESSAGE_FETCH:
         return fetch(answerer, call, pieces, error);
-    return call->type == MESSAGE_HISTORY ? history_answer(answerer->store, call, error)
-                                         : code_store(answerer->store, call, error);
+    case MESSAGE_HISTORY:
+        return history_answer(answerer->store, call, error);
+    case MESSAGE_NEIGHBOURS:
+        return lessons_answer(answerer->store, call, error);
+    case MESSAGE_PREVIEW:
+        return assign_preview(answerer->store, call, error);
+    case MESSAGE_STOCK:
+        return code_stock(answerer->store, call, error);
+    default:
+        return code_store(answerer->store, call, error);
+    }
 }
 
 void answer_lookups(const struct answerer *answerer, struct request **requests, size_t count)

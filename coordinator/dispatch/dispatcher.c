@@ -1,4 +1,4 @@
-/* One thread receives and parses. One moves leases, and one serves history and code, so that neither of those delays a
+/* One thread receives and parses. One moves leases, and one serves look-ups and code, so that neither of those delays a
  * renewal. The last two each have a connection, and the outbox has a thread too. */
 #include "coordinator/dispatch/dispatcher.h"
 

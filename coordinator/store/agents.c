@@ -6,32 +6,47 @@ bool agents_greet(struct store *store, const struct terms *terms, const struct c
 {
     static const char sql[] =
         "WITH forgiven AS (UPDATE setbacks SET kind = 'returned' WHERE agent_id = $1 AND kind = 'silent')"
-        "INSERT INTO agents (id, expires_at, tether, access_token_id, builder,"
-        "                    name, device, target, model, driver, compiler, solvers, operators)"
+        "INSERT INTO agents AS own (id, expires_at, tether, access_token_id, builder,"
+        "                           name, device, target, model, driver, compiler, solvers, operators)"
         " SELECT $1, now() + make_interval(secs => $2), CASE WHEN $3 THEN pg_backend_pid() END, $4, $5, hello.*"
         " FROM jsonb_to_record($6) AS hello (name text, device text, target text, model text, driver text,"
         "                                    compiler text, solvers jsonb, operators jsonb)"
-        " ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, tether = excluded.tether, left_at = NULL";
+        " ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, tether = excluded.tether, left_at = NULL"
+        " RETURNING (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY probe_ms) FROM ("
+        "     SELECT probe_ms FROM agents"
+        "     WHERE (target, model, compiler) = (own.target, own.model, own.compiler) AND id <> own.id"
+        "       AND probed_at IS NOT NULL ORDER BY probed_at DESC LIMIT 15) AS latest) AS probe_ms";
     bool builder = json_flag(hello->message, "builder");
     g_autofree char *text = cJSON_PrintUnformatted(hello->message);
     if (!builder && strchr(json_text(hello->message, "target"), '*'))
         return store_refuse(store, "only a builder has more than one target", error);
-    return store_run(store, sql,
-                     PARAMETERS(hello->agent, terms->lease_s, terms->tethered ? "t" : "f", hello->access_token_id,
-                                builder ? "t" : "f", text),
-                     error);
+    g_autoptr(cJSON) peers = store_row(store, sql,
+                                       PARAMETERS(hello->agent, terms->lease_s, terms->tethered ? "t" : "f",
+                                                  hello->access_token_id, builder ? "t" : "f", text),
+                                       error);
+    if (json_get(peers, "probe_ms"))
+        cJSON_AddNumberToObject(hello->reply, "probe_ms", json_number(peers, "probe_ms"));
+    return peers != NULL;
 }
 
 cJSON *agents_touch(struct store *store, const struct terms *terms, const GPtrArray *calls, struct shoal_error *error)
 {
     static const char sql[] =
         "UPDATE agents SET expires_at = now() + make_interval(secs => $1),"
-        "                  tether = CASE WHEN $2 THEN pg_backend_pid() END"
-        " FROM (SELECT id::uuid, n FROM unnest($3::text[]) WITH ORDINALITY AS given (id, n) ORDER BY id) AS caller"
+        "                  tether = CASE WHEN $2 THEN pg_backend_pid() END,"
+        "                  probe_ms = CASE WHEN probe > 0 THEN probe ELSE probe_ms END,"
+        "                  probed_at = coalesce(probed_at, CASE WHEN probe > 0 THEN now() END)"
+        " FROM (SELECT id::uuid, probe, n FROM unnest($3::text[], $4::float8[]) WITH ORDINALITY AS given (id, probe, n)"
+        "       ORDER BY id) AS caller"
         " WHERE agents.id = caller.id AND left_at IS NULL"
         " RETURNING n, abilities, builder, drained, proven AND strikes = 0 AS sound,"
         "           CASE WHEN resting_until > now() THEN quarantine END AS resting";
-    g_autoptr(columns_t) agents = calls_agents(calls);
+    g_autoptr(columns_t) agents = columns_new("tn");
+    for (guint i = 0; i < calls->len; i++) {
+        const struct call *call = calls->pdata[i];
+        columns_text(agents, call->agent);
+        columns_number(agents, call->type == MESSAGE_FINISH ? json_number(call->message, "probe_ms") : 0);
+    }
     cJSON *rows = store_rows_of(store, sql, PARAMETERS(terms->lease_s, terms->tethered ? "t" : "f"), agents, error);
     const cJSON *row = NULL;
     cJSON_ArrayForEach (row, rows)

@@ -4,7 +4,7 @@
 static const char settings_sql[] =
     "SELECT sources.name AS campaign, target, to_json(ARRAY(SELECT jsonb_object_keys(matches.solvers) ORDER BY 1))"
     "       AS solvers, search, seed::text, budget, time_limit_s, max_workspace::text, deterministic,"
-    "       'warm' AS cache_mode, base_id IS NOT NULL AS based"
+    "       cache_mode, base_id IS NOT NULL AS based"
     " FROM matches JOIN campaigns ON campaigns.id = campaign_id JOIN sources ON sources.id = campaign_id"
     " WHERE campaign_id = $1 AND target = $2 AND agent_id = $3";
 
@@ -58,14 +58,18 @@ bool assign_held(struct store *store, const GPtrArray *calls, struct shoal_error
     "                started_at = now(), progress = 0, doubted = false"                                                \
     " FROM next WHERE jobs.id = next.id RETURNING next.n, " JOB_FIELDS ", next.history"
 
+/* In these, $1 is the campaign and $2 the target. The last needs a row `job`, joined with TWINS. */
+#define IS_IN_QUEUE "campaign_id = $1 AND target = $2 AND state = 'queued' AND NOT doubted"
+#define TWINS                                                                                                          \
+    "LATERAL (SELECT count(*) > 0 AS exist, bool_or(state = 'running') AS running"                                     \
+    "         FROM jobs WHERE problem_id = job.problem_id AND target = $2 AND campaign_id <> $1) AS twins"
+#define MAY_HAVE_HISTORY                                                                                               \
+    "twins.exist OR job.advanced_at IS NOT NULL OR"                                                                    \
+    " (SELECT true FROM results WHERE problem_id = job.problem_id AND target = $2 LIMIT 1) IS TRUE"
+
 static const char queued_sql[] =
     "WITH free AS ("
-    "    SELECT job.id, job.cost, twins.exist OR job.advanced_at IS NOT NULL OR"
-    "           (SELECT true FROM results WHERE problem_id = job.problem_id AND target = $2 LIMIT 1) IS TRUE AS history"
-    "    FROM jobs AS job, LATERAL ("
-    "        SELECT count(*) > 0 AS exist, bool_or(state = 'running') AS running"
-    "        FROM jobs WHERE problem_id = job.problem_id AND target = $2 AND campaign_id <> $1) AS twins"
-    "    WHERE campaign_id = $1 AND target = $2 AND state = 'queued' AND NOT doubted"
+    "    SELECT job.id, job.cost, " MAY_HAVE_HISTORY " AS history FROM jobs AS job, " TWINS " WHERE " IS_IN_QUEUE
     "      AND CASE WHEN twins.running THEN NOT awaits_twin(job, ($3::text[])[1]::uuid) ELSE true END"
     "    ORDER BY -cost, id LIMIT cardinality($3::text[]) FOR NO KEY UPDATE OF job SKIP LOCKED"
     "), next AS ("
@@ -141,30 +145,54 @@ bool assign_queued(struct store *store, const cJSON *offer, const GPtrArray *cal
     return lease(store, queued_sql, offer, left, error);
 }
 
-bool assign_to_builder(struct store *store, const cJSON *offers, struct call *call, struct shoal_error *error)
+/* `horizon` is how many of the first queued jobs may be given; NULL for all. */
+static bool look_ahead(struct store *store, const cJSON *offer, const char *abilities, const char *horizon,
+                       struct call *call, struct shoal_error *error)
 {
     static const char sql[] =
         "WITH mark AS ("
         "    SELECT coalesce(min(cost), 'Infinity') AS cost, coalesce(min(job_id), 0) AS job_id FROM build_marks"
         "    WHERE (campaign_id, target, abilities) = ($1, $2, $3)"
         "), next AS ("
-        "    SELECT id, cost, problem_id FROM jobs"
-        "    WHERE campaign_id = $1 AND target = $2 AND state = 'queued' AND NOT doubted"
-        "      AND (-cost, id) > ((SELECT -cost FROM mark), (SELECT job_id FROM mark))"
-        "    ORDER BY -cost, id LIMIT 1"
+        "    SELECT * FROM (SELECT * FROM jobs WHERE " IS_IN_QUEUE
+        "                     AND (-cost, id) > ((SELECT -cost FROM mark), (SELECT job_id FROM mark))"
+        "                   ORDER BY -cost, id LIMIT 1) AS job"
+        "    WHERE $4::bigint IS NULL"
+        "       OR id = ANY (ARRAY(SELECT id FROM jobs WHERE " IS_IN_QUEUE " ORDER BY -cost, id LIMIT $4))"
         "), marked AS ("
         "    INSERT INTO build_marks SELECT $1, $2, $3, cost, id FROM next"
         "    ON CONFLICT (campaign_id, target, abilities) DO UPDATE SET cost = excluded.cost, job_id = excluded.job_id"
         ")"
-        "SELECT 1 AS n, next.id::text, '0' AS token, key, 0 AS searched_s, false AS history"
-        " FROM next JOIN problems ON problems.id = problem_id";
+        "SELECT 1 AS n, id::text, '0' AS token, (SELECT key FROM problems WHERE id = problem_id), searched_s,"
+        "       " MAY_HAVE_HISTORY " AS history FROM next AS job, " TWINS;
+    const struct parameters parameters =
+        PARAMETERS(json_text(offer, "campaign"), json_text(offer, "target"), abilities, horizon);
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     g_ptr_array_add(calls, call);
-    for (const cJSON *offer = offers->child; offer && !json_get(call->reply, "job"); offer = offer->next) {
-        const struct parameters parameters = PARAMETERS(json_text(offer, "campaign"), json_text(offer, "target"),
-                                                        json_text(call->standing, "abilities"));
-        if (!deliver(store, offer, calls, store_rows(store, sql, parameters, error), error))
+    return deliver(store, offer, calls, store_rows(store, sql, parameters, error), error);
+}
+
+bool assign_to_builder(struct store *store, const cJSON *offers, struct call *call, struct shoal_error *error)
+{
+    for (const cJSON *offer = offers->child; offer && !json_get(call->reply, "job"); offer = offer->next)
+        if (!look_ahead(store, offer, json_text(call->standing, "abilities"), NULL, call, error))
             return false;
-    }
     return true;
+}
+
+bool assign_preview(struct store *store, struct call *call, struct shoal_error *error)
+{
+    static const char sql[] =
+        "SELECT campaign_id::text AS campaign, jobs.target, abilities,"
+        "       (SELECT 64 + sum(running) FROM tallies"
+        "        WHERE (campaign_id, target) = (jobs.campaign_id, jobs.target))::text AS horizon"
+        " FROM jobs JOIN matches USING (campaign_id, target) JOIN campaigns ON campaigns.id = campaign_id"
+        " JOIN agents ON agents.id = matches.agent_id WHERE jobs.id = $1 AND agents.id = $2 AND control = 'active'";
+    g_autoptr(cJSON) offer = store_row(store, sql, PARAMETERS(json_text(call->message, "job"), call->agent), error);
+    if (!json_get(offer, "campaign"))
+        return offer != NULL;
+    bool answered = look_ahead(store, offer, json_text(offer, "abilities"), json_text(offer, "horizon"), call, error);
+    if (!json_get(json_get(call->reply, "job"), "campaign")) /* it has just been deleted */
+        cJSON_DeleteItemFromObjectCaseSensitive(call->reply, "job");
+    return answered;
 }

@@ -14,4 +14,7 @@ bool assign_queued(struct store *store, const cJSON *offer, const GPtrArray *cal
 /* The next queued job of the offers that no such builder has had. It stays queued. */
 bool assign_to_builder(struct store *store, const cJSON *offers, struct call *call, struct shoal_error *error);
 
+/* The same for a device, from the campaign and target of the job that it names, and only if its turn is near. */
+bool assign_preview(struct store *store, struct call *call, struct shoal_error *error);
+
 #endif

@@ -23,6 +23,7 @@ struct call {
     const cJSON *standing;       /* from agents_touch; NULL for a device that has not said hello, or has left */
     bool jobless;                /* it is known to hold no lease */
     bool brings_all_trials;      /* it ends a job that had reported none */
+    const char *key;             /* of the job that it ends, while leases_finish runs */
     cJSON *quarantine;           /* {name, device, quarantine}, if this call has put its device there */
 };
 

@@ -60,7 +60,7 @@ static const char status_sql[] =
     "            WHEN timed > 0 AND devices > 0 AND NOT stalled AND control = 'active'"
     "            THEN (done_s + coalesce(seconds, 0)) / timed * (1 - progress) / least(devices, queued + running)"
     "       END AS eta_s,"
-    "       search, budget, time_limit_s, seed, priority, force, max_workspace, deterministic,"
+    "       search, budget, time_limit_s, seed, priority, force, max_workspace, deterministic, cache_mode,"
     "       (SELECT name FROM sources WHERE id = base_id) AS base, targets"
     " FROM chosen JOIN whole ON whole.campaign_id = chosen.id LEFT JOIN under_way USING (campaign_id),"
     " LATERAL (SELECT coalesce(under_way.jobs / total + under_way.weight / whole.weight, 0) / 2 AS begun) AS a,"

@@ -1,7 +1,7 @@
 #include "coordinator/store/code.h"
 
-/* A crash may cost the cache its last moments. */
-const char code_session[] = "SET synchronous_commit = off; SET enable_seqscan = off";
+/* A crash may cost the cache its last moments. No plan may count on a table being small. */
+const char code_session[] = "SET synchronous_commit = off; SET enable_seqscan = off; SET enable_bitmapscan = off";
 
 static const char piece_sql[] =
     "WITH used AS (UPDATE code SET used_at = now() WHERE key = $1 AND hash IS NOT NULL AND coalesce($2::float8, 0) = 0)"
@@ -75,6 +75,22 @@ bool code_store(struct store *store, const struct call *call, struct shoal_error
         return true;
     g_autoptr(cJSON) entry = store_row(store, seal_sql, PARAMETERS(key, hash, pieces, call->access_token_id), error);
     return entry && (json_flag(entry, "sealed") || store_refuse(store, "the code does not have its hash", error));
+}
+
+bool code_stock(struct store *store, struct call *call, struct shoal_error *error)
+{
+    static const char sql[] =
+        "SELECT key FROM code WHERE key = ANY ($1::text[]) AND (hash IS NOT NULL OR ("
+        "    building_until >= now() AND (SELECT left_at FROM agents WHERE id = builder_id) IS NULL)) ORDER BY key";
+    g_autoptr(columns_t) keys = columns_new("t");
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach (item, json_get(call->message, "keys"))
+        columns_text(keys, item->valuestring);
+    g_autoptr(cJSON) rows = store_rows_of(store, sql, NO_PARAMETERS, keys, error);
+    cJSON *held = cJSON_AddArrayToObject(call->reply, "held");
+    cJSON_ArrayForEach (item, rows)
+        cJSON_AddItemToArray(held, cJSON_CreateString(json_text(item, "key")));
+    return rows != NULL;
 }
 
 bool code_trim(struct store *store, int64_t most_bytes, struct shoal_error *error)

@@ -116,6 +116,7 @@ static cJSON *remove_campaign(struct store *store, const cJSON *campaign, struct
         "     results_kept AS (UPDATE results SET job_id = NULL WHERE id IN (SELECT result_id FROM held WHERE shared)"
         "                                                         AND job_id IN (SELECT id FROM own)),"
         "     trials_gone AS (DELETE FROM trials WHERE job_id IN (SELECT id FROM own)),"
+        "     lessons_gone AS (DELETE FROM lessons WHERE campaign_id = $1),"
         "     reasons_gone AS (DELETE FROM reasons WHERE job_id IN (SELECT id FROM own)),"
         "     setbacks_gone AS (DELETE FROM setbacks WHERE job_id IN (SELECT id FROM own)),"
         "     unbased AS (UPDATE campaigns SET base_id = NULL WHERE base_id = $1),"

@@ -2,6 +2,7 @@
 
 #include "coordinator/store/findings.h"
 #include "coordinator/store/fleet.h"
+#include "coordinator/store/lessons.h"
 #include "coordinator/store/setbacks.h"
 
 /* Not "state = 'running'": the planner would take the index of running jobs for empty, and read all of it. */
@@ -98,17 +99,20 @@ static bool answer_repeats(struct store *store, const GPtrArray *finishes, struc
 
 bool leases_finish(struct store *store, const struct terms *terms, const GPtrArray *finishes, struct shoal_error *error)
 {
-    static const char sql[] = "UPDATE jobs SET state = given.state, message = given.message, ended_at = now()"
-                              " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::text[])"
-                              "      WITH ORDINALITY AS given (agent, job, token, state, message, n)"
-                              " WHERE " LEASE_IS_HELD " RETURNING n, advanced_at IS NULL AS unreported";
-    g_autoptr(columns_t) given = columns_new("tiitt");
+    static const char sql[] =
+        "UPDATE jobs SET state = given.state, message = given.message, ended_at = now(),"
+        "                disturbed = jobs.disturbed OR given.disturbed"
+        " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::boolean[])"
+        "      WITH ORDINALITY AS given (agent, job, token, state, message, disturbed, n)"
+        " WHERE " LEASE_IS_HELD
+        " RETURNING n, advanced_at IS NULL AS unreported, (SELECT key FROM problems WHERE id = problem_id)";
+    g_autoptr(columns_t) given = columns_new("tiittf");
     for (guint i = 0; i < finishes->len; i++) {
         const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
         int results = cJSON_GetArraySize(json_get(finish, "results")) + cJSON_GetArraySize(json_get(finish, "reused"));
         if (g_str_equal(json_text(finish, "state"), "done") != (results > 0))
             return store_refuse(store, "a job is done if it has a result, and only then", error);
-        columns_members(given, finish, "agent", "job", "token", "state", "message", NULL);
+        columns_members(given, finish, "agent", "job", "token", "state", "message", "disturbed", NULL);
     }
     g_autoptr(cJSON) rows =
         secure_reused(store, finishes, error) ? store_rows_of(store, sql, NO_PARAMETERS, given, error) : NULL;
@@ -118,7 +122,9 @@ bool leases_finish(struct store *store, const struct terms *terms, const GPtrArr
     cJSON_ArrayForEach (row, rows) {
         call_of(finishes, row)->jobless = true;
         call_of(finishes, row)->brings_all_trials = json_flag(row, "unreported");
+        call_of(finishes, row)->key = json_text(row, "key");
     }
     return rows && findings_keep_trials(store, ended, error) && findings_keep_results(store, ended, error) &&
-           setbacks_judge(store, terms, ended, error) && answer_repeats(store, finishes, error);
+           lessons_keep(store, ended, error) && setbacks_judge(store, terms, ended, error) &&
+           answer_repeats(store, finishes, error);
 }

@@ -3,7 +3,7 @@
 #define RESULT_COLUMNS                                                                                                 \
     "key, target, solver, config, time_ms, default_ms, workspace, deterministic, verified, best, default_config,"      \
     " error, trials, occurrences, flop, solver_version, agent, device, model, driver, compiler, cache_mode,"           \
-    " reused, to_json(measured_at) AS measured_at"
+    " spread, disturbed, reused, to_json(measured_at) AS measured_at"
 
 /* Free it with g_free. */
 static char *source_id(struct store *store, const char *name, struct shoal_error *error)

@@ -26,12 +26,13 @@ static cJSON *find_or_create(struct store *store, const struct texts *texts, str
     static const char create_sql[] =
         "WITH source AS (INSERT INTO sources (name, kind) VALUES ($1, 'campaign') ON CONFLICT DO NOTHING RETURNING id)"
         "INSERT INTO campaigns (id, digest, priority, operators, search, budget, time_limit_s, seed, solvers, force,"
-        "                       base_id, max_workspace, deterministic)"
+        "                       base_id, max_workspace, deterministic, cache_mode)"
         " SELECT source.id, $2, coalesce($3, 0), $5, search, budget, time_limit_s, seed, solvers, force IS TRUE,"
-        "        (SELECT id FROM sources WHERE name = base), max_workspace, deterministic IS TRUE"
+        "        (SELECT id FROM sources WHERE name = base), max_workspace, deterministic IS TRUE,"
+        "        coalesce(cache_mode, 'warm')"
         " FROM source, jsonb_to_record($4) AS settings (search text, budget integer, time_limit_s double precision,"
         "                                               seed bigint, solvers jsonb, force boolean, base text,"
-        "                                               max_workspace bigint, deterministic boolean)"
+        "                                               max_workspace bigint, deterministic boolean, cache_mode text)"
         " RETURNING id::text, true AS created, control";
     static const char find_sql[] = "UPDATE campaigns SET priority = coalesce($3, priority) FROM sources"
                                    " WHERE sources.id = campaigns.id AND name = $1 AND digest = $2"

@@ -83,7 +83,7 @@ def test_a_problems_default_time_is_that_of_its_fastest_default(shoal, tune):
     row, total = tune("c", "--search", "none", solvers=solvers).stdout.splitlines()[2:4]
     assert row.split()[2:6] == ["any", "4.000", "1.000", "4.00x"] and total.split()[-4:-1] == row.split()[3:6]
     lines = shoal.run("results", "c").stdout.splitlines()[2:]
-    assert [line.split()[-4] for line in lines] == ["9.000", "-", "4.000", "4.000"]
+    assert [line.split()[-5] for line in lines[:3]] + [lines[3].split()[-4]] == ["9.000", "-", "4.000", "4.000"]
 
 
 def test_a_tighter_campaign_inherits_only_what_it_allows_however_slow(shoal, tune):
@@ -100,9 +100,11 @@ def test_a_tighter_campaign_inherits_only_what_it_allows_however_slow(shoal, tun
 
 
 def test_a_looser_campaign_searches_as_if_it_were_alone(shoal, tune):
-    tune("tight", *TIGHT, "--budget", "3")
-    tune("free", "--budget", "3")
-    tune("alone", "--budget", "3", "--force")
+    effort = ["--search", "random", "--budget", "3"]
+    tune("tight", *TIGHT, *effort)
+    shoal.sql("UPDATE results SET config = 'kib=8,racy=1'")  # the default, so that the standing result adds no trial
+    tune("free", *effort)
+    tune("alone", *effort, "--force")
     assert tried(shoal, "free") == tried(shoal, "alone") and len(tried(shoal, "free")) == 3
 
     tune("unaffected", "--deterministic", solvers=["steady"])
@@ -129,7 +131,7 @@ def test_a_result_is_reused_only_for_the_same_space(shoal, url):
         caller.finish(caller.claim(), trials=[trial(1)], results=found)
         shoal.submit([key], f"second {key}", *second)
         job = caller.claim()
-        assert [fact["kind"] for fact in caller.history(job)] == kinds, (first, narrowed, second)
+        assert [kind for kind in caller.kinds(job) if kind != "standing"] == kinds, (first, narrowed, second)
         caller.finish(job, results=found)
 
 

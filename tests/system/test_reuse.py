@@ -10,7 +10,7 @@ from wire import Caller, result, trial
 def tune(shoal, name, *options, solvers=("sleepy",), plugin=PLUGIN):
     chosen = [word for solver in solvers for word in ("--solver", solver)]
     return shoal.json("tune", shoal.write([SMALL]), "--name", name, "--device", "cpu", "--plugin", plugin, *chosen,
-                      *options)
+                      "--search", "random", *options)
 
 
 def tried(shoal, name):
@@ -74,29 +74,101 @@ def test_an_inherited_trial_is_verified_before_it_can_win(shoal, url):
     assert [item["outcome"] for item in shoal.job(campaign="second")["trials"]] == ["ok", "wrong_output"]
 
 
-@pytest.mark.parametrize("agent, options, complete, reused", [
-    ({}, [], False, True),
-    ({}, ["--search", "none"], False, True),
-    ({}, ["--budget", "9"], False, False),
-    ({}, ["--time-limit", "2m"], False, False),
-    ({}, ["--search", "exhaustive", "--budget", "99", "--time-limit", "9m"], True, True),
-    ({"model": "another model"}, [], True, None),
-    ({"compiler": "another compiler"}, [], True, None),
-    ({"version": "2"}, [], True, None),
-    ({"target": "gfx90a6e"}, [], True, None),
-    ({}, ["--force"], True, None),
+@pytest.mark.parametrize("agent, options, complete, kinds", [
+    ({}, [], False, "result"),
+    ({}, ["--search", "none"], False, "result"),
+    ({}, ["--budget", "9"], False, "standing trial"),
+    ({}, ["--time-limit", "2m"], False, "standing trial"),
+    ({}, ["--search", "exhaustive", "--budget", "99", "--time-limit", "9m"], True, "result"),
+    ({"model": "another model"}, [], True, "standing"),
+    ({"compiler": "another compiler"}, [], True, "standing"),
+    ({"version": "2"}, [], True, "standing"),
+    ({"version": "2"}, ["--search", "none"], True, ""),
+    ({"version": "2"}, ["--base", "first"], True, "winner standing"),
+    ({}, ["--cache", "cold"], True, "standing"),
+    ({"target": "gfx90a6e"}, [], True, ""),
+    ({}, ["--force"], True, ""),
 ])
-def test_only_what_is_comparable_and_large_enough_is_reused(shoal, url, agent, options, complete, reused):
-    """`reused` is False where only the trials are, and None where nothing is."""
+def test_only_what_is_comparable_and_large_enough_is_reused(shoal, url, agent, options, complete, kinds):
     effort = ["--budget", "8", "--time-limit", "1m"]
     first = Caller(url).hello("first")
     shoal.submit([SMALL], "first", *effort)
     first.finish(first.claim(), trials=[trial(1)], results=[result(complete=complete)])
     second = Caller(url).hello("second", **agent)
     shoal.submit([SMALL], "second", "--like-agent", "second", *effort, *options)
-    job = second.claim()
-    kinds = [fact["kind"] for fact in second.history(job)] if job["history"] else []
-    assert kinds == {True: ["result"], False: ["trial"], None: []}[reused]
+    assert second.kinds(second.claim()) == kinds.split()
+
+
+def test_a_search_that_stops_by_itself_is_no_unlimited_one(shoal, url):
+    caller = Caller(url).hello(solvers={"s": "1", "t": "1"})
+    alone = ["--solver", "s"]
+    cases = [  # the first campaign, what its solver s then had, the second, and whether that reuses it
+        ([], {}, [], True),
+        ([], {}, ["--search", "none"], True),
+        ([], {"trials": 50}, ["--budget", "2"], False),
+        ([], {"trials": 50}, ["--budget", "2", *alone], False),
+        ([], {}, ["--search", "random"], False),
+        ([], {}, ["--search", "exhaustive"], False),
+        ([], {"complete": True}, ["--search", "exhaustive", *alone], True),
+        (["--time-limit", "1m"], {}, [], False),
+        (["--search", "random"], {}, [], True),
+        (["--budget", "32"], {}, [], True),
+        (["--budget", "31"], {}, [], False),
+        ([], {"trials": 31}, alone, False),
+        ([], {"trials": 32}, alone, True),
+        (["--budget", "99"], {"trials": 5}, ["--budget", "6", *alone], False),
+        (["--budget", "6"], {"trials": 5}, ["--budget", "5", *alone], True),
+        (["--budget", "64", "--search", "random"], {}, alone, True),
+    ]
+    for key, (first, had, second, reused) in zip(small_keys(len(cases)), cases):
+        shoal.submit([key], f"first {key}", *first)
+        caller.finish(caller.claim(), trials=[trial(1)], results=[result(**had), result(solver="t")])
+        shoal.submit([key], f"second {key}", *second)
+        job = caller.claim()
+        kinds = [fact["kind"] for fact in caller.history(job) if fact["solver"] == "s"]
+        assert kinds == (["result"] if reused else ["standing", "trial"]), (first, had, second)
+        caller.finish(job)
+
+
+def test_a_job_has_its_campaigns_cache_mode_and_only_a_random_one_has_a_budget_unasked(shoal, url):
+    caller = Caller(url).hello()
+    for name, options, settings, time_ms in (("cold", ["--cache", "cold"], ("cold", None), 3),
+                                             ("warm", ["--search", "random"], ("warm", 32), 2)):
+        shoal.submit([SMALL], name, *options)
+        job, status = caller.claim(), shoal.json("status", name)
+        assert (job["cache_mode"], job["budget"]) == (status["cache_mode"], status["budget"]) == settings
+        assert "trial" not in caller.kinds(job)
+        caller.finish(job, trials=[trial(1)], results=[result(cache_mode=name, config=f"a={time_ms}", time_ms=time_ms)])
+    assert "is taken" in shoal.submit([SMALL], "cold", status=1).stderr
+    assert "--cache" in shoal.submit([SMALL], "x", "--cache", "tepid", status=2).stderr
+    for options, facts in (([], [("result", "a=3", 3)]),
+                           (["--budget", "5"], [("standing", "a=2", None), ("trial", "a=1", 1)])):
+        shoal.submit([SMALL], f"again {options}", "--cache", "cold", *options)
+        job = caller.claim()
+        assert [(fact["kind"], fact["config"], fact["time_ms"]) for fact in caller.history(job)] == facts
+        shoal.run("cancel", job["campaign"])
+
+
+def test_a_disturbed_job_is_marked_and_serves_no_other_campaign(shoal, url):
+    caller = Caller(url).hello()
+    calm, disturbed = small_keys(2)
+    shoal.submit([calm, disturbed])
+    caller.finish(caller.claim(), trials=[trial(1)], results=[result(spread=0.125)], disturbed=True)
+    caller.finish(caller.claim())
+    assert [(item["spread"], item["disturbed"]) for item in shoal.json("results", "c")] == [(None, False), (0.125, True)]
+    table = shoal.run("results", "c")
+    assert [line.split("  ")[-1].strip() for line in table.stdout.splitlines()[1:4]] == ["spread", "-", "! 12.5%"]
+    assert "throttled or shared device: 1" in table.stderr
+    assert "spread: 12.5%\n    disturbed" in shoal.run("show", "c", disturbed).stdout
+    (file,) = shoal.json("export", "c", "--format", "csv")
+    assert [line.split(",")[-3:] for line in (shoal.folder / file["path"]).read_text().splitlines()] == [
+        ["spread", "disturbed", "cache_mode"], ["", "false", "warm"], ["0.125", "true", "warm"]]
+
+    shoal.submit([disturbed], "again")
+    job = caller.claim()
+    assert caller.history(job) == []
+    shoal.submit([disturbed], "twin")
+    assert Caller(url).hello("other").claim() is None
 
 
 def test_a_job_waits_for_its_twin_and_then_reuses_it(shoal, url):
@@ -115,6 +187,7 @@ def test_a_job_waits_for_its_twin_and_then_reuses_it(shoal, url):
 
 @pytest.mark.parametrize("agent, options", [
     ({"model": "another model"}, []),
+    ({}, ["--cache", "cold"]),
     ({}, ["--base", "a", "--search", "none"]),
     ({}, ["--priority", "1", "--budget", "2"]),
 ])

@@ -38,11 +38,17 @@ class Caller:
     def hello(self, name="caller", version="1", target="gfx90a68", operators=("conv",), **fields):
         reply = self.ask("hello", **dict(name=name, device="hip:0", target=target, model="a model", driver="a driver",
                                          compiler="a compiler", solvers={"s": version}, operators=operators) | fields)
-        assert reply.keys() == {"lease_s"}, reply
+        assert reply.keys() - {"probe_ms"} == {"lease_s"}, reply
+        self.name, self.probe_ms = name, reply.get("probe_ms")
         return self
 
     def claim(self):
         return self.ask("claim").get("job")
+
+    def preview(self, job):
+        reply = self.ask("preview", job=job["id"])
+        assert "error" not in reply, reply
+        return reply.get("job")
 
     def report(self, job, *trials):
         return self.ask("report", job=job["id"], token=job["token"], trials=trials)
@@ -67,6 +73,9 @@ class Caller:
             page = self.ask("history", job=job["id"], skip=len(facts))
             facts, more = facts + page["facts"], page["more"]
         return facts
+
+    def kinds(self, job):
+        return [fact["kind"] for fact in self.history(job)] if job["history"] else []
 
 
 def result(**fields):

@@ -1,0 +1,162 @@
+#include "coordinator/store/lessons.h"
+
+#include "coordinator/store/history.h"
+#include "core/likeness.h"
+
+static int64_t family_of(const char *key)
+{
+    return (int64_t)likeness_of(key, NULL, 0, 0).family;
+}
+
+bool lessons_keep(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
+{
+    static const char sql[] =
+        "INSERT INTO lessons (shelf, token, campaign_id, job_id, problem_id, family, cost, key, model, cache_mode,"
+        "                     lesson)"
+        " SELECT shelf(reader, job.target, operator, solver, agent.solvers ->> solver), token, campaign_id, job.id,"
+        "        problem_id, family, job.cost, key, model, given.cache_mode, lesson"
+        " FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::bigint[])"
+        "      AS given (job, solver, cache_mode, lesson, family),"
+        "      LATERAL (SELECT * FROM jobs WHERE id = given.job LIMIT 1) AS job,"
+        "      LATERAL (SELECT key, operator FROM problems WHERE id = problem_id LIMIT 1) AS problem,"
+        "      LATERAL (SELECT model, solvers FROM agents WHERE id = agent_id LIMIT 1) AS agent,"
+        "      LATERAL (SELECT 0 UNION ALL SELECT id FROM campaigns WHERE id = campaign_id AND afresh)"
+        "      AS readers (reader)";
+    g_autoptr(columns_t) given = columns_new("ittti");
+    for (guint i = 0; i < finishes->len; i++) {
+        const struct call *call = finishes->pdata[i];
+        const cJSON *result = NULL;
+        cJSON_ArrayForEach (result, json_get(call->message, "results")) {
+            if (json_flag(call->message, "disturbed") || !*json_text(result, "lesson"))
+                continue;
+            columns_members(given, call->message, "job", NULL);
+            columns_members(given, result, "solver", "cache_mode", "lesson", NULL);
+            columns_integer(given, family_of(call->key));
+        }
+    }
+    return store_run_of(store, sql, NO_PARAMETERS, given, error);
+}
+
+static const char asker_sql[] =
+    "SELECT key, dimensions, problems.cost, model, (campaign).cache_mode,"
+    "       (SELECT jsonb_object_agg(solver, shelf(CASE WHEN (campaign).afresh THEN (campaign).id ELSE 0 END,"
+    "                                              target, operator, solver, version))"
+    "        FROM jsonb_each_text(solvers) AS solvers (solver, version))::text AS shelves"
+    " FROM (" JOB_AS_AGENT_SEES_IT ") AS job JOIN problems ON problems.id = problem_id";
+
+/* The first 48 problems of a shelf's family on one side of the asker. A problem has a row for each time that it was
+ * tuned, and the inner limit bounds what those cost. */
+#define SIDE(column, beyond, direction)                                                                                \
+    "(SELECT problem_id FROM ("                                                                                        \
+    "    SELECT DISTINCT * FROM ("                                                                                     \
+    "        SELECT " column ", problem_id FROM lessons"                                                               \
+    "        WHERE shelf = value::uuid AND family = $2 AND " column beyond "        ORDER BY 1 " direction             \
+    ", 2 " direction " LIMIT 384) AS taught"                                                                           \
+    "    ORDER BY 1 " direction ", 2 " direction " LIMIT 48) AS side) UNION ALL "
+
+/* Keys that are close share their leading dimensions. The newest lessons serve a family that has none yet. */
+// clang-format off
+static const char pool_sql[] =
+    "SELECT problem.* FROM ("
+    "    SELECT DISTINCT problem_id FROM jsonb_each_text($1), LATERAL ("
+             SIDE("key", " >= $3", "ASC") SIDE("key", " < $3", "DESC")
+             SIDE("cost", " >= $4", "ASC") SIDE("cost", " < $4", "DESC")
+    "        (SELECT problem_id FROM lessons WHERE shelf = value::uuid ORDER BY token DESC LIMIT 32)) AS candidate"
+    "    ORDER BY problem_id) AS pool,"
+    " LATERAL (SELECT key, dimensions, cost FROM problems WHERE id = problem_id LIMIT 1) AS problem";
+// clang-format on
+
+/* It leaves out the texts that are certain not to fit. */
+static const char texts_sql[] =
+    "SELECT n, json_object_agg(solver, lesson ORDER BY solver) AS lessons FROM ("
+    "    SELECT n, solver, lesson, sum(octet_length(lesson)) OVER (ORDER BY n) AS bytes"
+    "    FROM unnest($6::text[], $7::bigint[]) WITH ORDINALITY AS kept (key, family, n),"
+    "         jsonb_each_text($1) AS shelves (solver, shelf),"
+    "    LATERAL (SELECT lesson FROM lessons"
+    "             WHERE (shelf, family, key) = (shelves.shelf::uuid, kept.family, kept.key COLLATE \"C\")"
+    "               AND job_id <> $2"
+    "             ORDER BY model = $3 DESC, cache_mode = $4 DESC, token DESC LIMIT 1) AS best) AS taught"
+    " WHERE bytes <= $5 GROUP BY n ORDER BY n";
+
+/* The members of "dimensions" are in the description's order. Returns their count. */
+static int read_dimensions(const cJSON *problem, double dimensions[SHOAL_MAX_DIMENSIONS])
+{
+    int count = 0;
+    const cJSON *dimension = NULL;
+    cJSON_ArrayForEach (dimension, json_get(problem, "dimensions"))
+        if (count < SHOAL_MAX_DIMENSIONS)
+            dimensions[count++] = dimension->valuedouble;
+    return count;
+}
+
+static struct likeness place(const cJSON *problem)
+{
+    double dimensions[SHOAL_MAX_DIMENSIONS];
+    int count = read_dimensions(problem, dimensions);
+    return likeness_of(json_text(problem, "key"), dimensions, count, json_number(problem, "cost"));
+}
+
+/* An array of struct kin, whose items are rows of the pool. */
+static GArray *choose_nearest(const cJSON *asker, const cJSON *pool)
+{
+    const struct likeness own = place(asker);
+    GArray *kin = g_array_new(FALSE, FALSE, sizeof(struct kin));
+    for (const cJSON *problem = pool->child; problem; problem = problem->next) {
+        const struct likeness other = place(problem);
+        g_array_append_vals(kin, &(struct kin){problem, likeness_distance(&own, &other), 0}, 1);
+    }
+    likeness_keep_nearest(kin);
+    return kin;
+}
+
+/* Takes the lessons out of `texts`, whose rows number `nearest` from 1. */
+static void add_neighbours(cJSON *neighbours, const GArray *nearest, cJSON *texts)
+{
+    g_autoptr(GArray) fitting = g_array_new(FALSE, FALSE, sizeof(struct kin));
+    for (cJSON *row = texts->child; row; row = row->next) {
+        const struct kin *kin = &g_array_index(nearest, struct kin, (guint)json_number(row, "n") - 1);
+        double dimensions[SHOAL_MAX_DIMENSIONS];
+        int count = read_dimensions(kin->item, dimensions);
+        cJSON *neighbour = json_append_object(neighbours);
+        json_add_text(neighbour, "key", json_text(kin->item, "key"));
+        cJSON_AddItemToObject(neighbour, "dimensions", cJSON_CreateDoubleArray(dimensions, count));
+        cJSON_AddNumberToObject(neighbour, "cost", json_number(kin->item, "cost"));
+        cJSON_AddItemToObject(neighbour, "lessons", cJSON_DetachItemFromObjectCaseSensitive(row, "lessons"));
+        g_autofree char *text = cJSON_PrintUnformatted(neighbour);
+        g_array_append_vals(fitting, &(struct kin){neighbour, kin->distance, strlen(text) + 1}, 1);
+    }
+    likeness_keep_nearest(fitting);
+    while (cJSON_GetArraySize(neighbours) > (int)fitting->len)
+        cJSON_DeleteItemFromArray(neighbours, (int)fitting->len);
+}
+
+bool lessons_answer(struct store *store, struct call *call, struct shoal_error *error)
+{
+    const char *job = json_text(call->message, "job");
+    cJSON *neighbours = cJSON_AddArrayToObject(call->reply, "neighbours");
+    g_autoptr(cJSON) asker = store_row(store, asker_sql, PARAMETERS(job, call->agent), error);
+    if (!json_get(asker, "shelves"))
+        return asker != NULL;
+    const char *shelves = json_text(asker, "shelves");
+    g_autofree char *family = g_strdup_printf("%" G_GINT64_FORMAT, family_of(json_text(asker, "key")));
+    g_autofree char *cost = cJSON_PrintUnformatted(json_get(asker, "cost"));
+    g_autoptr(cJSON) pool =
+        store_rows(store, pool_sql, PARAMETERS(shelves, family, json_text(asker, "key"), cost), error);
+    if (!pool)
+        return false;
+
+    g_autoptr(GArray) nearest = choose_nearest(asker, pool);
+    g_autoptr(columns_t) kept = columns_new("ti");
+    for (guint i = 0; i < nearest->len; i++) {
+        const char *key = json_text(g_array_index(nearest, struct kin, i).item, "key");
+        columns_text(kept, key);
+        columns_integer(kept, family_of(key));
+    }
+    g_autofree char *most_bytes = g_strdup_printf("%d", NEIGHBOURS_MOST_BYTES);
+    g_autoptr(cJSON) texts = store_rows_of(
+        store, texts_sql,
+        PARAMETERS(shelves, job, json_text(asker, "model"), json_text(asker, "cache_mode"), most_bytes), kept, error);
+    if (texts)
+        add_neighbours(neighbours, nearest, texts);
+    return texts != NULL;
+}
