@@ -45,7 +45,7 @@ add_library(base STATIC
 add_library(common STATIC
     core/flags.c core/folder.c core/input.c core/json.c core/likeness.c core/log.c core/message.c core/plugin.c
     core/retry.c core/stop.c
-    perfdb/csv_writer.c perfdb/shoal_writer.c)
+    perfdb/csv_writer.c perfdb/shoal_writer.c perfdb/trials_writer.c)
 target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON PkgConfig::ARCHIVE
                       Threads::Threads ${CMAKE_DL_LIBS} m)
 

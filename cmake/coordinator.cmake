@@ -15,7 +15,7 @@ add_library(coordinator STATIC
     coordinator/store/control.c coordinator/store/enqueue.c coordinator/store/findings.c coordinator/store/fleet.c
     coordinator/store/history.c coordinator/store/leases.c coordinator/store/lessons.c coordinator/store/migrate.c
     coordinator/store/private_server.c coordinator/store/results.c coordinator/store/setbacks.c
-    coordinator/store/store.c coordinator/store/submit.c)
+    coordinator/store/store.c coordinator/store/submit.c coordinator/store/trials.c)
 target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::CRYPTO "${NNG}")
 embed_list(coordinator migrations schema/001_campaigns.sql schema/002_fleet.sql schema/003_tallies.sql
            schema/004_constraints.sql schema/005_learning.sql)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A spreadsheet runs a cell that begins like a formula, unless an apostrophe marks it as text. */
-static void put_text(GString *csv, const char *text, char separator)
+void csv_writer_put_text(GString *csv, const char *text, char separator)
 {
     bool quoted = strpbrk(text, ",;\"\r\n\t") != NULL;
     if (quoted)
@@ -28,18 +28,18 @@ GBytes *csv_writer_encode(const char *target, const struct perfdb_entry *entries
         "spread,disturbed,cache_mode\n");
     for (size_t i = 0; i < count; i++) {
         const struct perfdb_entry *entry = &entries[i];
-        put_text(csv, entry->key, ',');
-        put_text(csv, target, ',');
-        put_text(csv, entry->solver, ',');
-        put_text(csv, entry->config, ',');
+        csv_writer_put_text(csv, entry->key, ',');
+        csv_writer_put_text(csv, target, ',');
+        csv_writer_put_text(csv, entry->solver, ',');
+        csv_writer_put_text(csv, entry->config, ',');
         g_string_append_printf(csv, "%g,", entry->time_ms);
         if (entry->default_ms > 0)
             g_string_append_printf(csv, "%g", entry->default_ms);
         g_string_append_printf(csv, ",%" PRIu64 ",%s,%s,", entry->workspace, entry->deterministic ? "true" : "false",
                                entry->verified ? "true" : "false");
-        put_text(csv, entry->solver_version, ',');
-        put_text(csv, entry->compiler, ',');
-        put_text(csv, entry->model, ',');
+        csv_writer_put_text(csv, entry->solver_version, ',');
+        csv_writer_put_text(csv, entry->compiler, ',');
+        csv_writer_put_text(csv, entry->model, ',');
         if (entry->has_spread)
             g_string_append_printf(csv, "%g", entry->spread);
         g_string_append_printf(csv, ",%s,%s\n", entry->disturbed ? "true" : "false", entry->cold ? "cold" : "warm");

@@ -1,24 +1,33 @@
 /* shoal export */
 #include "coordinator/cli/export.h"
 
-#include "coordinator/cli/commands.h"
 #include "coordinator/cli/output.h"
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/results.h"
+#include "coordinator/store/trials.h"
 #include "core/array.h"
+#include "core/error.h"
 #include "core/flags.h"
 #include "core/folder.h"
 #include "core/log.h"
 #include "perfdb/csv_writer.h"
 #include "perfdb/shoal_writer.h"
+#include "perfdb/trials_writer.h"
 
-/* The first is the default. A format's name is also its files' ending. */
+/* The first is the default. A format's name is also in its files' names. */
 static const struct format {
     const char *name;
-    GBytes *(*encode)(const char *target, const struct perfdb_entry *entries, size_t count);
+    GBytes *(*encode)(const char *target, const struct perfdb_entry *entries, size_t count); /* NULL for trials */
 } all_formats[] = {
     {"shoal", shoal_writer_encode},
     {"csv", csv_writer_encode},
+    {"trials", NULL},
+};
+
+struct file {
+    const char *target, *solver, *format; /* only a file of trials has a solver */
+    const void *bytes;
+    size_t size, entries;
 };
 
 static bool choose_formats(char *const *formats, bool chosen[COUNT(all_formats)], struct shoal_error *error)
@@ -63,30 +72,29 @@ static struct perfdb_entry entry_of(const cJSON *result)
     };
 }
 
-static bool write_file(const char *folder, const char *target, const struct format *format, const GArray *entries,
-                       cJSON *files, struct shoal_error *error)
+/* A solver's name comes from an agent, so it is escaped. */
+static bool write_file(const char *folder, const struct file *file, cJSON *files, struct shoal_error *error)
 {
-    g_autofree char *name = g_strconcat(target, ".", format->name, NULL);
+    g_autofree char *solver = file->solver ? g_uri_escape_string(file->solver, NULL, TRUE) : NULL;
+    g_autofree char *name = solver ? g_strjoin(".", file->target, solver, file->format, "csv", NULL)
+                                   : g_strjoin(".", file->target, file->format, NULL);
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autoptr(GBytes) bytes = format->encode(target, (const struct perfdb_entry *)(void *)entries->data, entries->len);
-    if (!folder_make(folder, 0777, error) ||
-        !file_replace(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0666, error))
+    if (!folder_make(folder, 0777, error) || !file_replace(path, file->bytes, file->size, 0666, error))
         return false;
-    cJSON *file = json_append_object(files);
-    json_add_text(file, "path", path);
-    json_add_text(file, "target", target);
-    json_add_text(file, "format", format->name);
-    cJSON_AddNumberToObject(file, "entries", entries->len);
-    cJSON_AddNumberToObject(file, "bytes", (double)g_bytes_get_size(bytes));
+    cJSON *item = json_append_object(files);
+    json_add_text(item, "path", path);
+    json_add_text(item, "target", file->target);
+    if (solver)
+        json_add_text(item, "solver", file->solver);
+    json_add_text(item, "format", file->format);
+    cJSON_AddNumberToObject(item, "entries", (double)file->entries);
+    cJSON_AddNumberToObject(item, "bytes", (double)file->size);
     return true;
 }
 
-cJSON *export_write(const cJSON *results, const char *folder, char *const *formats, struct shoal_error *error)
+static bool write_results(const char *folder, const struct format *format, const cJSON *results, cJSON *files,
+                          struct shoal_error *error)
 {
-    bool chosen[COUNT(all_formats)];
-    if (!choose_formats(formats, chosen, error))
-        return NULL;
-    g_autoptr(cJSON) files = cJSON_CreateArray();
     for (const cJSON *result = results->child; result;) {
         const char *target = json_text(result, "target");
         g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct perfdb_entry));
@@ -94,9 +102,67 @@ cJSON *export_write(const cJSON *results, const char *folder, char *const *forma
             struct perfdb_entry entry = entry_of(result);
             g_array_append_val(entries, entry);
         }
-        for (int i = 0; i < COUNT(all_formats); i++)
-            if (chosen[i] && !write_file(folder, target, &all_formats[i], entries, files, error))
-                return NULL;
+        g_autoptr(GBytes) bytes =
+            format->encode(target, (const struct perfdb_entry *)(void *)entries->data, entries->len);
+        const struct file file = {
+            target, NULL, format->name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), entries->len};
+        if (!write_file(folder, &file, files, error))
+            return false;
+    }
+    return true;
+}
+
+/* Takes the rows of one target and solver from the head of `*page`, and fetches further pages as it needs them. */
+static bool write_space(const struct invocation *invocation, const struct format *format, cJSON **page, cJSON *files,
+                        struct shoal_error *error)
+{
+    g_autofree char *target = g_strdup(json_text((*page)->child, "target"));
+    g_autofree char *solver = g_strdup(json_text((*page)->child, "solver"));
+    g_autoptr(GString) csv = g_string_new(NULL);
+    size_t count = 0;
+    for (const cJSON *row = NULL; (row = (*page)->child) && g_str_equal(json_text(row, "target"), target) &&
+                                  g_str_equal(json_text(row, "solver"), solver);
+         count++) {
+        const struct recorded_trial trial = {json_text(row, "key"), json_text(row, "config"), json_text(row, "outcome"),
+                                             json_number(row, "time_ms")};
+        if (!trials_writer_append(csv, &trial, error))
+            return fail_within(error, "cannot write the trials of %s on %s", solver, target);
+        cJSON_DeleteItemFromArray(*page, 0);
+        if ((*page)->child)
+            continue;
+        cJSON_Delete(*page);
+        *page = trials_next(invocation->store, error);
+        if (!*page)
+            return false;
+    }
+    const struct file file = {target, solver, format->name, csv->str, csv->len, count};
+    return write_file(invocation->options->out, &file, files, error);
+}
+
+static bool write_trials(const struct invocation *invocation, const struct format *format, const char *source,
+                         cJSON *files, struct shoal_error *error)
+{
+    struct store *store = invocation->store;
+    g_autoptr(cJSON) page =
+        trials_open(store, source, invocation->options->target, error) ? trials_next(store, error) : NULL;
+    bool written = page != NULL;
+    while (written && page->child)
+        written = write_space(invocation, format, &page, files, error);
+    return store_end(store, written, error);
+}
+
+cJSON *export_write(const struct invocation *invocation, const char *source, const cJSON *results,
+                    struct shoal_error *error)
+{
+    bool chosen[COUNT(all_formats)];
+    if (!choose_formats(invocation->options->formats, chosen, error))
+        return NULL;
+    g_autoptr(cJSON) files = cJSON_CreateArray();
+    for (int i = 0; i < COUNT(all_formats); i++) {
+        const struct format *format = &all_formats[i];
+        if (chosen[i] && !(format->encode ? write_results(invocation->options->out, format, results, files, error)
+                                          : write_trials(invocation, format, source, files, error)))
+            return NULL;
     }
     return g_steal_pointer(&files);
 }
@@ -115,19 +181,19 @@ bool command_export(const struct invocation *invocation, struct shoal_error *err
     const char *source = options->arguments[0];
     g_autoptr(cJSON) status = campaigns_status(invocation->store, source, error);
     g_autoptr(cJSON) results = status ? results_list(invocation->store, source, options->target, error) : NULL;
-    if (!results)
+    g_autoptr(cJSON) files = results ? export_write(invocation, source, results, error) : NULL;
+    if (!files)
         return false;
-    if (!results->child)
+    if (!files->child)
         return shoal_fail(error, "%s has no results%s%s, so nothing was written", source,
                           options->target ? " for " : "", options->target ? options->target : "");
     if (!campaign_has_ended(status))
         log_warning("campaign %s has not ended, so these are only its results so far", source);
     else if (g_str_equal(json_text(status, "state"), "cancelled"))
         log_warning("campaign %s was cancelled, so some of its problems have no result", source);
-    g_autoptr(cJSON) files = export_write(results, options->out, options->formats, error);
-    if (files && options->json)
+    if (options->json)
         print_json(files);
     else
         export_print(files);
-    return files != NULL;
+    return true;
 }

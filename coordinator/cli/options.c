@@ -39,7 +39,7 @@ static const struct flag {
     {OPTIONS_SUBMIT, "priority", TEXT(priority), "N", "higher goes first [0]"},
     {OPTIONS_SUBMIT, "like-agent", TEXT(like_agent), "NAME", "pin this agent's solver versions and compiler"},
     {OPTIONS_OUTPUT, "out", TEXT(out), "DIR", "where the files go [" DEFAULT_OUT "]"},
-    {OPTIONS_OUTPUT, "format", LIST(formats), "F", "shoal or csv [shoal]"},
+    {OPTIONS_OUTPUT, "format", LIST(formats), "F", "shoal, csv, or trials for every config's time [shoal]"},
     {OPTIONS_ONE_TARGET, "target", TEXT(target), "T", "only this target"},
     {OPTIONS_LISTING, "format", TEXT(listing_format), "F", "key, perf-key, command or json [key]"},
     {OPTIONS_CAMPAIGN, "search", TEXT(search), "S", "smart, random, exhaustive, or none for the defaults alone [smart]"},

@@ -163,7 +163,7 @@ static bool report(const struct invocation *invocation, cJSON *status, struct sh
             return false;
         putchar('\n');
     }
-    g_autoptr(cJSON) files = export_write(results, options->out, options->formats, error);
+    g_autoptr(cJSON) files = export_write(invocation, name, results, error);
     if (!files)
         return false;
     if (!files->child)

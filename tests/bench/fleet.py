@@ -1,8 +1,11 @@
 #!/usr/bin/env python3
 """The fleet's figures in docs/performance.md. The arguments choose among them; with none, all are measured."""
 
+import json
 import re
+import socket
 import statistics
+import struct
 import subprocess
 import sys
 import time
@@ -81,6 +84,34 @@ def tls() -> None:
               f"coordinator {peak_mb(coordinator):.0f} MB")
 
 
+def ask_ms(url: str, agent: str, job: str) -> float:
+    """In nng's framing, on a connection of its own."""
+    body = json.dumps({"protocol": 4, "type": "neighbours", "agent": agent, "job": job}).encode()
+    with socket.create_connection(("127.0.0.1", int(url.rsplit(":", 1)[1]))) as link, link.makefile("rb") as stream:
+        link.sendall(b"\0SP\0\0\x30\0\0")
+        stream.read(8)
+        began = time.monotonic()
+        link.sendall(struct.pack(">QI", len(body) + 4, 0x80000001) + body)
+        reply = stream.read(int.from_bytes(stream.read(8), "big"))
+        seconds = time.monotonic() - began
+    assert len(json.loads(reply[4:])["neighbours"]) > 20
+    return seconds * 1000
+
+
+def neighbours() -> None:
+    """What a job waits for its neighbours, from the request to the reply, once so many jobs have left a lesson."""
+    for size in (300, 200_000):
+        with testbed() as (bed, _):
+            submit(bed, "c", 0, size)
+            _, url = bed.serve_and_wait()
+            subprocess.check_output([*map(str, [BUILD / "bin/load", url, min(size, AGENTS), size])])
+            assert bed.sql("SELECT count(*) FROM lessons") == [[str(size)]]
+            ((agent,),) = bed.sql("SELECT id FROM agents LIMIT 1")
+            times = [ask_ms(url, agent, job) for (job,) in bed.sql("SELECT id FROM jobs ORDER BY random() LIMIT 200")]
+            print(f"neighbours among {size:,} lessons: {statistics.median(times):.1f} ms, "
+                  f"and {statistics.quantiles(times, n=20)[-1]:.1f} ms at the 95th percentile")
+
+
 def status_ms(bed: Testbed, *arguments: str) -> float:
     """The whole command, from its start to its exit."""
     began = time.monotonic()
@@ -156,7 +187,7 @@ def failover() -> None:
 
 
 if __name__ == "__main__":
-    figures = {figure.__name__: figure for figure in (throughput, tls, million, scaling, failover)}
+    figures = {figure.__name__: figure for figure in (throughput, tls, neighbours, million, scaling, failover)}
     if not set(sys.argv[1:]) <= figures.keys():
         sys.exit(f"usage: fleet.py [{'|'.join(figures)}]...")
     for chosen in sys.argv[1:] or figures:

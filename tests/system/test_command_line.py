@@ -36,7 +36,7 @@ def test_every_command_has_help_with_an_example_that_parses(fresh):
     ("shoal tune f --time-limit soon", "such as 500ms"),
     ("shoal tune f --device gpu", "write cpu, hip:N or cuda:N"),
     ("shoal tune f --device cpu --device cpu", "given twice"),
-    ("shoal tune f --format xml", "shoal or csv"),
+    ("shoal tune f --format xml", "shoal, csv or trials"),
     ("shoal tune f --name ''", "--name takes 1 to 200"),
     ("shoal problems f --layout HWC", "NCHW, NHWC"),
     ("shoal submit f", "--name C"),

@@ -1,0 +1,41 @@
+#include "perfdb/trials_writer.h"
+
+#include "perfdb/csv_writer.h"
+
+/* A negative number begins like a formula, but is none. */
+static void put_value(GString *csv, const char *value)
+{
+    if (g_ascii_string_to_signed(value, 10, G_MININT64, G_MAXINT64, NULL, NULL))
+        g_string_append_printf(csv, "%s,", value);
+    else
+        csv_writer_put_text(csv, value, ',');
+}
+
+bool trials_writer_append(GString *csv, const struct recorded_trial *trial, struct shoal_error *error)
+{
+    g_auto(GStrv) settings = g_strsplit(trial->config, ",", -1);
+    g_autoptr(GString) header = g_string_new("key,");
+    g_autoptr(GString) row = g_string_new(NULL);
+    csv_writer_put_text(row, trial->key, ',');
+    for (char **setting = settings; *setting; setting++) {
+        char *equals = strrchr(*setting, '=');
+        if (!equals)
+            return shoal_fail(error, "%s: the config \"%s\" is not a list of NAME=VALUE", trial->key, trial->config);
+        *equals = '\0';
+        csv_writer_put_text(header, *setting, ',');
+        put_value(row, equals + 1);
+    }
+    g_string_append(header, "time_ms\n");
+    if (trial->time_ms > 0)
+        g_string_append_printf(row, "%g\n", trial->time_ms);
+    else
+        csv_writer_put_text(row, trial->outcome, '\n');
+
+    if (csv->len == 0)
+        g_string_append(csv, header->str);
+    if (strncmp(csv->str, header->str, header->len) != 0)
+        return shoal_fail(error, "%s: the config \"%s\" has other parameters than those before it", trial->key,
+                          trial->config);
+    g_string_append(csv, row->str);
+    return true;
+}
