@@ -4,6 +4,7 @@
 #include "agent/measure/measure_child.h"
 #include "agent/replay/command.h"
 #include "core/device_name.h"
+#include "core/error.h"
 #include "core/flags.h"
 #include "core/log.h"
 #include "core/message.h"
@@ -111,30 +112,35 @@ static bool run(const struct flags *flags, const struct agent_options *options, 
     return ran;
 }
 
-int main(int argc, char **argv)
+static enum exit_status agent_command(int argc, char **argv, struct shoal_error *error)
 {
-    json_start();
-    signal(SIGPIPE, SIG_IGN);
-    if (argc > 1 && g_str_equal(argv[1], "replay"))
-        return replay_command(argc - 1, argv + 1);
     __attribute__((cleanup(clear_flags))) struct flags flags = {0};
     g_autoptr(GOptionContext) context = new_context(&flags);
     g_autoptr(GError) cause = NULL;
     struct agent_options options;
-    struct shoal_error error;
-    bool usable = (g_option_context_parse(context, &argc, &argv, &cause) || shoal_fail(&error, "%s", cause->message)) &&
-                  (argc == 1 || shoal_fail(&error, "unexpected argument \"%s\"", argv[1]));
+    bool usable = (g_option_context_parse(context, &argc, &argv, &cause) || shoal_fail(error, "%s", cause->message)) &&
+                  (argc == 1 || shoal_fail(error, "unexpected argument \"%s\"", argv[1]));
     if (usable && (flags.help || flags.version)) {
         g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
-        return fputs(flags.help ? help : "shoal-agent " SHOAL_VERSION "\n", stdout) < 0 ? EXIT_FAILED : EXIT_DONE;
+        const char *text = flags.help ? help : "shoal-agent " SHOAL_VERSION "\n";
+        return fputs(text, stdout) >= 0 || fail_errno(error, "cannot print") ? EXIT_DONE : EXIT_FAILED;
     }
-    if (!usable || !read_options(&flags, &options, &error)) {
-        log_error("%s; see shoal-agent --help", error.text);
+    if (!usable || !read_options(&flags, &options, error))
         return EXIT_USAGE;
-    }
     flags_set_log_level(flags.quiet, flags.verbose);
-    if (run(&flags, &options, &error))
-        return EXIT_DONE;
-    log_error("%s", error.text);
-    return EXIT_FAILED;
+    return run(&flags, &options, error) ? EXIT_DONE : EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    json_start();
+    signal(SIGPIPE, SIG_IGN);
+    struct shoal_error error;
+    bool replay = argc > 1 && g_str_equal(argv[1], "replay");
+    enum exit_status status = replay ? replay_command(argc - 1, argv + 1, &error) : agent_command(argc, argv, &error);
+    if (status == EXIT_USAGE)
+        log_error("%s; see shoal-agent %s--help", error.text, replay ? "replay " : "");
+    else if (status == EXIT_FAILED)
+        log_error("%s", error.text);
+    return (int)status;
 }

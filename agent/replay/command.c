@@ -2,8 +2,7 @@
 
 #include "agent/replay/file.h"
 #include "agent/replay/replay.h"
-#include "core/flags.h"
-#include "core/log.h"
+#include "core/error.h"
 
 /* The flags as they were typed. */
 struct flags {
@@ -86,25 +85,19 @@ static bool run(const struct flags *flags, const struct replay_options *options,
     return ran;
 }
 
-int replay_command(int argc, char **argv)
+enum exit_status replay_command(int argc, char **argv, struct shoal_error *error)
 {
     __attribute__((cleanup(clear_flags))) struct flags flags = {0};
     g_autoptr(GOptionContext) context = new_context(&flags);
     g_autoptr(GError) cause = NULL;
     struct replay_options options;
-    struct shoal_error error;
-    bool parsed = g_option_context_parse(context, &argc, &argv, &cause) || shoal_fail(&error, "%s", cause->message);
+    bool parsed = g_option_context_parse(context, &argc, &argv, &cause) || shoal_fail(error, "%s", cause->message);
     if (parsed && flags.help) {
         g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
-        return fputs(help, stdout) < 0 ? EXIT_FAILED : EXIT_DONE;
+        return fputs(help, stdout) >= 0 || fail_errno(error, "cannot print the help") ? EXIT_DONE : EXIT_FAILED;
     }
-    if (!parsed || !read_options(&flags, &options, &error)) {
-        log_error("%s; see shoal-agent replay --help", error.text);
+    if (!parsed || !read_options(&flags, &options, error))
         return EXIT_USAGE;
-    }
     flags_set_log_level(flags.quiet, flags.verbose);
-    if (run(&flags, &options, &error))
-        return EXIT_DONE;
-    log_error("%s", error.text);
-    return EXIT_FAILED;
+    return run(&flags, &options, error) ? EXIT_DONE : EXIT_FAILED;
 }

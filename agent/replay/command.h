@@ -2,7 +2,9 @@
 #ifndef AGENT_REPLAY_COMMAND_H
 #define AGENT_REPLAY_COMMAND_H
 
-/* `argv[0]` is "replay". Returns the exit status. */
-int replay_command(int argc, char **argv);
+#include "core/flags.h"
+
+/* `argv[0]` is "replay". Fills the error unless it is done. */
+enum exit_status replay_command(int argc, char **argv, struct shoal_error *error);
 
 #endif

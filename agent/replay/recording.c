@@ -140,11 +140,11 @@ void recording_add_trial(struct recording *recording, const char *key, GString *
     struct recorded_problem *problem = g_hash_table_lookup(recording->by_key, key);
     if (!problem) {
         problem = g_new(struct recorded_problem, 1);
-        *problem = (struct recorded_problem){g_strdup(key), g_array_new(FALSE, FALSE, sizeof(struct recorded_trial))};
+        *problem = (struct recorded_problem){g_strdup(key), g_array_new(FALSE, FALSE, sizeof(struct recorded_time))};
         g_ptr_array_add(recording->problems, problem);
         g_hash_table_insert(recording->by_key, problem->key, problem);
     }
-    struct recorded_trial trial = {find_config(recording, values), recording_is_time(time_ms) ? time_ms : 0};
+    struct recorded_time trial = {find_config(recording, values), recording_is_time(time_ms) ? time_ms : 0};
     g_array_append_val(problem->trials, trial);
     recording->any_time |= trial.time_ms > 0;
 }
@@ -201,7 +201,7 @@ static bool code_as_numbers(const struct parameter *parameter)
 /* `places` has one for each config, and is believed only where the trials bear it out. So it need not be cleared. */
 static void merge_repeats(GArray *array, guint *places)
 {
-    struct recorded_trial *trials = (struct recorded_trial *)array->data;
+    struct recorded_time *trials = (struct recorded_time *)array->data;
     guint kept = 0;
     for (guint i = 0; i < array->len; i++) {
         guint *place = &places[trials[i].config];
@@ -255,7 +255,7 @@ struct table recording_table(const struct recording *recording, const struct rec
     int *codes = (int *)g_array_set_size(values, problem->trials->len * stride)->data;
     for (guint i = 0; i < problem->trials->len; i++) {
         const struct value *const *config =
-            values_of(recording, g_array_index(problem->trials, struct recorded_trial, i).config);
+            values_of(recording, g_array_index(problem->trials, struct recorded_time, i).config);
         for (int j = 0; j < recording->varying_count; j++)
             codes[(size_t)i * stride + (size_t)j] = config[recording->varying[j]]->code;
     }

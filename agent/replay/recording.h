@@ -6,14 +6,14 @@
 #include "agent/search/search.h"
 #include "core/json.h"
 
-struct recorded_trial {
+struct recorded_time {
     guint config;   /* the same in every problem, and below recording_config_count */
     double time_ms; /* 0 for a failure */
 };
 
 struct recorded_problem {
     char *key;
-    GArray *trials; /* of struct recorded_trial; not empty, and once finished no config is in it twice */
+    GArray *trials; /* of struct recorded_time; not empty, and once finished no config is in it twice */
 };
 
 struct recording;

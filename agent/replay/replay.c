@@ -31,7 +31,7 @@ struct run {
     struct table table;
     GArray *waiting; /* the index of each proposal that needed compiling, in order */
     size_t trials;
-    const struct recorded_trial *best;
+    const struct recorded_time *best;
 };
 
 static struct likeness likeness_of_key(const struct registry *registry, const char *key)
@@ -78,9 +78,9 @@ static int find_neighbours(const GArray *past, const struct likeness *likeness, 
     return (int)kin->len;
 }
 
-static const struct recorded_trial *trial_at(const struct run *run, size_t index)
+static const struct recorded_time *trial_at(const struct run *run, size_t index)
 {
-    return &g_array_index(run->problem->trials, struct recorded_trial, index);
+    return &g_array_index(run->problem->trials, struct recorded_time, index);
 }
 
 static void look_up_code(void *data, const struct proposal *proposals, int count, struct code_state *states)
@@ -103,7 +103,7 @@ static cJSON *exact_number(double number)
 }
 
 /* The key, a config and its time; each of the last two may be null. */
-static cJSON *describe(const struct run *run, const struct recorded_trial *trial)
+static cJSON *describe(const struct run *run, const struct recorded_time *trial)
 {
     const struct recording *recording = run->replay->recording;
     bool timed = trial && trial->time_ms > 0 && !recording_is_unitless(recording);
@@ -117,7 +117,7 @@ static cJSON *describe(const struct run *run, const struct recorded_trial *trial
 
 static void measure(struct run *run, struct search *search, size_t index)
 {
-    const struct recorded_trial *trial = trial_at(run, index);
+    const struct recorded_time *trial = trial_at(run, index);
     run->trials++;
     if (trial->time_ms > 0 && (!run->best || trial->time_ms < run->best->time_ms))
         run->best = trial;
