@@ -80,13 +80,30 @@ JOIN jobs ON (jobs.problem_id, jobs.target, jobs.campaign_id)
            = (results.problem_id, results.target, source_results.source_id)
 JOIN agents ON agents.id = results.agent_id;
 
+-- A job, if the agent matches it. It needs no lease. A builder goes by the model of the newest device of that target,
+-- and while there is none its model is NULL. A function, so that the plan is kept.
+CREATE FUNCTION job_as_seen(job bigint, agent uuid)
+RETURNS TABLE (id bigint, problem_id bigint, target text, retried boolean, campaign campaigns, solvers jsonb,
+               compiler text, model text)
+LANGUAGE plpgsql STABLE ROWS 1 SET search_path = shoal SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT jobs.id, problem_id, jobs.target, retried, campaigns, matches.solvers, compiler,
+           CASE WHEN builder THEN (SELECT model FROM agents WHERE target = jobs.target AND left_at IS NULL AND NOT builder
+                                   ORDER BY joined_at DESC LIMIT 1) ELSE model END
+    FROM jobs JOIN matches USING (campaign_id, target) JOIN campaigns ON campaigns.id = campaign_id
+    JOIN agents ON agents.id = matches.agent_id WHERE jobs.id = job AND agents.id = agent;
+END
+$$;
+
 -- Names the lessons that a job may read for one solver. `reader` is the job's campaign if that is afresh, and else 0.
 CREATE FUNCTION shelf(reader bigint, target text, operator text, solver text, version text)
 RETURNS uuid LANGUAGE sql IMMUTABLE
 RETURN md5(reader::text || ' ' || target || ' ' || operator || ' ' || solver || ' ' || version)::uuid;
 
--- What a job has learnt about a solver. A campaign that is afresh puts each lesson on its own shelf too. Every index
--- begins with the shelf, so a look-up steps over nothing that it may not read.
+-- What a job has learnt about a solver. A campaign that is afresh puts each lesson on its own shelf too. The indexes
+-- that find neighbours begin with the shelf, so a look-up steps over nothing that it may not read.
 CREATE TABLE lessons (
     shelf uuid NOT NULL,
     token bigint NOT NULL, -- of the lease, so the greatest is the newest
@@ -103,3 +120,4 @@ CREATE TABLE lessons (
 );
 CREATE INDEX lessons_by_key ON lessons (shelf, family, key, problem_id);
 CREATE INDEX lessons_by_cost ON lessons (shelf, family, cost, problem_id);
+CREATE INDEX lessons_of_problem ON lessons (problem_id);

@@ -2,7 +2,7 @@
 
 static const char history_sql[] =
     "WITH job AS ("
-    "    SELECT *, (campaign).afresh FROM (" JOB_AS_AGENT_SEES_IT ") AS job"
+    "    SELECT *, (campaign).afresh FROM job_as_seen($1, $2)"
     "), winners AS ("
     "    SELECT solver, config FROM job JOIN results USING (problem_id, target)"
     "    WHERE solvers ? solver"

@@ -1,6 +1,5 @@
 #include "coordinator/store/lessons.h"
 
-#include "coordinator/store/history.h"
 #include "core/likeness.h"
 
 static int64_t family_of(const char *key)
@@ -37,45 +36,44 @@ bool lessons_keep(struct store *store, const GPtrArray *finishes, struct shoal_e
     return store_run_of(store, sql, NO_PARAMETERS, given, error);
 }
 
+/* "shelves" has each solver's name under its shelf. */
 static const char asker_sql[] =
-    "SELECT key, dimensions, problems.cost, model, (campaign).cache_mode,"
-    "       (SELECT jsonb_object_agg(solver, shelf(CASE WHEN (campaign).afresh THEN (campaign).id ELSE 0 END,"
-    "                                              target, operator, solver, version))"
+    "SELECT key, dimensions, cost, model, (campaign).cache_mode,"
+    "       (SELECT jsonb_object_agg(shelf(CASE WHEN (campaign).afresh THEN (campaign).id ELSE 0 END,"
+    "                                      target, operator, solver, version), solver)"
     "        FROM jsonb_each_text(solvers) AS solvers (solver, version))::text AS shelves"
-    " FROM (" JOB_AS_AGENT_SEES_IT ") AS job JOIN problems ON problems.id = problem_id";
+    " FROM job_as_seen($1, $2), LATERAL (SELECT * FROM problems WHERE id = problem_id LIMIT 1) AS problem";
 
 /* The first 48 problems of a shelf's family on one side of the asker. A problem has a row for each time that it was
  * tuned, and the inner limit bounds what those cost. */
-#define SIDE(column, beyond, direction)                                                                                \
-    "(SELECT problem_id FROM ("                                                                                        \
-    "    SELECT DISTINCT * FROM ("                                                                                     \
-    "        SELECT " column ", problem_id FROM lessons"                                                               \
-    "        WHERE shelf = value::uuid AND family = $2 AND " column beyond "        ORDER BY 1 " direction             \
-    ", 2 " direction " LIMIT 384) AS taught"                                                                           \
+// clang-format off
+#define SIDE(column, beyond, direction) \
+    "(SELECT problem_id FROM (" \
+    "    SELECT DISTINCT * FROM (" \
+    "        SELECT " column ", problem_id FROM lessons WHERE shelf = own::uuid AND family = $2 AND " column beyond \
+    "        ORDER BY 1 " direction ", 2 " direction " LIMIT 384) AS taught" \
     "    ORDER BY 1 " direction ", 2 " direction " LIMIT 48) AS side) UNION ALL "
 
 /* Keys that are close share their leading dimensions. The newest lessons serve a family that has none yet. */
-// clang-format off
 static const char pool_sql[] =
     "SELECT problem.* FROM ("
-    "    SELECT DISTINCT problem_id FROM jsonb_each_text($1), LATERAL ("
+    "    SELECT DISTINCT problem_id FROM jsonb_object_keys($1) AS own, LATERAL ("
              SIDE("key", " >= $3", "ASC") SIDE("key", " < $3", "DESC")
              SIDE("cost", " >= $4", "ASC") SIDE("cost", " < $4", "DESC")
-    "        (SELECT problem_id FROM lessons WHERE shelf = value::uuid ORDER BY token DESC LIMIT 32)) AS candidate"
+    "        (SELECT problem_id FROM lessons WHERE shelf = own::uuid ORDER BY token DESC LIMIT 32)) AS candidate"
     "    ORDER BY problem_id) AS pool,"
-    " LATERAL (SELECT key, dimensions, cost FROM problems WHERE id = problem_id LIMIT 1) AS problem";
+    " LATERAL (SELECT id, key, dimensions, cost FROM problems WHERE id = problem_id LIMIT 1) AS problem";
 // clang-format on
 
-/* It leaves out the texts that are certain not to fit. */
+/* It leaves out the texts that are certain not to fit. With no condition on the shelf that an index could serve, the
+ * plan holds even while the table has no statistics. */
 static const char texts_sql[] =
     "SELECT n, json_object_agg(solver, lesson ORDER BY solver) AS lessons FROM ("
     "    SELECT n, solver, lesson, sum(octet_length(lesson)) OVER (ORDER BY n) AS bytes"
-    "    FROM unnest($6::text[], $7::bigint[]) WITH ORDINALITY AS kept (key, family, n),"
-    "         jsonb_each_text($1) AS shelves (solver, shelf),"
-    "    LATERAL (SELECT lesson FROM lessons"
-    "             WHERE (shelf, family, key) = (shelves.shelf::uuid, kept.family, kept.key COLLATE \"C\")"
-    "               AND job_id <> $2"
-    "             ORDER BY model = $3 DESC, cache_mode = $4 DESC, token DESC LIMIT 1) AS best) AS taught"
+    "    FROM unnest($6::bigint[]) WITH ORDINALITY AS kept (problem, n), LATERAL ("
+    "        SELECT DISTINCT ON (1) $1::jsonb ->> shelf::text AS solver, lesson FROM lessons"
+    "        WHERE problem_id = problem AND $1 ? shelf::text AND job_id <> $2"
+    "        ORDER BY 1, model = $3 DESC, cache_mode = $4 DESC, token DESC) AS best) AS taught"
     " WHERE bytes <= $5 GROUP BY n ORDER BY n";
 
 /* The members of "dimensions" are in the description's order. Returns their count. */
@@ -146,12 +144,9 @@ bool lessons_answer(struct store *store, struct call *call, struct shoal_error *
         return false;
 
     g_autoptr(GArray) nearest = choose_nearest(asker, pool);
-    g_autoptr(columns_t) kept = columns_new("ti");
-    for (guint i = 0; i < nearest->len; i++) {
-        const char *key = json_text(g_array_index(nearest, struct kin, i).item, "key");
-        columns_text(kept, key);
-        columns_integer(kept, family_of(key));
-    }
+    g_autoptr(columns_t) kept = columns_new("i");
+    for (guint i = 0; i < nearest->len; i++)
+        columns_integer(kept, (int64_t)json_number(g_array_index(nearest, struct kin, i).item, "id"));
     g_autofree char *most_bytes = g_strdup_printf("%d", NEIGHBOURS_MOST_BYTES);
     g_autoptr(cJSON) texts = store_rows_of(
         store, texts_sql,

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 from harness import SMALL, eventually, small_keys
-from wire import Caller
+from wire import Caller, result
 
 TLS = ["--cert", "shoal-access/coordinator.crt", "--key", "shoal-access/coordinator.key"]
 CA = ["--ca", "shoal-access/coordinator.crt"]
@@ -127,7 +127,14 @@ def test_each_role_can_do_its_work_and_no_more(shoal, postgres):
         shoal.submit(small_keys(2), name, "--solver", solver)
         shoal.run("wait", name, "--db", users["reader"], status=status)
 
-    for command in (["status"], ["results", "c"], ["show", "c", SMALL], ["agents"], ["export", "c"]):
+    caller = Caller(url).hello()
+    shoal.submit(small_keys(2), "taught", "--target", "gfx90a68")
+    job = caller.claim()
+    caller.finish(job, results=[result(lesson="a lesson")], probe_ms=1)
+    assert len(caller.ask("neighbours", job=caller.preview(job)["id"])["neighbours"]) == 1
+
+    for command in (["status"], ["results", "c"], ["show", "c", SMALL], ["agents"],
+                    ["export", "c", "--format", "shoal", "--format", "trials"]):
         shoal.run(*command, "--db", users["reader"])
     assert "permission denied" in shoal.run("access", "list", "--db", users["reader"], status=1).stderr
     for command in (["submit", "list.txt", "--name", "d"], ["pause", "c"], ["retry", "bad"], ["delete", "c"],

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 from harness import BUILD, ROOT, SMALL, Shoal, eventually
+from wire import Caller
 
 SUBMIT = ["submit", "list.txt", "--target", "gfx90a68", "--name"]
 
@@ -98,7 +99,10 @@ def test_concurrent_commands_migrate_once(fresh, postgres):
     assert postgres.sql("SELECT count(*) = max(version) FROM shoal.migrations").stdout == "t\n"
 
 
-def test_a_database_of_the_first_schema_opens_whole(fresh, postgres):
+@pytest.mark.parametrize("version", [1, 4])
+def test_a_database_of_an_older_schema_opens_whole(fresh, postgres, version):
+    later = "".join(f"{path.read_text()} INSERT INTO migrations VALUES ({path.name[:3]});"
+                    for path in sorted(ROOT.glob("schema/0*.sql"))[1:version])
     agent = "00000000-0000-4000-8000-000000000000"
     assert postgres.sql(f"""
         CREATE SCHEMA shoal; SET search_path = shoal;
@@ -115,11 +119,17 @@ def test_a_database_of_the_first_schema_opens_whole(fresh, postgres):
         INSERT INTO trials VALUES (1, 1, 1, '{agent}', 's', 'a=1', 'ok', 2);
         INSERT INTO results VALUES (DEFAULT, 1, 'gfx90a68', 's', '1', 'a=1', 2, 'a=1', 2, 0, 0, true, 'warm', 1, 1,
                                     '{agent}');
-        INSERT INTO source_results VALUES (1, 1)""").stderr == ""
+        INSERT INTO source_results VALUES (1, 1);
+        {later}""").stderr == ""
     fresh.env["SHOAL_DB"] = postgres.url
     status = fresh.json("status", "c")
     assert (status["jobs"]["queued"], status["jobs"]["done"], status["trials"], status["progress"]) == (1, 1, 1, 0.5)
-    assert [(result["config"], result["reused"]) for result in fresh.job()["results"]] == [("a=1", False)]
+    assert (status["budget"], status["cache_mode"]) == (32, "warm")
+    assert [[result[name] for name in ("config", "reused", "spread", "disturbed")]
+            for result in fresh.job()["results"]] == [["a=1", False, None, False]]
+    caller = Caller(fresh.serve().url).hello(model="m", compiler="cc")
+    fresh.submit([SMALL], "new", "--priority", "1")
+    assert caller.kinds(caller.claim()) == ["result"]
 
 
 def test_a_database_that_is_not_there(fresh):
