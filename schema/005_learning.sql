@@ -31,9 +31,10 @@ CREATE FUNCTION will_do(result results, campaign campaigns, solvers jsonb) RETUR
 SET search_path = shoal AS $$
     SELECT result.verified AND NOT result.disturbed AND result.cache_mode = campaign.cache_mode
        -- It is of the very space that the campaign's constraints leave.
-       AND allows_all(campaign.max_workspace, campaign.deterministic, result.asked_workspace, result.asked_deterministic)
-       AND (allows_all(result.asked_workspace, result.asked_deterministic, campaign.max_workspace, campaign.deterministic)
-            OR NOT result.narrowed)
+       AND allows_all(campaign.max_workspace, campaign.deterministic,
+                      result.asked_workspace, result.asked_deterministic)
+       AND (allows_all(result.asked_workspace, result.asked_deterministic,
+                       campaign.max_workspace, campaign.deterministic) OR NOT result.narrowed)
        AND result.most_seconds * share >= campaign.most_seconds
        AND CASE WHEN result.most_trials = 'Infinity' THEN true
                 WHEN result.self_stopped AND NOT campaign.self_stopping THEN campaign.search = 'none'
@@ -90,7 +91,8 @@ LANGUAGE plpgsql STABLE ROWS 1 SET search_path = shoal SET plan_cache_mode = for
 BEGIN
     RETURN QUERY
     SELECT jobs.id, problem_id, jobs.target, retried, campaigns, matches.solvers, compiler,
-           CASE WHEN builder THEN (SELECT model FROM agents WHERE target = jobs.target AND left_at IS NULL AND NOT builder
+           CASE WHEN builder THEN (SELECT model FROM agents
+                                   WHERE target = jobs.target AND left_at IS NULL AND NOT builder
                                    ORDER BY joined_at DESC LIMIT 1) ELSE model END
     FROM jobs JOIN matches USING (campaign_id, target) JOIN campaigns ON campaigns.id = campaign_id
     JOIN agents ON agents.id = matches.agent_id WHERE jobs.id = job AND agents.id = agent;

@@ -150,7 +150,8 @@ def scaling() -> None:
                 bed.agent(f"agent{number}", "--coordinator", url)
             wait_until(lambda: len(bed.shoal("agents")) == count, "the agents are there")
             began = time.monotonic()
-            bed.shoal("submit", "-", "--name", "c", "--solver", "sleepy", keys=small_keys(0, 64))
+            bed.shoal("submit", "-", "--name", "c", "--solver", "sleepy", "--search", "random",
+                      keys=small_keys(0, 64))
             assert bed.shoal("wait", "c")["jobs"]["done"] == 64
             seconds.append(time.monotonic() - began)
     print(f"64 jobs: {seconds[0]:.1f} s with 1 agent, {seconds[1]:.1f} s with 8: {seconds[0] / seconds[1]:.2f} times")

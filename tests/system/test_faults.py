@@ -57,7 +57,7 @@ def test_a_coordinator_killed_between_commit_and_reply(shoal, url):
 
         proxy.intercept = kill_at_first_finish
         agent = shoal.join(proxy.url, "a")
-        shoal.submit(KEYS, "c", "--solver", "sleepy")
+        shoal.submit(KEYS, "c", "--solver", "sleepy", "--search", "random")
         doomed.wait()
         (committed,) = shoal.json("results", "c")
         proxy.upstream = url

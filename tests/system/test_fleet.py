@@ -12,7 +12,8 @@ def test_agents_of_two_coordinators_share_a_campaign(shoal, gate):
     agents = [shoal.join(shoal.serve().url, name) for name in "ab"]
     assert [(row["name"], row["state"]) for row in shoal.json("agents")] == [("a", "idle"), ("b", "idle")]
     keys = small_keys(4)
-    (target,) = shoal.json("submit", shoal.write(keys), "--name", "c", "--solver", "sleepy")["targets"]
+    (target,) = shoal.json("submit", shoal.write(keys), "--name", "c", "--solver", "sleepy",
+                           "--search", "random")["targets"]
     assert (target["target"], target["jobs"], list(target["solvers"])) == (agents[0].target, 4, ["sleepy"])
     eventually(lambda: shoal.jobs()["running"] == 2, "both work")
     gate.unlink()

@@ -24,7 +24,7 @@ def kill_matching(shoal, text):
 
 
 def start_and_finish_a_job(shoal):
-    tune = shoal.tune_arguments(KEYS, "sleepy", device="cpu")
+    tune = [*shoal.tune_arguments(KEYS, "sleepy", device="cpu"), "--search", "random"]
     process = shoal.start(*tune)
     eventually(lambda: shoal.jobs().get("done"), "a job is done")
     return tune, process

@@ -155,7 +155,8 @@ def test_a_disturbed_job_is_marked_and_serves_no_other_campaign(shoal, url):
     shoal.submit([calm, disturbed])
     caller.finish(caller.claim(), trials=[trial(1)], results=[result(spread=0.125)], disturbed=True)
     caller.finish(caller.claim())
-    assert [(item["spread"], item["disturbed"]) for item in shoal.json("results", "c")] == [(None, False), (0.125, True)]
+    assert [(item["spread"], item["disturbed"]) for item in shoal.json("results", "c")] == [
+        (None, False), (0.125, True)]
     table = shoal.run("results", "c")
     assert [line.split("  ")[-1].strip() for line in table.stdout.splitlines()[1:4]] == ["spread", "-", "! 12.5%"]
     assert "throttled or shared device: 1" in table.stderr
