@@ -175,12 +175,24 @@ void export_print(const cJSON *files)
                    json_number(file, "entries") == 1 ? "entry" : "entries", json_number(file, "bytes"));
 }
 
+/* A file of trials needs none, and they are large. */
+static cJSON *results_wanted(const struct invocation *invocation, const char *source, struct shoal_error *error)
+{
+    bool chosen[COUNT(all_formats)];
+    if (!choose_formats(invocation->options->formats, chosen, error))
+        return NULL;
+    for (int i = 0; i < COUNT(all_formats); i++)
+        if (chosen[i] && all_formats[i].encode)
+            return results_list(invocation->store, source, invocation->options->target, error);
+    return cJSON_CreateArray();
+}
+
 bool command_export(const struct invocation *invocation, struct shoal_error *error)
 {
     const struct options *options = invocation->options;
     const char *source = options->arguments[0];
     g_autoptr(cJSON) status = campaigns_status(invocation->store, source, error);
-    g_autoptr(cJSON) results = status ? results_list(invocation->store, source, options->target, error) : NULL;
+    g_autoptr(cJSON) results = status ? results_wanted(invocation, source, error) : NULL;
     g_autoptr(cJSON) files = results ? export_write(invocation, source, results, error) : NULL;
     if (!files)
         return false;
