@@ -52,7 +52,7 @@ target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON PkgCon
 add_library(kernels OBJECT
     kernels/builtins.c kernels/plan.c kernels/space.c
     kernels/device/compiler.c kernels/device/cpu.c kernels/device/cpu_compiler.c kernels/device/device.c
-    kernels/device/gpu.c kernels/device/gpu_compiler.c
+    kernels/device/gpu.c kernels/device/gpu_compiler.c kernels/device/gpu_memory.c
     kernels/device/vendor.c kernels/device/vendor_cuda.c kernels/device/vendor_hip.c)
 target_include_directories(kernels PUBLIC kernels/include)
 target_link_libraries(kernels PUBLIC base ${CMAKE_DL_LIBS})
@@ -80,20 +80,27 @@ foreach(vendor HIP CUDA)
     endif()
 endforeach()
 
+set(search_sources algebra axis covariance evidence fit ledger lesson model outlook search shortlist smart table)
+list(TRANSFORM search_sources REPLACE "(.+)" "agent/search/\\1.c")
 add_library(agent STATIC
     $<TARGET_OBJECTS:kernels>
     agent/agent.c agent/registry.c agent/worker.c
     agent/child/child.c agent/child/frame.c agent/child/serve.c
     agent/compile/code_cache.c agent/compile/compile_child.c agent/compile/fleet_cache.c agent/compile/pool.c
-    agent/job/build.c agent/job/finals.c agent/job/history.c agent/job/job.c agent/job/self_test.c agent/job/solvers.c
-    agent/job/trials.c agent/job/tuning.c
-    agent/link/lease.c agent/link/link.c agent/link/peer.c
-    agent/measure/guarded.c agent/measure/measure_child.c agent/measure/measurement.c agent/measure/measurer.c
-    agent/measure/tolerance.c agent/measure/trial.c agent/measure/verifier.c
-    agent/search/search.c)
+    agent/compile/stock.c
+    agent/job/briefing.c agent/job/build.c agent/job/finals.c agent/job/history.c agent/job/job.c agent/job/listings.c
+    agent/job/preview.c agent/job/self_test.c agent/job/solvers.c agent/job/steadiness.c agent/job/trials.c
+    agent/job/tuning.c
+    agent/link/facts.c agent/link/lease.c agent/link/link.c agent/link/peer.c
+    agent/measure/guarded.c agent/measure/measure_child.c agent/measure/measurer.c agent/measure/modules.c
+    agent/measure/statistics.c agent/measure/timer.c agent/measure/tolerance.c agent/measure/trial.c agent/measure/verifier.c
+    ${search_sources})
+# Its loops are written for the vectoriser, and must round alike with and without fused multiply-adds.
+set_source_files_properties(${search_sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-ffp-contract=off")
 target_include_directories(agent PUBLIC kernels/include)
 target_link_libraries(agent PUBLIC common "${NNG}")
 embed_source(agent check_source agent/measure/check.kernel.c)
+embed_source(agent timer_source agent/measure/timer.kernel.c)
 add_executable(shoal-agent
     agent/main.c
     agent/replay/command.c agent/replay/csv.c agent/replay/file.c agent/replay/kernel_tuner.c agent/replay/recording.c

@@ -105,13 +105,16 @@ bool agent_run(const struct agent_options *options, const struct registry *regis
     struct link *link = link_new(&options->link, stop, error);
     const struct pool_options compiling = {
         options->compilers, options->compile_timeout_s, cache, options->cache_bytes, link, options->build_only};
+    struct pool *pool = pool_new(&children, &compiling);
     const struct worker_setup setup = {
         .name = options->name,
         .registry = registry,
         .children = &children,
-        .pool = pool_new(&children, &compiling),
+        .pool = pool,
+        .stock = stock_new(pool, link),
         .link = link,
         .trial_timeout_s = options->trial_timeout_s,
+        .probe_tolerance = options->probe_tolerance,
         .exit_when_idle = options->exit_when_idle,
     };
     bool ran = setup.link && (run_devices(options, &setup, error) || stop_asked(stop));
@@ -119,7 +122,8 @@ bool agent_run(const struct agent_options *options, const struct registry *regis
     /* From here on the stop's deadline holds, because closing an nng 1.5 socket can hang. */
     struct shoal_error litter;
     stop_ask();
-    pool_free(setup.pool);
+    stock_free(setup.stock);
+    pool_free(pool);
     if (!folder_remove(scratch, &litter))
         log_warning("%s", litter.text);
     link_free(setup.link);

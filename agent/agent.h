@@ -17,6 +17,7 @@ struct agent_options {
     double compile_timeout_s;
     int64_t cache_bytes;
     double trial_timeout_s; /* 0: scaled with each problem */
+    double probe_tolerance; /* a share. 0 runs no probe, and below 0 it depends on the device */
     bool exit_when_idle;
     int ready_descriptor; /* gets a line, and is closed, once every device is announced; -1 for none */
 };

@@ -9,13 +9,14 @@
 #include "core/log.h"
 #include "core/message.h"
 
+#include <math.h>
 #include <signal.h>
 
 /* The flags as they were typed. */
 struct flags {
     char **coordinators, **devices, **targets, **plugins;
     char *authority, *token_file, *cache_size;
-    char *name, *compilers, *compile_timeout, *trial_timeout, *ready_descriptor, *child;
+    char *name, *compilers, *compile_timeout, *trial_timeout, *probe_tolerance, *ready_descriptor, *child;
     gboolean build_only, exit_when_idle, quiet, verbose, help, version;
 };
 
@@ -26,9 +27,9 @@ static const char description[] = "Or, to try a search on recorded times, with n
 static void clear_flags(struct flags *flags)
 {
     char **lists[] = {flags->coordinators, flags->devices, flags->targets, flags->plugins};
-    char *texts[] = {flags->name,          flags->compilers,        flags->compile_timeout,
-                     flags->trial_timeout, flags->ready_descriptor, flags->child,
-                     flags->authority,     flags->token_file,       flags->cache_size};
+    char *texts[] = {
+        flags->name,  flags->compilers, flags->compile_timeout, flags->trial_timeout, flags->ready_descriptor,
+        flags->child, flags->authority, flags->token_file,      flags->cache_size,    flags->probe_tolerance};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -56,6 +57,10 @@ static GOptionContext *new_context(struct flags *flags)
         {"compile-timeout", 0, 0, text, &flags->compile_timeout, "Deadline for one compilation [2m]", "T"},
         {"trial-timeout", 0, 0, text, &flags->trial_timeout, "Deadline for one trial [15s, more for large problems]",
          "T"},
+        {"probe-tolerance", 0, 0, text, &flags->probe_tolerance,
+         "How much slower, in percent, the probe may run before a job is measured again, or off [10 on a GPU, 50 on a "
+         "CPU]",
+         "P"},
         {"ready-fd", 0, 0, text, &flags->ready_descriptor, "Write a line there once the devices are announced", "FD"},
         {"quiet", 'q', 0, none, &flags->quiet, "Log only warnings and errors", NULL},
         {"verbose", 'v', 0, none, &flags->verbose, "Log every trial", NULL},
@@ -70,6 +75,19 @@ static GOptionContext *new_context(struct flags *flags)
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_add_main_entries(context, entries, NULL);
     return context;
+}
+
+static bool read_probe_tolerance(const char *flag, double *tolerance, struct shoal_error *error)
+{
+    const char *name = flag ? "--probe-tolerance" : "SHOAL_PROBE_TOLERANCE";
+    const char *text = flag ? flag : g_getenv(name);
+    *tolerance = g_strcmp0(text, "off") == 0 ? 0 : -1;
+    if (!text || *tolerance == 0 || (!flag && !*text))
+        return true;
+    char *end = NULL;
+    *tolerance = g_ascii_strtod(text, &end) / 100;
+    return (*tolerance > 0 && isfinite(*tolerance) && g_str_equal(end + (*end == '%'), "")) ||
+           shoal_fail(error, "%s takes a percentage above 0, or off, not \"%s\"", name, text);
 }
 
 static bool read_options(const struct flags *flags, struct agent_options *options, struct shoal_error *error)
@@ -91,6 +109,7 @@ static bool read_options(const struct flags *flags, struct agent_options *option
         return shoal_fail(error, "--build-only takes --target and no --device, and other agents the reverse");
     if (!device_names_check(flags->devices, error) ||
         !flag_bytes("--cache-size", flags->cache_size, &options->cache_bytes, error) ||
+        !read_probe_tolerance(flags->probe_tolerance, &options->probe_tolerance, error) ||
         !flag_name("--name", flags->name, error) ||
         !flag_integer("--compilers", flags->compilers, 1, 1024, &compilers, error) ||
         !flag_integer("--ready-fd", flags->ready_descriptor, 0, G_MAXINT, &ready_descriptor, error) ||

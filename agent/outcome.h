@@ -2,6 +2,7 @@
 #ifndef AGENT_OUTCOME_H
 #define AGENT_OUTCOME_H
 
+#include <stdbool.h>
 #include <string.h>
 
 enum outcome {
@@ -19,6 +20,11 @@ static inline const char *outcome_name(enum outcome outcome)
     static const char *const names[] = {"ok",      "compile_error", "launch_error", "fault",
                                         "timeout", "wrong_output",  "too_slow"};
     return names[outcome];
+}
+
+static inline bool outcome_has_time(enum outcome outcome)
+{
+    return outcome == OUTCOME_OK || outcome == OUTCOME_TOO_SLOW;
 }
 
 /* A name that this agent does not know is some failure. */

@@ -1,6 +1,8 @@
 #include "agent/worker.h"
 
 #include "agent/job/build.h"
+#include "agent/job/preview.h"
+#include "agent/link/facts.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/retry.h"
@@ -8,7 +10,9 @@
 
 struct worker {
     const struct worker_setup *setup;
-    struct job_tools tools; /* a builder's has no measurer */
+    struct job_tools tools;
+    struct steadiness steadiness;
+    struct preview *preview; /* a GPU's, while it works */
     struct device_facts facts;
     char *id;
     bool sick; /* by its own finding, in its last job */
@@ -17,11 +21,21 @@ struct worker {
 /* The coordinator holds back its answer to a claim that may wait, so the pause after that one is only a safeguard. */
 static const struct retry_policy no_work = {.first_ms = 20, .longest_ms = 1000};
 
+/* How much slower than usual a probe may be. */
+static const double cpu_tolerance = 0.5;
+static const double gpu_tolerance = 0.1;
+
 static struct worker *allocate(const struct worker_setup *setup)
 {
     struct worker *worker = g_new(struct worker, 1);
     *worker = (struct worker){.setup = setup,
-                              .tools = {setup->registry, setup->pool, NULL, setup->children->stop},
+                              .tools = {.registry = setup->registry,
+                                        .link = setup->link,
+                                        .pool = setup->pool,
+                                        .stock = setup->stock,
+                                        .listings = listings_new(),
+                                        .steadiness = &worker->steadiness,
+                                        .stop = setup->children->stop},
                               .id = g_uuid_string_random()};
     return worker;
 }
@@ -37,6 +51,10 @@ struct worker *worker_new(const struct worker_setup *setup, const char *device, 
     }
     worker->facts = *measurer_facts(worker->tools.measurer);
     const struct toolchain *toolchain = &worker->facts.toolchain;
+    /* A CPU is not timed while compilers run, so nothing is gained there by compiling early. */
+    worker->tools.previews = toolchain->target.kind != SHOAL_CPU;
+    double usual_tolerance = toolchain->target.kind == SHOAL_CPU ? cpu_tolerance : gpu_tolerance;
+    worker->steadiness.tolerance = setup->probe_tolerance < 0 ? usual_tolerance : setup->probe_tolerance;
     log_info("%s is %s: %s, with %s", device, toolchain->target.name, worker->facts.model, toolchain->compiler);
     return worker;
 }
@@ -62,6 +80,7 @@ void worker_free(struct worker *worker)
     if (!worker)
         return;
     measurer_free(worker->tools.measurer);
+    listings_free(worker->tools.listings);
     g_free(worker->id);
     g_free(worker);
 }
@@ -79,7 +98,22 @@ bool worker_greet(struct worker *worker, struct shoal_error *error)
     json_add_text(hello, "compiler", facts->toolchain.compiler);
     cJSON_AddItemToObject(hello, "solvers", registry_versions(worker->setup->registry));
     cJSON_AddItemToObject(hello, "operators", registry_operators(worker->setup->registry));
-    return link_insist(worker->setup->link, MESSAGE_HELLO, hello, NULL, error) != LINK_REFUSED;
+    g_autoptr(cJSON) reply = NULL;
+    enum link_status status = link_insist(worker->setup->link, MESSAGE_HELLO, hello, &reply, error);
+    worker->steadiness.fleet_ms = json_number(reply, "probe_ms");
+    return status != LINK_REFUSED;
+}
+
+/* The device would be idle while the coordinator commits one job and hands out the next. */
+static void prepare_for_next(const struct worker *worker)
+{
+    g_autofree char *key = worker->preview ? preview_next_key(worker->preview) : NULL;
+    struct problem problem;
+    struct shoal_error later;
+    const struct shoal_operator *operation =
+        key ? registry_read_key(worker->tools.registry, key, &problem, &later) : NULL;
+    if (operation)
+        measurer_set_problem(worker->tools.measurer, operation, &problem);
 }
 
 static enum link_status measure(struct worker *worker, const struct assignment *assignment, cJSON **next,
@@ -91,6 +125,7 @@ static enum link_status measure(struct worker *worker, const struct assignment *
     worker->sick = !job_run(&worker->tools, assignment, &request, &sickness);
     if (!worker->sick) {
         cJSON_AddBoolToObject(request, "next", !stop_asked(worker->tools.stop));
+        prepare_for_next(worker);
     } else {
         log_warning("%s hands its job back: %s", worker->facts.name, sickness.text);
         request = lease_message(assignment->lease, type = MESSAGE_SICK);
@@ -109,8 +144,9 @@ static bool work_on(struct worker *worker, const cJSON *job, cJSON **next, struc
 {
     log_debug("%s: claimed, for campaign %s", json_text(job, "key"), json_text(job, "campaign"));
     g_autoptr(cJSON) facts = cJSON_CreateArray();
-    const struct assignment assignment = {job, facts, lease_new(worker->setup->link, worker->id, job)};
-    enum link_status status = lease_history(assignment.lease, facts, error);
+    g_autoptr(cJSON) kin = worker->preview ? preview_follow(worker->preview, job) : NULL;
+    const struct assignment assignment = {job, facts, kin, lease_new(worker->setup->link, worker->id, job)};
+    enum link_status status = facts_fetch(worker->setup->link, link_insist, worker->id, job, facts, error);
     if (status == LINK_ANSWERED && worker->tools.measurer)
         status = measure(worker, &assignment, next, error);
     else if (status == LINK_ANSWERED)
@@ -172,8 +208,11 @@ static bool work(struct worker *worker, struct shoal_error *error)
 
 bool worker_run(struct worker *worker, struct shoal_error *error)
 {
+    if (worker->tools.previews)
+        worker->preview = preview_new(&worker->tools, &worker->facts.toolchain);
     bool worked =
         work(worker, error) || fail_within(error, "%s", worker->tools.measurer ? worker->facts.name : "the builder");
+    g_clear_pointer(&worker->preview, preview_free);
     g_autoptr(cJSON) goodbye = message_new(MESSAGE_GOODBYE, worker->id);
     struct shoal_error unheard;
     if (link_ask(worker->setup->link, MESSAGE_GOODBYE, goodbye, NULL, &unheard) != LINK_ANSWERED)

@@ -11,8 +11,10 @@ struct worker_setup {
     const struct registry *registry;
     const struct child_setup *children;
     struct pool *pool;
+    struct stock *stock;
     struct link *link;
     double trial_timeout_s;
+    double probe_tolerance;
     bool exit_when_idle;
 };
 

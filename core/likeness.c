@@ -36,6 +36,20 @@ struct likeness likeness_of(const char *key, const double *dimensions, int count
     return likeness;
 }
 
+struct likeness likeness_of_problem(const struct problem *problem)
+{
+    const struct shoal_description *description = problem->description;
+    char key[SHOAL_KEY_SIZE];
+    int64_t values[SHOAL_MAX_DIMENSIONS];
+    double dimensions[SHOAL_MAX_DIMENSIONS];
+    int count = 0;
+    problem_key(problem, key);
+    description->dimensions(problem->data, values);
+    for (; count < SHOAL_MAX_DIMENSIONS && description->dimension_names[count]; count++)
+        dimensions[count] = (double)values[count];
+    return likeness_of(key, dimensions, count, description->cost(problem->data));
+}
+
 double likeness_distance(const struct likeness *a, const struct likeness *b)
 {
     double distance = (a->family != b->family) * other_family;

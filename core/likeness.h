@@ -2,7 +2,7 @@
 #ifndef CORE_LIKENESS_H
 #define CORE_LIKENESS_H
 
-#include "shoal_description.h"
+#include "core/problem.h"
 
 #include <glib.h>
 
@@ -25,6 +25,8 @@ char *likeness_family(const char *key);
 
 /* `count` is at most SHOAL_MAX_DIMENSIONS. */
 struct likeness likeness_of(const char *key, const double *dimensions, int count, double cost);
+
+struct likeness likeness_of_problem(const struct problem *problem);
 
 /* A squared distance: about 1 for each dimension that is twice as large. */
 double likeness_distance(const struct likeness *a, const struct likeness *b);

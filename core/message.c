@@ -203,6 +203,7 @@ static const struct field neighbour[] = {
 
 static const struct field neighbours_reply[] = {
     {"neighbours", .kind = OBJECTS, .members = neighbour}, /* nearest first */
+    {"built", .kind = FLAG, .optional = true},             /* a builder has been given the job */
     {0},
 };
 

@@ -123,3 +123,22 @@ CREATE TABLE lessons (
 CREATE INDEX lessons_by_key ON lessons (shelf, family, key, problem_id);
 CREATE INDEX lessons_by_cost ON lessons (shelf, family, cost, problem_id);
 CREATE INDEX lessons_of_problem ON lessons (problem_id);
+
+-- A trial that is measured again can go from too_slow to ok, too.
+CREATE FUNCTION tally_amended_trials() RETURNS trigger LANGUAGE plpgsql SET search_path = shoal AS $$
+BEGIN
+    INSERT INTO tallies AS own (campaign_id, target, failed_trials)
+    SELECT campaign_id, target, sum(change)
+    FROM (SELECT job_id, 1 AS change FROM after WHERE outcome <> 'ok'
+          UNION ALL SELECT job_id, -1 FROM before WHERE outcome <> 'ok') AS changed,
+         LATERAL (SELECT campaign_id, target FROM jobs WHERE id = job_id LIMIT 1) AS job
+    GROUP BY campaign_id, target
+    ON CONFLICT (campaign_id, target, backend) DO UPDATE SET failed_trials = own.failed_trials + excluded.failed_trials;
+    RETURN NULL;
+END
+$$;
+DROP TRIGGER tally_changed_trials ON trials;
+CREATE TRIGGER tally_changed_trials AFTER UPDATE ON trials REFERENCING OLD TABLE AS before NEW TABLE AS after
+    EXECUTE FUNCTION tally_amended_trials();
+
+ALTER TABLE build_marks ADD builder boolean NOT NULL DEFAULT true; -- else it is that of devices' previews

@@ -6,10 +6,11 @@ embed_source(test_solvers faulty_source tests/plugin/faulty.kernel.c)
 add_library(test_plugin MODULE $<TARGET_OBJECTS:test_solvers>)
 set_target_properties(test_plugin PROPERTIES PREFIX "")
 
-set(suites properties verification solvers reference commands files keys messages search targets reorder transposed)
+set(suites properties verification solvers reference commands files keys messages search smart timing targets reorder
+           transposed)
 list(TRANSFORM suites REPLACE "(.+)" "unit/\\1.c" OUTPUT_VARIABLE sources)
 add_executable(unit-tests unit/main.c unit/rig.c unit/random_case.c unit/random_problem.c unit/gpu_compilers.c
-               unit/shim.c ${sources} $<TARGET_OBJECTS:test_solvers>)
+               unit/landscape.c unit/shim.c ${sources} $<TARGET_OBJECTS:test_solvers>)
 target_link_libraries(unit-tests PRIVATE agent coordinator PkgConfig::CHECK)
 find_program(LLVM_OBJDUMP NAMES llvm-objdump-15 llvm-objdump)
 get_filename_component(llvm_tools "${LLVM_OBJDUMP}" REALPATH)
@@ -26,6 +27,11 @@ target_link_libraries(load PRIVATE common "${NNG}")
 
 add_library(gpu_host MODULE doubles/gpu_host.c doubles/gpu_refusals.c)
 set_target_properties(gpu_host PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+
+add_library(throttle MODULE doubles/throttle.c)
+set_target_properties(throttle PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+target_compile_options(throttle PRIVATE -fno-sanitize=all)
+target_link_options(throttle PRIVATE -fno-sanitize=all)
 
 # The stand-in for HIP, which lib/hip/ offers under HIP's names. Clang has _Float16 on x86-64 since version 15.
 find_program(SHIM_CLANG NAMES clang++-15 clang++-16 clang++-17 clang++-18 clang++-19 clang++-20)

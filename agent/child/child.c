@@ -17,7 +17,8 @@ struct child {
     const char *role;
     GPid pid; /* 0 when there is no process */
     int socket;
-    int output; /* a file in memory that takes its stdout and stderr */
+    int output;       /* a file in memory that takes its stdout and stderr */
+    double timeout_s; /* of the last request */
 };
 
 struct child *child_new(const struct child_setup *setup, const char *role)
@@ -127,8 +128,22 @@ static void explain(struct child *child, enum transfer transfer, double timeout_
                         said);
 }
 
-enum transfer child_call(struct child *child, const struct frame *request, double timeout_s, struct frame *reply,
-                         struct shoal_error *error)
+static enum transfer conclude(struct child *child, enum transfer transfer, struct shoal_error *error)
+{
+    if (transfer != TRANSFER_DONE) {
+        explain(child, transfer, child->timeout_s, error);
+        child_kill(child);
+    }
+    return transfer;
+}
+
+static struct channel channel_of(const struct child *child)
+{
+    return (struct channel){child->socket, child->setup->stop,
+                            g_get_monotonic_time() + (gint64)(child->timeout_s * G_USEC_PER_SEC)};
+}
+
+enum transfer child_send(struct child *child, const struct frame *request, double timeout_s, struct shoal_error *error)
 {
     if (stop_asked(child->setup->stop)) {
         shoal_error_set(error, "the agent is stopping");
@@ -140,14 +155,20 @@ enum transfer child_call(struct child *child, const struct frame *request, doubl
         child_kill(child);
         return TRANSFER_BROKEN;
     }
-    struct channel channel = {child->socket, child->setup->stop,
-                              g_get_monotonic_time() + (gint64)(timeout_s * G_USEC_PER_SEC)};
-    enum transfer transfer = frame_send(&channel, request);
-    if (transfer == TRANSFER_DONE)
-        transfer = frame_receive(&channel, reply);
-    if (transfer != TRANSFER_DONE) {
-        explain(child, transfer, timeout_s, error);
-        child_kill(child);
-    }
-    return transfer;
+    child->timeout_s = timeout_s;
+    struct channel channel = channel_of(child);
+    return conclude(child, frame_send(&channel, request), error);
+}
+
+enum transfer child_receive(struct child *child, struct frame *reply, struct shoal_error *error)
+{
+    struct channel channel = channel_of(child);
+    return conclude(child, frame_receive(&channel, reply), error);
+}
+
+enum transfer child_call(struct child *child, const struct frame *request, double timeout_s, struct frame *reply,
+                         struct shoal_error *error)
+{
+    enum transfer transfer = child_send(child, request, timeout_s, error);
+    return transfer == TRANSFER_DONE ? child_receive(child, reply, error) : transfer;
 }

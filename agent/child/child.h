@@ -34,6 +34,10 @@ bool child_is_running(const struct child *child);
 enum transfer child_call(struct child *child, const struct frame *request, double timeout_s, struct frame *reply,
                          struct shoal_error *error);
 
+/* Its two halves, each with that timeout. A request that was sent must have its reply received before the next. */
+enum transfer child_send(struct child *child, const struct frame *request, double timeout_s, struct shoal_error *error);
+enum transfer child_receive(struct child *child, struct frame *reply, struct shoal_error *error);
+
 /* Kills the process and all that it started. The next call starts another. */
 void child_kill(struct child *child);
 

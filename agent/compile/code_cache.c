@@ -55,6 +55,12 @@ char *code_cache_key(const struct shoal_target *target, const char *compiler, co
     return g_strdup(g_checksum_get_string(checksum));
 }
 
+bool code_cache_has(const struct code_cache *cache, const char *key)
+{
+    g_autofree char *path = g_build_filename(cache->folder, key, NULL);
+    return access(path, R_OK) == 0;
+}
+
 /* A file's time of modification is that of its last use. */
 GBytes *code_cache_get(struct code_cache *cache, const char *key)
 {

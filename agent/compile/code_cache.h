@@ -7,7 +7,12 @@
 #include "shoal_target.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
+
+enum {
+    CODE_KEY_SIZE = 65
+};
 
 struct code_cache;
 
@@ -17,6 +22,9 @@ void code_cache_free(struct code_cache *cache);
 
 /* The hash of all that decides a code object: source, options, architecture and compiler. Free it with g_free. */
 char *code_cache_key(const struct shoal_target *target, const char *compiler, const char *source);
+
+/* It does not look for damage. */
+bool code_cache_has(const struct code_cache *cache, const char *key);
 
 /* NULL for a miss. */
 GBytes *code_cache_get(struct code_cache *cache, const char *key);

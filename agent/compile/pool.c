@@ -15,7 +15,8 @@ struct pool {
 
     GMutex lock; /* for what follows, and for each compilation's `users` and `ended` */
     GCond changed;
-    GQueue waiting;
+    GQueue waiting, waiting_ahead;
+    GQueue recent;         /* the latest to be released, each with the pool as a user */
     GHashTable *by_key;    /* the compilations that have users */
     GHashTable *delivered; /* for others: the keys that the fleet has had since `delivered_since` */
     gint64 delivered_since;
@@ -40,7 +41,8 @@ struct compilation {
 
 enum {
     TRIVIAL_TIMEOUT_S = 60,
-    AHEAD_PER_COMPILER = 4,
+    MOST_RECENT = 256,
+    ROOM = 2, /* requests that wait */
     LEAST_WAIT_US = 50000,
     DELIVERED_FOR_US = 300 * G_USEC_PER_SEC, /* the fleet's cache forgets too */
 };
@@ -92,20 +94,34 @@ static bool produce(struct pool *pool, struct child *child, struct compilation *
     return fleet_cache_put(pool->options.link, compilation->agent, compilation->key, compilation->code);
 }
 
+/* The first that is due. Lowers `*soonest` to when another will be. */
+static struct compilation *take_due(GQueue *queue, gint64 *soonest)
+{
+    for (GList *link = queue->head; link; link = link->next) {
+        struct compilation *compilation = link->data;
+        *soonest = MIN(*soonest, compilation->not_before);
+        if (*soonest <= g_get_monotonic_time()) {
+            g_queue_delete_link(queue, link);
+            return compilation;
+        }
+    }
+    return NULL;
+}
+
 /* NULL when the pool closes. */
 static struct compilation *take_waiting(struct pool *pool)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     while (!pool->closing) {
         gint64 soonest = G_MAXINT64;
-        for (GList *link = pool->waiting.head; link; link = link->next) {
-            struct compilation *compilation = link->data;
-            soonest = MIN(soonest, compilation->not_before);
-            if (soonest <= g_get_monotonic_time()) {
-                g_queue_delete_link(&pool->waiting, link);
-                compilation->users++;
-                return compilation;
-            }
+        struct compilation *compilation = take_due(&pool->waiting, &soonest);
+        if (compilation)
+            compilation->users++;
+        else
+            compilation = g_queue_pop_head(&pool->waiting_ahead); /* with the queue's use of it */
+        if (compilation) {
+            g_cond_broadcast(&pool->changed);
+            return compilation;
         }
         g_cond_wait_until(&pool->changed, &pool->lock, MIN(soonest, g_get_monotonic_time() + G_TIME_SPAN_HOUR));
     }
@@ -176,6 +192,8 @@ void pool_free(struct pool *pool)
     for (guint i = 0; i < pool->threads->len; i++)
         g_thread_join(pool->threads->pdata[i]);
     g_ptr_array_unref(pool->threads);
+    g_queue_clear_full(&pool->waiting_ahead, (GDestroyNotify)compilation_release);
+    g_queue_clear_full(&pool->recent, (GDestroyNotify)compilation_release);
     g_hash_table_unref(pool->by_key);
     g_hash_table_unref(pool->delivered);
     g_mutex_clear(&pool->lock);
@@ -184,9 +202,9 @@ void pool_free(struct pool *pool)
     g_free(pool);
 }
 
-int pool_depth(const struct pool *pool)
+int pool_size(const struct pool *pool)
 {
-    return pool->options.size * AHEAD_PER_COMPILER;
+    return pool->options.size;
 }
 
 bool pool_find_compiler(struct pool *pool, struct toolchain *toolchain, struct shoal_error *error)
@@ -200,7 +218,8 @@ bool pool_find_compiler(struct pool *pool, struct toolchain *toolchain, struct s
     return found;
 }
 
-struct compilation *pool_request(struct pool *pool, const struct toolchain *toolchain, const struct shoal_plan *plan)
+static struct compilation *request(struct pool *pool, const struct toolchain *toolchain, const struct shoal_plan *plan,
+                                   bool ahead)
 {
     g_autofree struct compilation *fresh = g_new0(struct compilation, 1);
     fresh->pool = pool;
@@ -219,7 +238,10 @@ struct compilation *pool_request(struct pool *pool, const struct toolchain *tool
     struct compilation *shared = g_hash_table_lookup(pool->by_key, key);
     /* A host that could compile nothing may have recovered. */
     if (shared && !(shared->ended && shared->blames_host)) {
-        shared->users++;
+        if (!ahead && g_queue_remove(&pool->waiting_ahead, shared))
+            g_queue_push_tail(&pool->waiting, shared); /* the caller's use takes the place of the queue's */
+        else
+            shared->users++;
         return shared;
     }
     fresh->key = g_steal_pointer(&key);
@@ -229,10 +251,46 @@ struct compilation *pool_request(struct pool *pool, const struct toolchain *tool
     fresh->ended = fresh->code || g_hash_table_contains(pool->delivered, fresh->key);
     g_hash_table_replace(pool->by_key, fresh->key, fresh);
     if (!fresh->ended) {
-        g_queue_push_tail(&pool->waiting, fresh);
+        g_queue_push_tail(ahead ? &pool->waiting_ahead : &pool->waiting, fresh);
+        fresh->users += ahead;
         g_cond_broadcast(&pool->changed);
     }
     return g_steal_pointer(&fresh);
+}
+
+struct compilation *pool_request(struct pool *pool, const struct toolchain *toolchain, const struct shoal_plan *plan)
+{
+    return request(pool, toolchain, plan, false);
+}
+
+void pool_request_ahead(struct pool *pool, const struct toolchain *toolchain, const struct shoal_plan *plan)
+{
+    compilation_release(request(pool, toolchain, plan, true));
+}
+
+bool pool_await_room(struct pool *pool, int milliseconds)
+{
+    gint64 deadline = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    while (pool->waiting.length + pool->waiting_ahead.length >= ROOM)
+        if (!g_cond_wait_until(&pool->changed, &pool->lock, deadline))
+            return false;
+    return true;
+}
+
+enum code_progress pool_progress(struct pool *pool, const char *key)
+{
+    g_mutex_lock(&pool->lock);
+    const struct compilation *compilation = g_hash_table_lookup(pool->by_key, key);
+    enum code_progress progress = !compilation ? CODE_NOT_BEGUN : compilation->ended ? CODE_FINISHED : CODE_BEGUN;
+    g_mutex_unlock(&pool->lock);
+    return progress == CODE_NOT_BEGUN && code_cache_has(pool->cache, key) ? CODE_FINISHED : progress;
+}
+
+bool compilation_has_ended(struct compilation *compilation)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&compilation->pool->lock);
+    return compilation->ended;
 }
 
 enum outcome compilation_wait(struct compilation *compilation, GBytes **code, struct shoal_error *error)
@@ -252,14 +310,9 @@ bool compilation_blames_host(const struct compilation *compilation)
     return compilation->blames_host;
 }
 
-void compilation_release(struct compilation *compilation)
+static void destroy(struct compilation *compilation)
 {
-    if (!compilation)
-        return;
     struct pool *pool = compilation->pool;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
-    if (--compilation->users > 0)
-        return;
     if (compilation->key && g_hash_table_lookup(pool->by_key, compilation->key) == compilation)
         g_hash_table_remove(pool->by_key, compilation->key);
     g_queue_remove(&pool->waiting, compilation);
@@ -268,4 +321,24 @@ void compilation_release(struct compilation *compilation)
     g_free(compilation->agent);
     g_free(compilation->key);
     g_free(compilation);
+}
+
+/* Code that nobody uses stays a while, since reading and checking it again would take as long as a trial. */
+void compilation_release(struct compilation *compilation)
+{
+    if (!compilation)
+        return;
+    struct pool *pool = compilation->pool;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    if (--compilation->users > 0)
+        return;
+    if (!compilation->code || pool->closing || pool->options.for_others) {
+        destroy(compilation);
+        return;
+    }
+    compilation->users++;
+    g_queue_push_head(&pool->recent, compilation);
+    struct compilation *oldest = pool->recent.length > MOST_RECENT ? g_queue_pop_tail(&pool->recent) : NULL;
+    if (oldest && --oldest->users == 0)
+        destroy(oldest);
 }

@@ -32,14 +32,31 @@ struct pool *pool_new(const struct child_setup *setup, const struct pool_options
 /* Every compilation must have been released. */
 void pool_free(struct pool *pool);
 
-/* How many requests keep it busy. */
-int pool_depth(const struct pool *pool);
+/* How many compile at once. */
+int pool_size(const struct pool *pool);
 
 /* Fills in the compiler for the kind of the toolchain's target. Blocks. */
 bool pool_find_compiler(struct pool *pool, struct toolchain *toolchain, struct shoal_error *error);
 
 /* Never blocks on a compiler, and never fails: a plan that is no good gives a compilation that has failed. */
 struct compilation *pool_request(struct pool *pool, const struct toolchain *toolchain, const struct shoal_plan *plan);
+
+/* Compiles into the caches, after all that has been requested otherwise. Never blocks. */
+void pool_request_ahead(struct pool *pool, const struct toolchain *toolchain, const struct shoal_plan *plan);
+
+/* Waits so long at most for a moment when few requests wait for a compiler, and returns whether it came. */
+bool pool_await_room(struct pool *pool, int milliseconds);
+
+enum code_progress {
+    CODE_NOT_BEGUN,
+    CODE_BEGUN,
+    CODE_FINISHED,
+};
+
+/* On this host. */
+enum code_progress pool_progress(struct pool *pool, const char *key);
+
+bool compilation_has_ended(struct compilation *compilation);
 
 /* Blocks. `*code` lasts until the compilation is released. */
 enum outcome compilation_wait(struct compilation *compilation, GBytes **code, struct shoal_error *error);

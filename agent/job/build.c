@@ -1,12 +1,16 @@
 #include "agent/job/build.h"
 
-#include "agent/job/history.h"
+#include "agent/job/briefing.h"
 #include "agent/job/solvers.h"
 #include "agent/measure/verifier.h"
 #include "core/log.h"
 #include "core/stop.h"
 #include "core/target.h"
 #include "kernels/plan.h"
+
+enum {
+    AHEAD_PER_COMPILER = 4
+};
 
 /* False when nothing compiles for this target here. */
 static bool finish_oldest(const struct tuning *tuning, GQueue *compilations)
@@ -23,8 +27,10 @@ static bool finish_oldest(const struct tuning *tuning, GQueue *compilations)
     return !hopeless;
 }
 
-static void compile_all(struct tuning *tuning, struct search *search)
+/* Returns how many configs there were. */
+static size_t compile_all(struct tuning *tuning)
 {
+    size_t count = 0;
     struct pool *pool = tuning->tools->pool;
     GQueue compilations = G_QUEUE_INIT;
     SCOPED_PLAN checks = {0};
@@ -35,14 +41,17 @@ static void compile_all(struct tuning *tuning, struct search *search)
     g_queue_push_tail(&compilations, pool_request(pool, tuning->toolchain, &reference));
     for (bool able = true; able && compilations.length > 0 && tuning_goes_on(tuning);) {
         struct proposal proposal;
-        while ((int)compilations.length < pool_depth(pool) && search_next(search, &proposal)) {
-            struct candidate *candidate = tuning_add_candidate(tuning, &proposal);
-            tuning_compile(tuning, candidate);
-            g_queue_push_tail(&compilations, g_steal_pointer(&candidate->compilation));
+        for (;
+             (int)compilations.length < AHEAD_PER_COMPILER * pool_size(pool) && search_next(tuning->search, &proposal);
+             count++) {
+            SCOPED_PLAN plan = {0};
+            tuning_plan(tuning, proposal, &plan);
+            g_queue_push_tail(&compilations, pool_request(pool, tuning->toolchain, &plan));
         }
         able = finish_oldest(tuning, &compilations);
     }
     g_queue_clear_full(&compilations, (GDestroyNotify)compilation_release);
+    return count;
 }
 
 void build_run(const struct job_tools *tools, const struct toolchain *builder, const struct assignment *assignment)
@@ -52,12 +61,10 @@ void build_run(const struct job_tools *tools, const struct toolchain *builder, c
     g_auto(tuning_t) tuning = tuning_start(tools, &toolchain, assignment);
     g_autoptr(cJSON) unsent = tuning_finish_request(&tuning);
     if (!target_read(json_text(assignment->job, "target"), &toolchain.target, &error) ||
-        !solvers_choose(&tuning, unsent, &error) || tuning.solvers->len == 0)
+        !solvers_choose(&tuning, unsent, &error) || tuning.solvers->len == 0 ||
+        !briefing_start_search(&tuning, true, &error))
         return;
-    struct search *search = history_resume(&tuning, &error);
-    if (search)
-        compile_all(&tuning, search);
-    if (search && tuning_goes_on(&tuning))
-        log_info("%s: %u configs are ready for %s", tuning.key, tuning.candidates->len, toolchain.target.name);
-    search_free(search);
+    size_t count = compile_all(&tuning);
+    if (tuning_goes_on(&tuning))
+        log_info("%s: %zu configs are ready for %s", tuning.key, count, toolchain.target.name);
 }

@@ -1,4 +1,4 @@
-/* What --build-only does with a job: it compiles all that a device would, and measures nothing. */
+/* What --build-only does with a job: it compiles what a rehearsal of its search proposes, and measures nothing. */
 #ifndef AGENT_JOB_BUILD_H
 #define AGENT_JOB_BUILD_H
 

@@ -16,8 +16,17 @@ const cJSON *history_result(const struct tuning *tuning, const char *solver)
     return NULL;
 }
 
+double history_best_reused_ms(const struct tuning *tuning)
+{
+    double best_ms = 0;
+    for (const cJSON *fact = tuning->facts->child; fact && is_kind(fact, "result"); fact = fact->next)
+        if (best_ms == 0 || json_number(fact, "time_ms") < best_ms)
+            best_ms = json_number(fact, "time_ms");
+    return best_ms;
+}
+
 /* The solvers that are left get what the reused ones did not spend, and at least their share. */
-static size_t budget_left(const struct tuning *tuning)
+size_t history_budget_left(const struct tuning *tuning)
 {
     size_t budget = (size_t)MIN(json_number(tuning->job, "budget"), G_MAXINT);
     size_t solvers = tuning->solvers->len;
@@ -39,16 +48,17 @@ static gboolean same_config(const void *left, const void *right)
 }
 
 /* A config was too slow beside a best one that this job may not have, so only its time counts. */
-static void inherit(struct tuning *tuning, const struct proposal *proposal, const cJSON *trial)
+static void inherit(struct tuning *tuning, struct proposal proposal, const cJSON *trial)
 {
-    struct candidate *candidate = tuning_add_candidate(tuning, proposal);
+    struct candidate *candidate = tuning_new_candidate(tuning, proposal);
+    g_ptr_array_add(tuning->candidates, candidate);
     candidate->inherited = true;
     enum outcome outcome = outcome_read(json_text(trial, "outcome"));
     candidate->outcome = outcome == OUTCOME_TOO_SLOW ? OUTCOME_OK : outcome;
     candidate->time_ms = json_number(trial, "time_ms");
 }
 
-static void recall(struct tuning *tuning, int index, GArray *first, GArray *tried)
+static void recall(struct tuning *tuning, int index, GArray *tried)
 {
     const struct shoal_solver *solver = tuning->solvers->pdata[index];
     const struct space *space = &g_array_index(tuning->spaces, struct space, index);
@@ -61,41 +71,21 @@ static void recall(struct tuning *tuning, int index, GArray *first, GArray *trie
         struct shoal_config config = space->configs[space->default_index];
         config_read(solver, json_text(fact, "config"), &config);
         const struct shoal_config *found = g_hash_table_lookup(configs, &config);
-        struct proposal proposal = {index, found ? (size_t)(found - space->configs) : 0};
+        struct proposal proposal = {.space = index, .index = found ? (size_t)(found - space->configs) : 0};
         if ((is_kind(fact, "winner") || is_kind(fact, "standing")) && found) {
-            g_array_append_val(first, proposal);
-        } else if (is_kind(fact, "winner")) {
+            g_array_append_val(tuning->standing, proposal);
+        } else if (is_kind(fact, "winner") && tuning->lease) {
             log_info("%s: the base's winner %s is outside this job's space of %s", tuning->key,
                      json_text(fact, "config"), solver->name);
         } else if (found) {
             g_array_append_vals(tried, &(struct finding){proposal, json_number(fact, "time_ms")}, 1);
-            inherit(tuning, &proposal, fact);
+            inherit(tuning, proposal, fact);
         }
     }
 }
 
-struct search *history_resume(struct tuning *tuning, struct shoal_error *error)
+void history_recall(struct tuning *tuning, GArray *tried)
 {
-    g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(struct proposal));
-    g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(struct finding));
     for (guint i = 0; tuning->facts->child && i < tuning->solvers->len; i++)
-        recall(tuning, (int)i, first, tried);
-    if (tried->len > 0)
-        log_info("%s: going on from %u earlier trials", tuning->key, tried->len);
-    g_autofree struct table *tables = g_new(struct table, tuning->spaces->len);
-    for (guint i = 0; i < tuning->spaces->len; i++) {
-        const struct space *space = &g_array_index(tuning->spaces, struct space, i);
-        const struct shoal_solver *solver = tuning->solvers->pdata[i];
-        tables[i] =
-            (struct table){space->configs->values, SHOAL_MAX_PARAMETERS, space->count, solver->parameter_count, 0,
-                           space->default_index};
-    }
-    const struct search_brief brief = {.spaces = tables,
-                                       .space_count = (int)tuning->spaces->len,
-                                       .name = json_text(tuning->job, "search"),
-                                       .budget = budget_left(tuning),
-                                       .seed = g_ascii_strtoull(json_text(tuning->job, "seed"), NULL, 10),
-                                       .first = first,
-                                       .tried = tried};
-    return search_new(&brief, error);
+        recall(tuning, (int)i, tried);
 }

@@ -7,8 +7,13 @@
 /* The fact of the solver's result, if it need not be tuned. */
 const cJSON *history_result(const struct tuning *tuning, const char *solver);
 
-/* Adds the earlier trials to the tuning's candidates, and starts a search that goes on from them, with the base's
- * winners first. */
-struct search *history_resume(struct tuning *tuning, struct shoal_error *error);
+/* The fastest of those results, or 0. */
+double history_best_reused_ms(const struct tuning *tuning);
+
+/* For the solvers that are to be tuned; 0 if the job has no budget. */
+size_t history_budget_left(const struct tuning *tuning);
+
+/* Sets the tuning's `standing`, and adds the earlier trials to its candidates and to `tried`, of struct finding. */
+void history_recall(struct tuning *tuning, GArray *tried);
 
 #endif

@@ -1,7 +1,7 @@
 #include "agent/job/job.h"
 
+#include "agent/job/briefing.h"
 #include "agent/job/finals.h"
-#include "agent/job/history.h"
 #include "agent/job/self_test.h"
 #include "agent/job/solvers.h"
 #include "agent/job/trials.h"
@@ -20,12 +20,12 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
     size_t trials = 0;
     for (guint i = 0; i < tuning->candidates->len; i++) {
         const struct candidate *candidate = tuning->candidates->pdata[i];
-        trials += candidate->solver == winner->solver;
-        if (candidate->solver == winner->solver && candidate->is_default)
+        trials += candidate->proposal.space == winner->proposal.space;
+        if (candidate->proposal.space == winner->proposal.space && candidate->is_default)
             untuned = candidate;
     }
     const struct shoal_solver *solver = tuning_solver(tuning, winner);
-    const struct space *space = &g_array_index(tuning->spaces, struct space, winner->solver);
+    const struct space *space = &g_array_index(tuning->spaces, struct space, winner->proposal.space);
     g_autofree char *workspace = g_strdup_printf("%zu", winner->workspace);
     char config[CONFIG_TEXT_SIZE];
     cJSON *result = json_append_object(json_get(finish, "results"));
@@ -38,15 +38,18 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
     json_add_text(result, "workspace", workspace);
     cJSON_AddBoolToObject(result, "deterministic", winner->deterministic);
     cJSON_AddNumberToObject(result, "error", winner->error);
-    json_add_text(result, "cache_mode", "warm");
+    cJSON_AddNumberToObject(result, "spread", winner->spread);
+    json_add_text(result, "cache_mode", json_text(tuning->job, "cache_mode"));
+    g_autofree char *lesson = search_lesson(tuning->search, winner->proposal.space);
+    json_add_text(result, "lesson", lesson);
     cJSON_AddNumberToObject(result, "trials", (double)trials);
     cJSON_AddBoolToObject(result, "complete", trials >= space->count);
     cJSON_AddBoolToObject(result, "narrowed", space->narrowed);
     if (untuned->final_ms > 0) {
         cJSON_AddNumberToObject(result, "default_ms", untuned->final_ms);
         log_info("%s: %s %.4g ms, score %.2f against the default (%d/%d/%d trials done/failed/total)", tuning->key,
-                 solver->name, winner->final_ms, untuned->final_ms / winner->final_ms, tuning->done, tuning->failed,
-                 tuning->done);
+                 solver->name, winner->final_ms, untuned->final_ms / winner->final_ms, tuning->done,
+                 tuning_failures(tuning), tuning->done);
     } else {
         log_info("%s: %s %.4g ms; its default config ended in %s", tuning->key, solver->name, winner->final_ms,
                  outcome_name(untuned->outcome));
@@ -74,6 +77,14 @@ static void set_unsupported(const struct tuning *tuning, cJSON *finish)
     set_state(finish, "unsupported", message->str);
 }
 
+static const char *why_no_result(const struct tuning *tuning, int solver)
+{
+    for (guint i = 0; i < tuning->candidates->len; i++)
+        if (((const struct candidate *)tuning->candidates->pdata[i])->proposal.space == solver)
+            return "every config that was tried failed";
+    return "the search passed it over: it is behind on similar problems; a --budget tries every solver";
+}
+
 static void conclude(const struct tuning *tuning, cJSON *finish)
 {
     for (guint i = 0; i < tuning->solvers->len; i++) {
@@ -82,8 +93,11 @@ static void conclude(const struct tuning *tuning, cJSON *finish)
         if (winner)
             add_result(tuning, winner, finish);
         else
-            solvers_add_reason(finish, solver->name, "every config that was tried failed");
+            solvers_add_reason(finish, solver->name, why_no_result(tuning, (int)i));
     }
+    cJSON_AddBoolToObject(finish, "disturbed", tuning->disturbed);
+    if (tuning->tools->steadiness->own_ms > 0 && !tuning->disturbed)
+        cJSON_AddNumberToObject(finish, "probe_ms", tuning->tools->steadiness->own_ms);
     if (json_get(finish, "results")->child || json_get(finish, "reused")->child)
         set_state(finish, "done", NULL);
     else if (tuning->solvers->len > 0)
@@ -94,15 +108,19 @@ static void conclude(const struct tuning *tuning, cJSON *finish)
 
 static void search_and_compare(struct tuning *tuning)
 {
-    struct search *search = history_resume(tuning, &tuning->error);
-    if (!search) {
+    measurer_set_problem(tuning->tools->measurer, tuning->operation, &tuning->problem);
+    if (!briefing_start_search(tuning, false, &tuning->error)) {
         tuning->status = MEASURER_PROBLEM_UNFIT;
         return;
     }
-    measurer_set_problem(tuning->tools->measurer, tuning->operation, &tuning->problem);
-    trials_run(tuning, search);
-    search_free(search);
+
+    trials_run(tuning);
     finals_run(tuning);
+    while (tuning_goes_on(tuning) && tuning_failures(tuning) < (int)tuning->candidates->len &&
+           steadiness_asks_again(tuning)) {
+        trials_repeat(tuning);
+        finals_run(tuning);
+    }
 }
 
 static void tune(struct tuning *tuning, cJSON *finish)

@@ -2,21 +2,30 @@
 #ifndef AGENT_JOB_JOB_H
 #define AGENT_JOB_JOB_H
 
+#include "agent/compile/stock.h"
+#include "agent/job/listings.h"
+#include "agent/job/steadiness.h"
 #include "agent/link/lease.h"
 #include "agent/measure/measurer.h"
 #include "agent/registry.h"
 
 struct job_tools {
     const struct registry *registry;
+    struct link *link;
     struct pool *pool;
-    struct measurer *measurer;
+    struct stock *stock;
+    struct listings *listings;
+    struct measurer *measurer; /* NULL for a builder */
+    struct steadiness *steadiness;
+    bool previews; /* it compiles for the jobs to come */
     int stop;
 };
 
 struct assignment {
-    const cJSON *job;   /* the one in a claim's reply */
-    const cJSON *facts; /* its history, whole */
-    struct lease *lease;
+    const cJSON *job;    /* the one in a claim's reply */
+    const cJSON *facts;  /* its history, whole */
+    const cJSON *kin;    /* the reply with its neighbours, if that was fetched ahead */
+    struct lease *lease; /* NULL in a preview */
 };
 
 /* `*finish` becomes the request that ends the job, or NULL if the lease was lost or the agent is stopping. Fails only

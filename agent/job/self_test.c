@@ -17,8 +17,8 @@ static bool try_config(const struct job_tools *tools, const struct shoal_solver 
     GBytes *code = NULL;
     struct measurement measurement;
     bool measured = compilation_wait(compilation, &code, error) == OUTCOME_OK &&
-                    measurer_trial(tools->measurer, solver, config, code, &(struct effort){.samples = 1}, &measurement,
-                                   error) == MEASURER_READY;
+                    measurer_trial(tools->measurer, solver, config, code, &(struct effort){.kind = EFFORT_CHECKS},
+                                   &measurement, error) == MEASURER_READY;
     compilation_release(compilation);
     return measured && (measurement.outcome == OUTCOME_OK ||
                         shoal_fail(error, "%s: %s", outcome_name(measurement.outcome), measurement.message.text));

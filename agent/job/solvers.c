@@ -54,11 +54,12 @@ static bool admit(struct tuning *tuning, const char *name, struct shoal_error *r
         return shoal_fail(reason, "it solves the operator %s", solver->operator_name);
     shoal_error_set(reason, "it does not apply");
     if (!solver->applies(tuning->problem.data, target, reason) ||
-        !space_list_within(solver, tuning->problem.data, target, &constraints, &space, reason))
+        !listings_get(tuning->tools->listings, solver, &tuning->problem, target, &constraints, &space, reason))
         return false;
     if (space.count == 0) {
         explain_empty(tuning, &constraints, &space, reason);
-        log_info("%s: nothing to search for %s: %s", tuning->key, name, reason->text);
+        if (tuning->lease)
+            log_info("%s: nothing to search for %s: %s", tuning->key, name, reason->text);
         return false;
     }
     g_ptr_array_add(tuning->solvers, (void *)solver);

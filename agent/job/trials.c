@@ -3,18 +3,15 @@
 #include "core/log.h"
 
 enum {
-    SAMPLES = 3,
-
     PROGRESS_EVERY_S = 5,
-    FINALS_IN_TRIALS = 8, /* about what the final comparison costs */
+    FINALS_IN_TRIALS = 4, /* about what the final comparison costs */
 };
 
 struct progress {
-    size_t total;
-    double best_ms;   /* 0 until a trial succeeds */
-    double earlier_s; /* spent under earlier leases */
-    bool telling;     /* a trial has worked under this lease, so the next can go on from its trials */
-    gint64 began, logged;
+    double best_ms; /* 0 until a trial succeeds */
+    bool telling;   /* a trial has worked under this lease, so the next can go on from its trials */
+    gint64 logged;
+    GQueue waiting; /* candidates that wait for their code, or their turn */
 };
 
 static double seconds_since(gint64 time)
@@ -22,50 +19,51 @@ static double seconds_since(gint64 time)
     return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC;
 }
 
-static void tell_progress(const struct tuning *tuning, struct progress *progress, double time_limit_s)
+/* Infinite with no time limit. */
+static double seconds_left(const struct tuning *tuning)
 {
-    double elapsed = seconds_since(progress->began);
-    double left = elapsed / tuning->done * (double)(progress->total - (size_t)tuning->done);
-    if (time_limit_s > 0)
-        left = CLAMP(time_limit_s - progress->earlier_s - elapsed, 0, left);
+    double limit_s = json_number(tuning->job, "time_limit_s");
+    return limit_s > 0 ? limit_s - json_number(tuning->job, "searched_s") - seconds_since(tuning->began) : G_MAXDOUBLE;
+}
+
+static void tell_progress(const struct tuning *tuning, struct progress *progress)
+{
+    size_t to_come = search_left(tuning->search) + progress->waiting.length;
+    double elapsed = seconds_since(tuning->began);
+    double left = CLAMP(seconds_left(tuning), 0, elapsed / tuning->done * (double)to_come);
     /* The final comparison is still to come. */
     lease_set_progress(tuning->lease, elapsed / (elapsed + left + elapsed / tuning->done * FINALS_IN_TRIALS),
-                       progress->earlier_s + (progress->telling ? elapsed : 0));
+                       json_number(tuning->job, "searched_s") + (progress->telling ? elapsed : 0));
     if (seconds_since(progress->logged) < PROGRESS_EVERY_S)
         return;
     progress->logged = g_get_monotonic_time();
     g_autofree char *best = progress->best_ms > 0 ? g_strdup_printf("%.4g ms", progress->best_ms) : g_strdup("none");
     log_info("%s: %d/%d/%zu trials done/failed/total, best so far %s, ETA %.0f s", tuning->key, tuning->done,
-             tuning->failed, progress->total, best, left);
+             tuning_failures(tuning), (size_t)tuning->done + to_come, best, left);
 }
 
-static void compile_ahead(struct tuning *tuning, struct search *search, guint up_to)
+static void wait_for_code(void *candidate, void *unused G_GNUC_UNUSED)
 {
-    struct proposal proposal;
-    while (tuning->candidates->len < up_to && search_next(search, &proposal))
-        tuning_compile(tuning, tuning_add_candidate(tuning, &proposal));
+    GBytes *code = NULL;
+    struct shoal_error later;
+    compilation_wait(((struct candidate *)candidate)->compilation, &code, &later);
 }
 
-static void wait_for_compilers(const struct tuning *tuning, guint from)
+/* NULL at the search's end. A GPU is timed while the compilers work. A CPU would be slowed by them, so there the two
+ * take turns. */
+static struct candidate *next_candidate(struct tuning *tuning, GQueue *waiting)
 {
-    for (guint i = from; i < tuning->candidates->len; i++) {
-        const struct candidate *candidate = tuning->candidates->pdata[i];
-        GBytes *code = NULL;
-        struct shoal_error later;
-        compilation_wait(candidate->compilation, &code, &later);
+    bool takes_turns = tuning->toolchain->target.kind == SHOAL_CPU;
+    bool asks = !takes_turns || waiting->length == 0;
+    struct proposal proposal = {.waits = true};
+    while (asks && proposal.waits && search_next(tuning->search, &proposal)) {
+        struct candidate *candidate = tuning_new_candidate(tuning, proposal);
+        tuning_compile(tuning, candidate);
+        (proposal.waits ? g_queue_push_tail : g_queue_push_head)(waiting, candidate);
     }
-}
-
-/* A GPU is timed while the compilers work. A CPU would be slowed by them, so there the two take turns. */
-static void keep_pool_full(struct tuning *tuning, struct search *search, guint next)
-{
-    guint ahead = (guint)pool_depth(tuning->tools->pool);
-    if (tuning->toolchain->target.kind != SHOAL_CPU) {
-        compile_ahead(tuning, search, next + ahead);
-    } else if (next == tuning->candidates->len) {
-        compile_ahead(tuning, search, next + ahead);
-        wait_for_compilers(tuning, next);
-    }
+    if (takes_turns && asks)
+        g_queue_foreach(waiting, wait_for_code, NULL);
+    return g_queue_pop_head(waiting);
 }
 
 static void note_time(struct progress *progress, const struct candidate *candidate)
@@ -74,31 +72,52 @@ static void note_time(struct progress *progress, const struct candidate *candida
         progress->best_ms = candidate->time_ms;
 }
 
-void trials_run(struct tuning *tuning, struct search *search)
+/* A default is a finalist, however slow. */
+static bool try_candidate(struct tuning *tuning, struct candidate *candidate, struct progress *progress)
 {
-    gint64 now = g_get_monotonic_time();
-    double time_limit_s = json_number(tuning->job, "time_limit_s");
-    struct progress progress = {
-        .total = search_left(search), .earlier_s = json_number(tuning->job, "searched_s"), .began = now, .logged = now};
-    guint next = 0;
-    for (; next < tuning->candidates->len; next++)
-        note_time(&progress, tuning->candidates->pdata[next]);
-    for (size_t tried = 0; tried < progress.total; tried++, next++) {
-        if (tried >= search_required(search) && time_limit_s > 0 &&
-            progress.earlier_s + seconds_since(progress.began) >= time_limit_s)
-            break;
-        keep_pool_full(tuning, search, next);
-        struct candidate *candidate = tuning->candidates->pdata[next];
-        struct effort effort = {.samples = SAMPLES, .best_ms = candidate->is_default ? 0 : progress.best_ms};
-        struct measurement measurement;
-        if (!tuning_measure(tuning, candidate, &effort, &measurement))
-            break;
-        tuning_record(tuning, candidate, &measurement);
-        g_clear_pointer(&candidate->compilation, compilation_release);
+    struct measurement measurement;
+    if (!tuning_measure(tuning, candidate, (struct effort){.kind = EFFORT_TRIAL, .best_ms = progress->best_ms},
+                        &measurement))
+        return false;
+    if (measurement.outcome == OUTCOME_TOO_SLOW && (candidate->is_default || candidate->is_standing))
+        measurement.outcome = OUTCOME_OK;
+    tuning_record(tuning, candidate, &measurement);
+    g_clear_pointer(&candidate->compilation, compilation_release);
+    note_time(progress, candidate);
+    progress->telling = progress->telling || outcome_has_time(candidate->outcome);
+    return true;
+}
+
+void trials_run(struct tuning *tuning)
+{
+    struct progress progress = {.logged = g_get_monotonic_time()};
+    for (guint i = 0; i < tuning->candidates->len; i++) {
+        const struct candidate *candidate = tuning->candidates->pdata[i];
         note_time(&progress, candidate);
-        progress.telling =
-            progress.telling || candidate->outcome == OUTCOME_OK || candidate->outcome == OUTCOME_TOO_SLOW;
-        tell_progress(tuning, &progress, time_limit_s);
+        progress.telling = progress.telling || (candidate->number > 0 && outcome_has_time(candidate->outcome));
     }
-    g_ptr_array_set_size(tuning->candidates, (gint)next);
+    while ((size_t)tuning->done < search_required(tuning->search) || seconds_left(tuning) > 0) {
+        struct candidate *candidate = next_candidate(tuning, &progress.waiting);
+        if (!candidate)
+            break;
+        g_ptr_array_add(tuning->candidates, candidate);
+        if (!try_candidate(tuning, candidate, &progress)) {
+            g_ptr_array_remove_index(tuning->candidates, tuning->candidates->len - 1);
+            break;
+        }
+        tell_progress(tuning, &progress);
+    }
+    g_queue_clear_full(&progress.waiting, candidate_free);
+}
+
+void trials_repeat(struct tuning *tuning)
+{
+    struct progress progress = {0};
+    for (guint i = 0; i < tuning->candidates->len; i++) {
+        struct candidate *candidate = tuning->candidates->pdata[i];
+        if (candidate->number > 0 && outcome_has_time(candidate->outcome) &&
+            !try_candidate(tuning, candidate, &progress))
+            return;
+    }
+    trials_run(tuning);
 }

@@ -5,6 +5,9 @@
 #include "agent/job/tuning.h"
 
 /* Until the job's time limit, which counts over all its leases and spares the search's required proposals. */
-void trials_run(struct tuning *tuning, struct search *search);
+void trials_run(struct tuning *tuning);
+
+/* Times again every config that has worked under this lease, and lets the search go on from the new times. */
+void trials_repeat(struct tuning *tuning);
 
 #endif

@@ -4,7 +4,7 @@
 #include "core/stop.h"
 #include "kernels/plan.h"
 
-static void free_candidate(void *candidate)
+void candidate_free(void *candidate)
 {
     compilation_release(((struct candidate *)candidate)->compilation);
     g_free(candidate);
@@ -17,17 +17,23 @@ struct tuning tuning_start(const struct job_tools *tools, const struct toolchain
                             .toolchain = toolchain,
                             .job = assignment->job,
                             .facts = assignment->facts,
+                            .kin = assignment->kin,
                             .lease = assignment->lease,
                             .key = json_text(assignment->job, "key"),
                             .solvers = g_ptr_array_new(),
                             .spaces = g_array_new(FALSE, FALSE, sizeof(struct space)),
-                            .candidates = g_ptr_array_new_with_free_func(free_candidate)};
+                            .standing = g_array_new(FALSE, FALSE, sizeof(struct proposal)),
+                            .began = g_get_monotonic_time(),
+                            .candidates = g_ptr_array_new_with_free_func(candidate_free)};
     g_array_set_clear_func(tuning.spaces, (GDestroyNotify)space_clear);
     return tuning;
 }
 
 void tuning_clear(struct tuning *tuning)
 {
+    search_free(tuning->search);
+    g_free(tuning->tables);
+    g_array_unref(tuning->standing);
     g_ptr_array_unref(tuning->candidates);
     g_array_unref(tuning->spaces);
     g_ptr_array_unref(tuning->solvers);
@@ -35,27 +41,47 @@ void tuning_clear(struct tuning *tuning)
 
 cJSON *tuning_finish_request(const struct tuning *tuning)
 {
-    cJSON *request = lease_message(tuning->lease, MESSAGE_FINISH);
+    cJSON *request = tuning->lease ? lease_message(tuning->lease, MESSAGE_FINISH) : cJSON_CreateObject();
     cJSON_AddArrayToObject(request, "results");
     cJSON_AddArrayToObject(request, "reused");
     cJSON_AddArrayToObject(request, "reasons");
     return request;
 }
 
-struct candidate *tuning_add_candidate(struct tuning *tuning, const struct proposal *proposal)
+struct candidate *tuning_new_candidate(const struct tuning *tuning, struct proposal proposal)
 {
-    const struct space *space = &g_array_index(tuning->spaces, struct space, proposal->space);
+    const struct space *space = &g_array_index(tuning->spaces, struct space, proposal.space);
     struct candidate *candidate = g_new0(struct candidate, 1);
-    candidate->solver = proposal->space;
-    candidate->config = space->configs[proposal->index];
-    candidate->is_default = proposal->index == space->default_index;
-    g_ptr_array_add(tuning->candidates, candidate);
+    candidate->proposal = proposal;
+    candidate->config = space->configs[proposal.index];
+    candidate->is_default = proposal.index == space->default_index;
+    for (guint i = 0; i < tuning->standing->len; i++) {
+        const struct proposal *standing = &g_array_index(tuning->standing, struct proposal, i);
+        candidate->is_standing |= standing->space == proposal.space && standing->index == proposal.index;
+    }
     return candidate;
+}
+
+int tuning_failures(const struct tuning *tuning)
+{
+    int failures = 0;
+    for (guint i = 0; i < tuning->candidates->len; i++) {
+        const struct candidate *candidate = tuning->candidates->pdata[i];
+        failures += candidate->number > 0 && candidate->outcome != OUTCOME_OK;
+    }
+    return failures;
+}
+
+void tuning_plan(const struct tuning *tuning, struct proposal proposal, struct shoal_plan *plan)
+{
+    const struct shoal_solver *solver = tuning->solvers->pdata[proposal.space];
+    const struct space *space = &g_array_index(tuning->spaces, struct space, proposal.space);
+    solver->plan(tuning->problem.data, &tuning->toolchain->target, &space->configs[proposal.index], plan);
 }
 
 const struct shoal_solver *tuning_solver(const struct tuning *tuning, const struct candidate *candidate)
 {
-    return tuning->solvers->pdata[candidate->solver];
+    return tuning->solvers->pdata[candidate->proposal.space];
 }
 
 bool tuning_goes_on(struct tuning *tuning)
@@ -67,15 +93,14 @@ void tuning_compile(struct tuning *tuning, struct candidate *candidate)
 {
     if (candidate->compilation)
         return;
-    const struct toolchain *toolchain = tuning->toolchain;
     SCOPED_PLAN plan = {0};
-    tuning_solver(tuning, candidate)->plan(tuning->problem.data, &toolchain->target, &candidate->config, &plan);
+    tuning_plan(tuning, candidate->proposal, &plan);
     candidate->workspace = plan.workspace;
     candidate->deterministic = !plan.nondeterministic;
-    candidate->compilation = pool_request(tuning->tools->pool, toolchain, &plan);
+    candidate->compilation = pool_request(tuning->tools->pool, tuning->toolchain, &plan);
 }
 
-bool tuning_measure(struct tuning *tuning, struct candidate *candidate, const struct effort *effort,
+bool tuning_measure(struct tuning *tuning, struct candidate *candidate, struct effort effort,
                     struct measurement *measurement)
 {
     GBytes *code = NULL;
@@ -86,10 +111,24 @@ bool tuning_measure(struct tuning *tuning, struct candidate *candidate, const st
         tuning->status = MEASURER_DEVICE_FAILED;
         tuning->error = measurement->message;
     } else if (measurement->outcome == OUTCOME_OK) {
-        tuning->status = measurer_trial(tuning->tools->measurer, tuning_solver(tuning, candidate), &candidate->config,
-                                        code, effort, measurement, &tuning->error);
+        effort.cold = g_str_equal(json_text(tuning->job, "cache_mode"), "cold");
+        steadiness_begin(tuning);
+        if (tuning->status == MEASURER_READY)
+            tuning->status = measurer_trial(tuning->tools->measurer, tuning_solver(tuning, candidate),
+                                            &candidate->config, code, &effort, measurement, &tuning->error);
     }
     return tuning_goes_on(tuning);
+}
+
+void tuning_log(const struct tuning *tuning, const struct candidate *candidate, const char *format, ...)
+{
+    char config[CONFIG_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    config_write(tuning_solver(tuning, candidate), &candidate->config, config);
+    log_debug("%s: %s %s: %s", tuning->key, tuning_solver(tuning, candidate)->name, config, text);
 }
 
 void tuning_record(struct tuning *tuning, struct candidate *candidate, const struct measurement *measurement)
@@ -98,10 +137,12 @@ void tuning_record(struct tuning *tuning, struct candidate *candidate, const str
     bool ok = measurement->outcome == OUTCOME_OK;
     if (candidate->number == 0)
         candidate->number = ++tuning->done;
-    tuning->failed += !ok;
+
     candidate->outcome = measurement->outcome;
     candidate->time_ms = measurement->time_ms;
     candidate->error = measurement->error;
+    bool timed = outcome_has_time(measurement->outcome);
+    search_tell(tuning->search, &(struct finding){candidate->proposal, timed ? measurement->time_ms : 0});
 
     char config[CONFIG_TEXT_SIZE];
     config_write(solver, &candidate->config, config);
@@ -110,10 +151,10 @@ void tuning_record(struct tuning *tuning, struct candidate *candidate, const str
     json_add_text(trial, "solver", solver->name);
     json_add_text(trial, "config", config);
     json_add_text(trial, "outcome", outcome_name(measurement->outcome));
-    if (ok || measurement->outcome == OUTCOME_TOO_SLOW)
+    if (timed)
         cJSON_AddNumberToObject(trial, "time_ms", measurement->time_ms);
     json_add_text(trial, "message", ok ? NULL : measurement->message.text);
     lease_add_trial(tuning->lease, trial);
-    log_debug("%s: %s %s: %s %.4g ms %s", tuning->key, solver->name, config, outcome_name(measurement->outcome),
-              measurement->time_ms, ok ? "" : measurement->message.text);
+    tuning_log(tuning, candidate, "%s %.4g ms %s", outcome_name(measurement->outcome), measurement->time_ms,
+               ok ? "" : measurement->message.text);
 }

@@ -23,9 +23,6 @@ enum {
     RETRY_AFTER_US = G_USEC_PER_SEC / 4,
 };
 
-typedef enum link_status asker(struct link *link, enum message_type type, const cJSON *request, cJSON **reply,
-                               struct shoal_error *error);
-
 cJSON *lease_message(const struct lease *lease, enum message_type type)
 {
     cJSON *message = message_new(type, lease->agent);
@@ -41,7 +38,7 @@ static guint trials_left(struct lease *lease)
 }
 
 /* Adds the oldest trials to the request. They are forgotten once it is answered. */
-static enum link_status send_with_trials(struct lease *lease, asker *ask, enum message_type type, cJSON *request,
+static enum link_status send_with_trials(struct lease *lease, link_asker *ask, enum message_type type, cJSON *request,
                                          cJSON **next, struct shoal_error *error)
 {
     g_autoptr(cJSON) reply = NULL;
@@ -71,13 +68,13 @@ static enum link_status send_with_trials(struct lease *lease, asker *ask, enum m
     return status;
 }
 
-static enum link_status report_some(struct lease *lease, asker *ask, struct shoal_error *error)
+static enum link_status report_some(struct lease *lease, link_asker *ask, struct shoal_error *error)
 {
     g_autoptr(cJSON) request = lease_message(lease, MESSAGE_REPORT);
     return send_with_trials(lease, ask, MESSAGE_REPORT, request, NULL, error);
 }
 
-static enum link_status report_down_to(struct lease *lease, guint left, asker *ask, struct shoal_error *error)
+static enum link_status report_down_to(struct lease *lease, guint left, link_asker *ask, struct shoal_error *error)
 {
     enum link_status status = LINK_ANSWERED;
     while (status == LINK_ANSWERED && trials_left(lease) > left && !lease_is_lost(lease))
@@ -144,23 +141,6 @@ bool lease_free(struct lease *lease, struct shoal_error *error)
     g_cond_clear(&lease->ending);
     g_free(lease);
     return !refused;
-}
-
-enum link_status lease_history(struct lease *lease, cJSON *facts, struct shoal_error *error)
-{
-    int count = 0;
-    for (bool more = json_flag(lease->job, "history"); more;) {
-        g_autoptr(cJSON) request = lease_message(lease, MESSAGE_HISTORY);
-        g_autoptr(cJSON) reply = NULL;
-        cJSON_AddNumberToObject(request, "skip", count);
-        enum link_status status = link_insist(lease->link, MESSAGE_HISTORY, request, &reply, error);
-        if (status != LINK_ANSWERED)
-            return status;
-        for (cJSON *fact = NULL; (fact = cJSON_DetachItemFromArray(json_get(reply, "facts"), 0)); count++)
-            cJSON_AddItemToArray(facts, fact);
-        more = json_flag(reply, "more");
-    }
-    return LINK_ANSWERED;
 }
 
 void lease_add_trial(struct lease *lease, cJSON *trial)

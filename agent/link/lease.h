@@ -13,9 +13,6 @@ struct lease *lease_new(struct link *link, const char *agent, const cJSON *job);
 /* Tries once to send the trials that are left. Fails if a coordinator refused a renewal for good. */
 bool lease_free(struct lease *lease, struct shoal_error *error);
 
-/* Appends all pages of the job's history, if it has any. */
-enum link_status lease_history(struct lease *lease, cJSON *facts, struct shoal_error *error);
-
 /* Takes the trial. Never blocks on the network. */
 void lease_add_trial(struct lease *lease, cJSON *trial);
 

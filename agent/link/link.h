@@ -29,6 +29,10 @@ enum link_status link_ask(struct link *link, enum message_type type, const cJSON
 enum link_status link_insist(struct link *link, enum message_type type, const cJSON *request, cJSON **reply,
                              struct shoal_error *error);
 
+/* Either of those. */
+typedef enum link_status link_asker(struct link *link, enum message_type type, const cJSON *request, cJSON **reply,
+                                    struct shoal_error *error);
+
 /* For what the agent can do without: asks once, and not at all while no coordinator answers. NULL for no answer. */
 cJSON *link_try(struct link *link, enum message_type type, const cJSON *request, struct shoal_error *error);
 

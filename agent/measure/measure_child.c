@@ -1,6 +1,7 @@
 #include "agent/measure/measure_child.h"
 
 #include "agent/child/serve.h"
+#include "agent/measure/modules.h"
 #include "agent/measure/trial.h"
 #include "kernels/device/compiler.h"
 #include "kernels/plan.h"
@@ -9,7 +10,9 @@
 struct state {
     const struct registry *registry;
     struct device *device;
+    struct modules *modules;
     struct module *checks;
+    struct timer *timer;
     struct problem problem;
     struct verifier *verifier;
 };
@@ -45,23 +48,29 @@ static bool open_device(void *data, const struct frame *request, struct frame *r
     state->device = device_open(json_text(request->head, "device"), error);
     if (!state->device)
         return false;
+    state->modules = modules_new(state->device);
     json_add_text(reply->head, "target", state->device->target.name);
     json_add_text(reply->head, "model", state->device->model);
     json_add_text(reply->head, "driver", state->device->driver);
     return true;
 }
 
-static struct module *load(const struct state *state, GBytes *code, struct shoal_error *error)
-{
-    return state->device->operations->load(state->device, g_bytes_get_data(code, NULL), g_bytes_get_size(code), error);
-}
-
 static bool load_checks(void *data, const struct frame *request, struct frame *reply G_GNUC_UNUSED,
                         struct shoal_error *error)
 {
     struct state *state = data;
-    state->checks = load(state, request->body, error);
-    return state->checks != NULL;
+    state->checks = state->device->operations->load(state->device, g_bytes_get_data(request->body, NULL),
+                                                    g_bytes_get_size(request->body), error);
+    state->timer = state->checks ? timer_new(state->device, state->checks, error) : NULL;
+    return state->timer != NULL;
+}
+
+static bool probe(void *data, const struct frame *request G_GNUC_UNUSED, struct frame *reply, struct shoal_error *error)
+{
+    double ms = 0;
+    bool ran = timer_probe(((struct state *)data)->timer, &ms, error);
+    cJSON_AddNumberToObject(reply->head, "time_ms", ms);
+    return ran;
 }
 
 static bool prepare(void *data, const struct frame *request, struct frame *reply, struct shoal_error *error)
@@ -77,14 +86,12 @@ static bool prepare(void *data, const struct frame *request, struct frame *reply
     if (!described)
         return false;
     operation->reference(state->problem.data, &state->device->target, &plan);
-    struct module *reference = load(state, request->body, error);
+    struct module *reference = modules_get(state->modules, request->body, error);
     if (!reference)
         return false;
     state->verifier = verifier_new(state->device, state->checks, &signature, reference, &plan,
                                    (unsigned)json_number(request->head, "seed"), error);
-    struct shoal_error later;
-    return state->device->operations->unload(state->device, reference, state->verifier ? error : &later) &&
-           state->verifier;
+    return state->verifier != NULL;
 }
 
 static bool trial(void *data, const struct frame *request, struct frame *reply, struct shoal_error *error)
@@ -100,10 +107,12 @@ static bool trial(void *data, const struct frame *request, struct frame *reply, 
     SCOPED_PLAN plan = {0};
     solver->plan(state->problem.data, &state->device->target, &config, &plan);
 
-    struct effort effort = {json_flag(head, "passed_before"), (int)json_number(head, "samples"),
-                            json_number(head, "best_ms")};
-    struct measurement measurement;
-    bool fit = trial_run(state->device, state->verifier, request->body, &plan, &effort, &measurement);
+    const struct effort effort = {(enum effort_kind)(int)json_number(head, "kind"), json_flag(head, "cold"),
+                                  json_number(head, "best_ms"), json_number(head, "about_ms")};
+    const struct stand stand = {state->device, state->timer, state->verifier};
+    struct measurement measurement = {.outcome = OUTCOME_LAUNCH_ERROR};
+    struct module *module = modules_get(state->modules, request->body, &measurement.message);
+    bool fit = !module || trial_run(&stand, module, &plan, &effort, &measurement);
     cJSON_AddNumberToObject(reply->head, "outcome", measurement.outcome);
     cJSON_AddNumberToObject(reply->head, "time_ms", measurement.time_ms);
     cJSON_AddNumberToObject(reply->head, "measured_error", measurement.error);
@@ -115,11 +124,19 @@ static bool trial(void *data, const struct frame *request, struct frame *reply, 
 bool measure_child_run(const struct registry *registry, struct shoal_error *error)
 {
     static const struct child_action actions[] = {
-        {"list", list}, {"open", open_device}, {"checks", load_checks}, {"prepare", prepare}, {"trial", trial}, {0},
+        {"list", list},
+        {"open", open_device},
+        {"checks", load_checks},
+        {"probe", probe},
+        {"prepare", prepare},
+        {"trial", trial},
+        {0},
     };
     struct state state = {.registry = registry};
     bool served = child_serve(actions, &state, error);
     verifier_free(state.verifier);
+    timer_free(state.timer);
+    modules_free(state.modules);
     if (state.checks && !state.device->operations->unload(state.device, state.checks, error))
         served = false;
     free(state.device);

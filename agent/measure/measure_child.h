@@ -3,6 +3,7 @@
  *   list     {}                                        ->  {devices, reasons, unusable}   the last two by vendor
  *   open     {device}                                  ->  {target, model, driver}
  *   checks   code of the verifier's kernels            ->  {}
+ *   probe    {}                                        ->  {time_ms}
  *   prepare  {key, seed}, code of the reference        ->  {unfit}   also after a failure: no such device could do it
  *   trial    {solver, version, config, effort}, code   ->  {outcome, time_ms, measured_error, message, fit}
  */

@@ -5,14 +5,18 @@
 #include "agent/outcome.h"
 #include "shoal_error.h"
 
-enum {
-    MAX_SAMPLES = 15
+enum effort_kind {
+    EFFORT_TRIAL,          /* every check, and as many samples as the noise needs */
+    EFFORT_CHECKS,         /* every check, and no sample: the time is that of a checked run */
+    EFFORT_SAMPLE,         /* one more sample of a config that has passed */
+    EFFORT_CHECKED_SAMPLE, /* the same, and then a checked run */
 };
 
 struct effort {
-    bool passed_before; /* so the first of its checked runs is not repeated */
-    int samples;
-    double best_ms; /* of the job so far. A far slower config gets one sample. 0 gives every sample */
+    enum effort_kind kind;
+    bool cold;       /* the caches are emptied before each timed run */
+    double best_ms;  /* for a trial, the time to beat, or 0. A far slower config gets few samples, or none */
+    double about_ms; /* for a sample, the config's time so far */
 };
 
 struct measurement {
@@ -21,8 +25,5 @@ struct measurement {
     double error;
     struct shoal_error message; /* unless ok */
 };
-
-/* Sorts the values. */
-double median(double *values, int count);
 
 #endif

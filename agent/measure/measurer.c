@@ -13,6 +13,7 @@ struct measurer {
     double trial_timeout_s;
     struct compilation *checks, *reference;
     bool checks_loaded, prepared; /* in the running child */
+    bool preparing;               /* it has been asked to, and its reply is still to be received */
     char key[SHOAL_KEY_SIZE];
     double cost;
 };
@@ -127,9 +128,43 @@ static void request_afresh(struct measurer *measurer, struct compilation **held,
     *held = wanted;
 }
 
+/* Each preparation draws new inputs, so no config can be right by the luck of one draw every time. */
+static enum transfer send_preparation(struct measurer *measurer, GBytes *code, struct shoal_error *error)
+{
+    SCOPED_FRAME request = frame_request("prepare", code);
+    json_add_text(request.head, "key", measurer->key);
+    cJSON_AddNumberToObject(request.head, "seed", g_random_int());
+    return child_send(measurer->child, &request, open_timeout_s + allowance_s(measurer), error);
+}
+
+static enum measurer_status receive_preparation(struct measurer *measurer, struct shoal_error *error)
+{
+    SCOPED_FRAME reply = {0};
+    measurer->preparing = false;
+    measurer->prepared =
+        child_receive(measurer->child, &reply, error) == TRANSFER_DONE && frame_succeeded(&reply, error);
+    if (measurer->prepared)
+        return MEASURER_READY;
+    child_kill(measurer->child);
+    return json_flag(reply.head, "unfit") ? MEASURER_PROBLEM_UNFIT : MEASURER_PROBLEM_FAILED;
+}
+
+/* One that failed is tried again when a trial needs it, and that attempt tells why. */
+static void await_early_preparation(struct measurer *measurer)
+{
+    struct shoal_error later;
+    if (measurer->preparing)
+        receive_preparation(measurer, &later);
+}
+
 void measurer_set_problem(struct measurer *measurer, const struct shoal_operator *operation,
                           const struct problem *problem)
 {
+    char key[SHOAL_KEY_SIZE];
+    problem_key(problem, key);
+    if (measurer->preparing && g_str_equal(key, measurer->key))
+        return;
+    await_early_preparation(measurer);
     SCOPED_PLAN checks = {0};
     SCOPED_PLAN reference = {0};
     verifier_plan(&checks);
@@ -138,10 +173,16 @@ void measurer_set_problem(struct measurer *measurer, const struct shoal_operator
     request_afresh(measurer, &measurer->reference, &reference);
     measurer->cost = problem->description->cost(problem->data);
     measurer->prepared = false;
-    problem_key(problem, measurer->key);
+    g_strlcpy(measurer->key, key, sizeof measurer->key);
+
+    GBytes *code = NULL;
+    struct shoal_error later;
+    measurer->preparing = child_is_running(measurer->child) && measurer->checks_loaded &&
+                          compilation_has_ended(measurer->reference) &&
+                          compilation_wait(measurer->reference, &code, &later) == OUTCOME_OK &&
+                          send_preparation(measurer, code, &later) == TRANSFER_DONE;
 }
 
-/* Each preparation draws new inputs, so no config can be right by the luck of one draw every time. */
 static enum measurer_status prepare(struct measurer *measurer, struct shoal_error *error)
 {
     GBytes *code = NULL;
@@ -149,14 +190,25 @@ static enum measurer_status prepare(struct measurer *measurer, struct shoal_erro
         error_prepend(error, "cannot compile the reference");
         return compilation_blames_host(measurer->reference) ? MEASURER_DEVICE_FAILED : MEASURER_PROBLEM_UNFIT;
     }
-    SCOPED_FRAME request = frame_request("prepare", code);
+    return send_preparation(measurer, code, error) == TRANSFER_DONE ? receive_preparation(measurer, error)
+                                                                    : MEASURER_PROBLEM_FAILED;
+}
+
+static bool have_child(struct measurer *measurer, struct shoal_error *error)
+{
+    await_early_preparation(measurer);
+    return (child_is_running(measurer->child) || open_device(measurer, error)) &&
+           (measurer->checks_loaded || load_checks(measurer, error));
+}
+
+bool measurer_probe(struct measurer *measurer, double *ms, struct shoal_error *error)
+{
+    SCOPED_FRAME request = frame_request("probe", NULL);
     SCOPED_FRAME reply = {0};
-    json_add_text(request.head, "key", measurer->key);
-    cJSON_AddNumberToObject(request.head, "seed", g_random_int());
-    measurer->prepared = ask(measurer->child, &request, open_timeout_s + allowance_s(measurer), &reply, error);
-    if (measurer->prepared)
-        return MEASURER_READY;
-    return json_flag(reply.head, "unfit") ? MEASURER_PROBLEM_UNFIT : MEASURER_PROBLEM_FAILED;
+    bool ran = have_child(measurer, error) && (ask(measurer->child, &request, open_timeout_s, &reply, error) ||
+                                               fail_within(error, "the probe failed"));
+    *ms = json_number(reply.head, "time_ms");
+    return ran;
 }
 
 static struct frame trial_request(const struct shoal_solver *solver, const struct shoal_config *config, GBytes *code,
@@ -166,9 +218,10 @@ static struct frame trial_request(const struct shoal_solver *solver, const struc
     json_add_text(request.head, "solver", solver->name);
     json_add_text(request.head, "version", solver->version);
     cJSON_AddItemToObject(request.head, "config", cJSON_CreateIntArray(config->values, SHOAL_MAX_PARAMETERS));
-    cJSON_AddBoolToObject(request.head, "passed_before", effort->passed_before);
-    cJSON_AddNumberToObject(request.head, "samples", effort->samples);
+    cJSON_AddNumberToObject(request.head, "kind", effort->kind);
+    cJSON_AddBoolToObject(request.head, "cold", effort->cold);
     cJSON_AddNumberToObject(request.head, "best_ms", effort->best_ms);
+    cJSON_AddNumberToObject(request.head, "about_ms", effort->about_ms);
     return request;
 }
 
@@ -176,8 +229,7 @@ enum measurer_status measurer_trial(struct measurer *measurer, const struct shoa
                                     const struct shoal_config *config, GBytes *code, const struct effort *effort,
                                     struct measurement *measurement, struct shoal_error *error)
 {
-    if (!(child_is_running(measurer->child) || open_device(measurer, error)) ||
-        !(measurer->checks_loaded || load_checks(measurer, error)))
+    if (!have_child(measurer, error))
         return MEASURER_DEVICE_FAILED;
     enum measurer_status status = measurer->prepared ? MEASURER_READY : prepare(measurer, error);
     if (status != MEASURER_READY)

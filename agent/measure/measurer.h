@@ -32,9 +32,13 @@ void measurer_free(struct measurer *measurer);
 
 const struct device_facts *measurer_facts(const struct measurer *measurer);
 
-/* Chooses the problem of the trials that follow. Never blocks: the first trial prepares it. */
+/* Chooses the problem of the trials that follow. The device prepares it meanwhile if it can, and else for the
+ * first trial. It waits only for the preparation of another problem that no trial has used. */
 void measurer_set_problem(struct measurer *measurer, const struct shoal_operator *operation,
                           const struct problem *problem);
+
+/* Times the fixed probe, once a problem has been set. It fails only if the device does. */
+bool measurer_probe(struct measurer *measurer, double *ms, struct shoal_error *error);
 
 /* When ready, the measurement is filled, and holds any failure that is the config's own. */
 enum measurer_status measurer_trial(struct measurer *measurer, const struct shoal_solver *solver,

@@ -1,5 +1,6 @@
 #include "agent/measure/verifier.h"
 
+#include "agent/measure/timer.h"
 #include "agent/measure/tolerance.h"
 #include "core/error.h"
 #include "core/type.h"
@@ -28,6 +29,7 @@ void verifier_plan(struct shoal_plan *plan)
 {
     struct check_input nothing = {0};
     plan->source = check_source;
+    shoal_plan_library(plan, timer_source);
     shoal_plan_launch(plan, shoal_launch_each("write_input", 0), &nothing, sizeof nothing);
 }
 
@@ -84,7 +86,7 @@ static bool run(struct verifier *verifier, struct module *module, const struct s
 {
     double ms = 0;
     return (!plan->overflowed || shoal_fail(error, "there is no memory for a plan")) &&
-           verifier->device->operations->run(verifier->device, module, plan, buffers, 1, &ms, error) == RUN_DONE;
+           device_run_once(verifier->device, &(struct work){module, plan, buffers}, &ms, error) == RUN_DONE;
 }
 
 static struct check_input input_of(const struct verifier *verifier, enum input_set set, int tensor)

@@ -19,7 +19,7 @@ enum verdict {
 
 struct verifier;
 
-/* The source of the kernels whose module `verifier_new` needs. */
+/* The source of the kernels whose module `verifier_new` and `timer_new` need. */
 void verifier_plan(struct shoal_plan *plan);
 
 /* Whether such a device could verify the problem if nothing else used its memory. */

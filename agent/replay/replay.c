@@ -29,8 +29,8 @@ struct run {
     const struct replay *replay;
     const struct recorded_problem *problem;
     struct table table;
-    GArray *waiting; /* the index of each proposal that needed compiling, in order */
-    size_t trials;
+    GArray *waiting; /* the index of each proposal that had to wait, in order */
+    size_t trials, compilations;
     const struct recorded_time *best;
 };
 
@@ -40,13 +40,8 @@ static struct likeness likeness_of_key(const struct registry *registry, const ch
     int count = 0;
     struct problem problem;
     struct shoal_error unused;
-    if (registry_read_key(registry, key, &problem, &unused)) {
-        int64_t values[SHOAL_MAX_DIMENSIONS];
-        problem.description->dimensions(problem.data, values);
-        for (; count < SHOAL_MAX_DIMENSIONS && problem.description->dimension_names[count]; count++)
-            dimensions[count] = (double)values[count];
-        return likeness_of(key, dimensions, count, problem.description->cost(problem.data));
-    }
+    if (registry_read_key(registry, key, &problem, &unused))
+        return likeness_of_problem(&problem);
     for (char *at = strpbrk(key, G_CSET_DIGITS); at && count < SHOAL_MAX_DIMENSIONS; at = strpbrk(at, G_CSET_DIGITS))
         dimensions[count++] = (double)g_ascii_strtoull(at, &at, 10);
     return likeness_of(key, dimensions, count, 0);
@@ -135,7 +130,8 @@ static void measure_all(struct run *run, struct search *search)
     for (guint oldest = 0;; oldest++) {
         struct proposal proposal;
         while (search_next(search, &proposal)) {
-            if (run->replay->compiled[trial_at(run, proposal.index)->config])
+            run->compilations += !run->replay->compiled[trial_at(run, proposal.index)->config];
+            if (!proposal.waits)
                 measure(run, search, proposal.index);
             else
                 g_array_append_val(run->waiting, proposal.index);
@@ -149,7 +145,7 @@ static void measure_all(struct run *run, struct search *search)
 static bool print(const struct run *run, struct shoal_error *error)
 {
     g_autoptr(cJSON) line = describe(run, run->best);
-    cJSON_AddNumberToObject(line, "compilations", run->waiting->len);
+    cJSON_AddNumberToObject(line, "compilations", (double)run->compilations);
     g_autofree char *text = cJSON_PrintUnformatted(line);
     return (puts(text) >= 0 && fflush(stdout) == 0) || fail_errno(error, "cannot write to standard output");
 }

@@ -1,13 +1,22 @@
 #include "agent/search/search.h"
 
+#include "agent/search/lesson.h"
+#include "agent/search/smart.h"
 #include "core/array.h"
-#include "core/hash.h"
+
+enum {
+    AHEAD_PER_COMPILER = 4, /* of a search whose order is fixed */
+    MOST_OPEN_TRIALS = 200, /* of a smart search with no budget */
+    USUALLY_LEFT = 4,
+};
 
 struct search {
-    GArray *proposals;
+    struct search_brief brief;
+    const struct strategy *strategy;
+    struct ledger ledger;
+    struct smart *smart; /* every search leaves lessons */
+    GArray *planned;     /* the required proposals, and then those of a fixed order */
     guint next, required;
-    GPtrArray *taken; /* for each space, whether each config is tried or proposed */
-    size_t spent;     /* how many are */
 };
 
 struct ranked {
@@ -15,10 +24,10 @@ struct ranked {
     size_t index;
 };
 
-/* A strategy tries a space's configs in order of their rank. */
 struct strategy {
     const char *name;
-    uint64_t (*rank)(const struct table *space, size_t index, uint64_t seed); /* NULL: only the default */
+    uint64_t (*rank)(const struct table *space, size_t index, uint64_t seed); /* of a fixed order, or NULL */
+    bool guided;
 };
 
 static uint64_t listed_rank(const struct table *space G_GNUC_UNUSED, size_t index, uint64_t seed G_GNUC_UNUSED)
@@ -26,77 +35,93 @@ static uint64_t listed_rank(const struct table *space G_GNUC_UNUSED, size_t inde
     return index;
 }
 
-/* The rank depends on the config and not on the problem. So a campaign's problems draw the same configs wherever their
- * spaces overlap, and share the compiled code. */
-static uint64_t random_rank(const struct table *space, size_t index, uint64_t seed)
-{
-    const uint64_t words[] = {
-        seed, hash_bytes(space->values + index * space->stride, (size_t)space->parameter_count * sizeof(int))};
-    uint64_t hash = hash_bytes(words, sizeof words);
-    return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15U;
-}
-
 static const struct strategy strategies[] = {
-    {"smart", random_rank},
-    {"random", random_rank},
-    {"exhaustive", listed_rank},
-    {"none", NULL},
+    {"smart", NULL, true},
+    {"random", table_draw, false},
+    {"exhaustive", listed_rank, false},
+    {"none", NULL, false},
 };
 
 static int compare_ranks(const void *left, const void *right)
 {
     const struct ranked *a = left;
     const struct ranked *b = right;
-    return a->rank != b->rank ? (a->rank > b->rank ? 1 : -1) : (a->index > b->index) - (a->index < b->index);
+    return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
 static GArray *order_space(const struct strategy *strategy, const struct table *space, uint64_t seed)
 {
     GArray *order = g_array_new(FALSE, FALSE, sizeof(struct ranked));
-    for (size_t i = 0; strategy->rank && i < space->count; i++) {
-        struct ranked ranked = {strategy->rank(space, i, seed), i};
+    for (size_t i = 0; i < space->count; i++)
         if (i != space->default_index)
-            g_array_append_val(order, ranked);
-    }
+            g_array_append_vals(order, &(struct ranked){strategy->rank(space, i, seed), i}, 1);
     g_array_sort(order, compare_ranks);
     return order;
 }
 
-static bool take(struct search *search, struct proposal proposal)
+static bool is_spent(const struct search *search)
 {
-    bool *taken = (bool *)search->taken->pdata[proposal.space] + proposal.index;
-    if (*taken)
-        return false;
-    search->spent++;
-    return *taken = true;
+    size_t most = search->strategy->guided ? MOST_OPEN_TRIALS : SIZE_MAX;
+    return search->ledger.spent >= (search->brief.budget > 0 ? search->brief.budget : most);
 }
 
-static void propose(struct search *search, struct proposal proposal)
+/* It counts as spent from now on, and as out once it is proposed. */
+static void plan(struct search *search, int space, size_t index)
 {
-    if (take(search, proposal))
-        g_array_append_val(search->proposals, proposal);
+    const struct proposal proposal = {space, index, true};
+    if (ledger_reserve(&search->ledger, proposal))
+        g_array_append_val(search->planned, proposal);
 }
 
 /* A config that was tried before uses up its turn, so a search that was interrupted goes on as it would have. */
-static void take_turns(struct search *search, GPtrArray *orders, size_t budget)
+static void take_turns(struct search *search)
 {
+    g_autoptr(GPtrArray) orders = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (int i = 0; i < search->brief.space_count; i++)
+        g_ptr_array_add(orders, order_space(search->strategy, &search->brief.spaces[i], search->brief.seed));
     bool more = true;
     for (guint turn = 0; more; turn++) {
         more = false;
-        for (guint space = 0; space < orders->len && search->spent < budget; space++) {
+        for (guint space = 0; space < orders->len && !is_spent(search); space++) {
             GArray *order = orders->pdata[space];
             if (turn < order->len) {
-                propose(search, (struct proposal){(int)space, g_array_index(order, struct ranked, turn).index});
+                plan(search, (int)space, g_array_index(order, struct ranked, turn).index);
                 more = true;
             }
         }
     }
 }
 
+/* A space with a first config or an earlier trial may come to have a result, which needs its default's time. */
+static void plan_required(struct search *search)
+{
+    const struct search_brief *brief = &search->brief;
+    g_autofree bool *begun = g_new0(bool, (size_t)brief->space_count);
+    g_autoptr(GArray) defaults = g_array_new(FALSE, FALSE, sizeof(struct proposal));
+    for (guint i = 0; brief->tried && i < brief->tried->len; i++) {
+        search_tell(search, &g_array_index(brief->tried, struct finding, i));
+        begun[g_array_index(brief->tried, struct finding, i).proposal.space] = true;
+    }
+    for (guint i = 0; brief->first && i < brief->first->len; i++) {
+        const struct proposal *first = &g_array_index(brief->first, struct proposal, i);
+        plan(search, first->space, first->index);
+        begun[first->space] = true;
+    }
+    for (int i = 0; i < brief->space_count; i++)
+        if (brief->spaces[i].default_index != SEARCH_NO_DEFAULT)
+            g_array_append_vals(defaults, &(struct proposal){.space = i, .index = brief->spaces[i].default_index}, 1);
+    if (search->strategy->guided)
+        ledger_look_up(&search->ledger, (const struct proposal *)(void *)defaults->data, (int)defaults->len);
+    for (guint i = 0; i < defaults->len; i++) {
+        const struct proposal *proposal = &g_array_index(defaults, struct proposal, i);
+        if (begun[proposal->space] || !search->strategy->guided || !smart_holds_back(search->smart, proposal->space))
+            plan(search, proposal->space, proposal->index);
+    }
+    search->required = search->planned->len;
+}
+
 struct search *search_new(const struct search_brief *brief, struct shoal_error *error)
 {
-    const struct table *spaces = brief->spaces;
-    int space_count = brief->space_count;
     const struct strategy *strategy = NULL;
     for (int i = 0; i < COUNT(strategies); i++)
         if (g_str_equal(brief->name, strategies[i].name))
@@ -105,23 +130,14 @@ struct search *search_new(const struct search_brief *brief, struct shoal_error *
         shoal_error_set(error, "this agent has no search named \"%s\"", brief->name);
         return NULL;
     }
-    struct search *search = g_new0(struct search, 1);
-    search->proposals = g_array_new(FALSE, FALSE, sizeof(struct proposal));
-    g_autoptr(GPtrArray) orders = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    search->taken = g_ptr_array_new_with_free_func(g_free);
-    for (int i = 0; i < space_count; i++) {
-        g_ptr_array_add(search->taken, g_new0(bool, spaces[i].count));
-        g_ptr_array_add(orders, order_space(strategy, &spaces[i], brief->seed));
-    }
-    for (guint i = 0; brief->tried && i < brief->tried->len; i++)
-        take(search, g_array_index(brief->tried, struct finding, i).proposal);
-    for (guint i = 0; brief->first && i < brief->first->len; i++)
-        propose(search, g_array_index(brief->first, struct proposal, i));
-    for (int i = 0; i < space_count; i++)
-        if (spaces[i].default_index != SEARCH_NO_DEFAULT)
-            propose(search, (struct proposal){i, spaces[i].default_index});
-    search->required = search->proposals->len;
-    take_turns(search, orders, brief->budget > 0 ? brief->budget : SIZE_MAX);
+    struct search *search = g_new(struct search, 1);
+    *search = (struct search){
+        .brief = *brief, .strategy = strategy, .planned = g_array_new(FALSE, FALSE, sizeof(struct proposal))};
+    ledger_start(&search->ledger, &search->brief);
+    search->smart = smart_new(&search->brief, &search->ledger);
+    plan_required(search);
+    if (strategy->rank)
+        take_turns(search);
     return search;
 }
 
@@ -129,8 +145,9 @@ void search_free(struct search *search)
 {
     if (!search)
         return;
-    g_array_unref(search->proposals);
-    g_ptr_array_unref(search->taken);
+    smart_free(search->smart);
+    ledger_clear(&search->ledger);
+    g_array_unref(search->planned);
     g_free(search);
 }
 
@@ -141,22 +158,65 @@ size_t search_required(const struct search *search)
 
 size_t search_left(const struct search *search)
 {
-    return search->proposals->len - search->next;
+    const struct search_brief *brief = &search->brief;
+    size_t planned = search->planned->len - search->next;
+    if (!search->strategy->guided || is_spent(search))
+        return planned;
+    size_t untried = 0;
+    for (int i = 0; i < brief->space_count; i++)
+        untried += brief->spaces[i].count;
+    untried -= search->ledger.spent;
+    return planned + MIN(untried, brief->budget > 0 ? brief->budget - search->ledger.spent : USUALLY_LEFT);
 }
 
-void search_tell(struct search *search G_GNUC_UNUSED, const struct finding *finding G_GNUC_UNUSED)
+/* A trial whose code is ready is quick, and the next choice is the better for knowing its time. Spaces cannot be
+ * compared before their defaults have been. */
+static bool choose(struct search *search, struct proposal *proposal)
 {
-}
-
-char *search_lesson(const struct search *search G_GNUC_UNUSED, int space G_GNUC_UNUSED)
-{
-    return g_strdup("");
+    const struct ledger *ledger = &search->ledger;
+    bool awaits_required = false;
+    for (guint i = 0; i < search->required; i++)
+        awaits_required = awaits_required || ledger_is_out(ledger, g_array_index(search->planned, struct proposal, i));
+    if (!search->strategy->guided || is_spent(search) || ledger->out > ledger->waiting || awaits_required ||
+        ledger->waiting >= MAX(search->brief.compilers, 1) || !smart_choose(search->smart, proposal))
+        return false;
+    return ledger_reserve(&search->ledger, *proposal);
 }
 
 bool search_next(struct search *search, struct proposal *proposal)
 {
-    if (search->next == search->proposals->len)
+    if (search->next == search->planned->len) {
+        if (!choose(search, proposal))
+            return false;
+    } else if (search->next < search->required ||
+               search->ledger.waiting < AHEAD_PER_COMPILER * MAX(search->brief.compilers, 1)) {
+        *proposal = g_array_index(search->planned, struct proposal, search->next++);
+    } else {
         return false;
-    *proposal = g_array_index(search->proposals, struct proposal, search->next++);
+    }
+    ledger_send_out(&search->ledger, *proposal);
+    smart_expect(search->smart, *proposal);
+    if (search->brief.rehearsal) {
+        ledger_settle(&search->ledger, *proposal);
+        smart_suppose(search->smart, *proposal);
+    }
     return true;
+}
+
+void search_tell(struct search *search, const struct finding *finding)
+{
+    ledger_settle(&search->ledger, finding->proposal);
+    smart_tell(search->smart, finding);
+}
+
+char *search_lesson(const struct search *search, int space)
+{
+    return smart_lesson(search->smart, space);
+}
+
+double search_lesson_best_ms(const char *lesson, int parameter_count)
+{
+    g_autofree struct lesson *read = g_new(struct lesson, 1);
+    lesson_read(lesson, parameter_count, read);
+    return read->best_ms;
 }

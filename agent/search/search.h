@@ -3,26 +3,17 @@
 #ifndef AGENT_SEARCH_SEARCH_H
 #define AGENT_SEARCH_SEARCH_H
 
+#include "agent/search/table.h"
 #include "core/likeness.h"
 
-#define SEARCH_NO_DEFAULT SIZE_MAX
-
 enum {
-    SEARCH_MOST_PARAMETERS = 64
-};
-
-/* A solver's space. It is not empty, and no config is in it twice. */
-struct table {
-    const int *values; /* a config has the first `parameter_count` of each `stride` */
-    size_t stride, count;
-    int parameter_count;
-    uint64_t named; /* a bit for each parameter whose numbers stand for names, and have no order */
-    size_t default_index;
+    SEARCH_MOST_LOOK_UPS = 128 /* of code, in one call, beside the defaults */
 };
 
 struct proposal {
     int space;    /* among those that the search was given */
     size_t index; /* in that space */
+    bool waits;   /* for its code, in turn with the others that do. One that does not is to be measured at once */
 };
 
 struct finding {
@@ -34,23 +25,29 @@ struct finding {
 struct neighbour {
     struct likeness likeness;
     const char *const *lessons;
+    double rival_ms; /* its best time with the solvers behind the brief's `rival_ms`, or 0 */
 };
 
 /* The code that a config needs. */
 struct code_state {
     uint64_t identity; /* equal for the configs that share it */
-    bool ready;        /* it is compiled, or about to be */
+    bool ready;
+    bool coming; /* it is being compiled */
 };
 
 struct search_brief {
     const char *name; /* a campaign's --search */
     size_t budget;    /* with 0, smart stops when more trials are unlikely to pay, and the others have no limit */
     uint64_t seed;
-    int compilers; /* so many proposals may wait for their code at once */
+    int compilers;  /* so many proposals may wait for their code at once */
+    bool rehearsal; /* nothing will be told: it proposes what it would if its expectations came true */
+    bool previewed; /* the device rehearses its coming jobs; or this is such a rehearsal */
+    bool built;     /* a builder has rehearsed this one */
     const struct table *spaces;
     int space_count;
     const GArray *first; /* of struct proposal, or NULL */
     const GArray *tried; /* of struct finding, or NULL. They count towards the budget, and are not proposed */
+    double rival_ms;     /* the best time of the solvers that are not searched, or 0 */
     struct likeness likeness;
     const struct neighbour *neighbours; /* the nearest first */
     int neighbour_count;
@@ -60,7 +57,8 @@ struct search_brief {
 
 struct search;
 
-/* The spaces and `data` must outlive it. The first configs and every default come first, even past the budget. */
+/* The spaces and `data` must outlive it. The first configs and the defaults come first, even past the budget.
+ * With no budget, smart leaves out a whole space that is behind on similar problems, and not worth its cost. */
 struct search *search_new(const struct search_brief *brief, struct shoal_error *error);
 void search_free(struct search *search);
 
@@ -79,5 +77,8 @@ size_t search_left(const struct search *search);
 /* What the findings in one space can teach the searches of other problems: ASCII that JSON need not escape, of at most
  * LESSON_MOST_BYTES. Free it with g_free. */
 char *search_lesson(const struct search *search, int space);
+
+/* The best time in a lesson, or 0. */
+double search_lesson_best_ms(const char *lesson, int parameter_count);
 
 #endif

@@ -11,7 +11,9 @@
 
 enum {
     POLL_MS = 200,
+    LAST_JOBS = 4,        /* with fewer queued, a short wait looks five times as often */
     POLL_COST_SHARE = 20, /* the wait is at least this many times what a status took, so watching stays cheap */
+    SHORT_WAIT_US = 30 * G_USEC_PER_SEC,
     LINE_EVERY_US = 2 * G_USEC_PER_SEC,
     OBSTACLE_AFTER_US = 3 * G_USEC_PER_SEC,
     OUTAGE_LIMIT_US = 120 * G_USEC_PER_SEC,
@@ -108,7 +110,11 @@ static cJSON *follow(const struct invocation *invocation, const char *name, stru
             log_warning("%s; trying again", error->text);
         }
         away = !status;
-        if (stop_wait(invocation->stop, (int)CLAMP(took_ms * POLL_COST_SHARE, POLL_MS, 5000))) {
+        int pause_ms = (int)CLAMP(took_ms * POLL_COST_SHARE, POLL_MS, 5000);
+        if (status && json_number(json_get(status, "jobs"), "queued") < LAST_JOBS &&
+            asked - watch->began < SHORT_WAIT_US)
+            pause_ms /= 5;
+        if (stop_wait(invocation->stop, pause_ms)) {
             shoal_error_set(error, "interrupted before the end of campaign %s", name);
             return NULL;
         }

@@ -160,7 +160,7 @@ static bool look_ahead(struct store *store, const cJSON *offer, const char *abil
         "    WHERE $4::bigint IS NULL"
         "       OR id = ANY (ARRAY(SELECT id FROM jobs WHERE " IS_IN_QUEUE " ORDER BY -cost, id LIMIT $4))"
         "), marked AS ("
-        "    INSERT INTO build_marks SELECT $1, $2, $3, cost, id FROM next"
+        "    INSERT INTO build_marks SELECT $1, $2, $3, cost, id, $4::bigint IS NULL FROM next"
         "    ON CONFLICT (campaign_id, target, abilities) DO UPDATE SET cost = excluded.cost, job_id = excluded.job_id"
         ")"
         "SELECT 1 AS n, id::text, '0' AS token, (SELECT key FROM problems WHERE id = problem_id), searched_s,"

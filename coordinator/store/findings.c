@@ -9,32 +9,50 @@
     "              unnest($9::text[]))"                                                                                \
     "      AS given (agent, job, token, number, solver, config, outcome, time_ms, message)"
 
+static bool is_amended_later(const cJSON *trial)
+{
+    for (const cJSON *later = trial->next; later; later = later->next)
+        if ((gint64)json_number(later, "number") == (gint64)json_number(trial, "number"))
+            return true;
+    return false;
+}
+
+static bool numbers_rise(const cJSON *trials)
+{
+    for (const cJSON *trial = trials ? trials->child : NULL; trial && trial->next; trial = trial->next)
+        if (json_number(trial->next, "number") < json_number(trial, "number") + 1)
+            return false;
+    return true;
+}
+
+/* A trial that has a time is amended when its config is measured again. A failure stays. */
 bool findings_keep_trials(struct store *store, const GPtrArray *calls, struct shoal_error *error)
 {
     static const char new_sql[] = INSERT_TRIALS " SELECT" GIVEN_TRIALS; /* with no repeat to look for */
-    static const char passed_sql[] = INSERT_TRIALS " SELECT" GIVEN_TRIALS " ON CONFLICT DO NOTHING";
-    static const char failed_sql[] =
-        INSERT_TRIALS " SELECT DISTINCT ON (job, number::integer)" GIVEN_TRIALS " ON CONFLICT (job_id, token, number)"
-                      " DO UPDATE SET outcome = excluded.outcome, time_ms = excluded.time_ms,"
-                      "               message = excluded.message WHERE trials.outcome = 'ok'";
+    static const char other_sql[] = INSERT_TRIALS
+        " SELECT DISTINCT ON (job, token, number::integer)" GIVEN_TRIALS
+        " ORDER BY job, token, number::integer, time_ms IS NOT NULL"
+        " ON CONFLICT (job_id, token, number)"
+        " DO UPDATE SET outcome = excluded.outcome, time_ms = excluded.time_ms, message = excluded.message"
+        " WHERE trials.outcome IN ('ok', 'too_slow')"
+        "   AND (trials.outcome, trials.time_ms) IS DISTINCT FROM (excluded.outcome, excluded.time_ms)";
     g_autoptr(columns_t) new = columns_new("tiintttnt");
-    g_autoptr(columns_t) passed = columns_new("tiintttnt");
-    g_autoptr(columns_t) failed = columns_new("tiintttnt");
+    g_autoptr(columns_t) other = columns_new("tiintttnt");
     for (guint i = 0; i < calls->len; i++) {
         const struct call *call = calls->pdata[i];
-        const cJSON *message = call->message;
+        const cJSON *trials = json_get(call->message, "trials");
+        bool distinct = numbers_rise(trials);
         const cJSON *trial = NULL;
-        cJSON_ArrayForEach (trial, json_get(message, "trials")) {
-            struct columns *given = !g_str_equal(json_text(trial, "outcome"), "ok") ? failed
-                                    : call->brings_all_trials                       ? new
-                                                                                    : passed;
-            columns_members(given, message, "agent", "job", "token", NULL);
+        cJSON_ArrayForEach (trial, trials) {
+            if (!distinct && is_amended_later(trial))
+                continue;
+            struct columns *given = call->brings_all_trials ? new : other;
+            columns_members(given, call->message, "agent", "job", "token", NULL);
             columns_members(given, trial, "number", "solver", "config", "outcome", "time_ms", "message", NULL);
         }
     }
     return store_run_of(store, new_sql, NO_PARAMETERS, new, error) &&
-           store_run_of(store, passed_sql, NO_PARAMETERS, passed, error) &&
-           store_run_of(store, failed_sql, NO_PARAMETERS, failed, error);
+           store_run_of(store, other_sql, NO_PARAMETERS, other, error);
 }
 
 /* Agents report only what they have verified. A solver that is not pinned has no version, and is refused for that. */

@@ -41,8 +41,11 @@ static const char asker_sql[] =
     "SELECT key, dimensions, cost, model, (campaign).cache_mode,"
     "       (SELECT jsonb_object_agg(shelf(CASE WHEN (campaign).afresh THEN (campaign).id ELSE 0 END,"
     "                                      target, operator, solver, version), solver)"
-    "        FROM jsonb_each_text(solvers) AS solvers (solver, version))::text AS shelves"
-    " FROM job_as_seen($1, $2), LATERAL (SELECT * FROM problems WHERE id = problem_id LIMIT 1) AS problem";
+    "        FROM jsonb_each_text(solvers) AS solvers (solver, version))::text AS shelves,"
+    "       EXISTS (SELECT FROM build_marks AS mark"
+    "               WHERE (campaign_id, mark.target) = ((campaign).id, job.target) AND builder"
+    "                 AND (-mark.cost, job_id) >= (-problem.cost, job.id)) AS built"
+    " FROM job_as_seen($1, $2) AS job, LATERAL (SELECT * FROM problems WHERE id = problem_id LIMIT 1) AS problem";
 
 /* The first 48 problems of a shelf's family on one side of the asker. A problem has a row for each time that it was
  * tuned, and the inner limit bounds what those cost. */
@@ -135,6 +138,7 @@ bool lessons_answer(struct store *store, struct call *call, struct shoal_error *
     g_autoptr(cJSON) asker = store_row(store, asker_sql, PARAMETERS(job, call->agent), error);
     if (!json_get(asker, "shelves"))
         return asker != NULL;
+    cJSON_AddBoolToObject(call->reply, "built", json_flag(asker, "built"));
     const char *shelves = json_text(asker, "shelves");
     g_autofree char *family = g_strdup_printf("%" G_GINT64_FORMAT, family_of(json_text(asker, "key")));
     g_autofree char *cost = cJSON_PrintUnformatted(json_get(asker, "cost"));

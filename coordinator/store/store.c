@@ -9,8 +9,9 @@
 #include <libpq-fe.h>
 
 struct store {
-    char *url;           /* NULL for the private server */
-    const char *session; /* NULL for none */
+    GHashTable *prepared; /* on this connection: the names of statements, by their SQL. NULL if none is kept */
+    char *url;            /* NULL for the private server */
+    const char *session;  /* NULL for none */
     struct private_server *server;
     bool owns_server;
     PGconn *connection;
@@ -58,6 +59,8 @@ static bool connect_again(struct store *store, struct shoal_error *error)
     const char *const values[] = {"10", "5", "2", "15000",
                                   "shoal", store->url ? store->url : private_server_address(store->server), "UTF8", NULL};
     // clang-format on
+    if (store->prepared)
+        g_hash_table_remove_all(store->prepared);
     store->connection = PQconnectdbParams(keys, values, 1);
     if (PQstatus(store->connection) != CONNECTION_OK)
         return shoal_fail(error, "cannot connect to the database: %s", PQerrorMessage(store->connection));
@@ -103,6 +106,7 @@ struct store *store_open_another(const struct store *store, const char *session,
     another->url = g_strdup(store->url);
     another->server = store->server;
     another->session = session;
+    another->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (!be_connected(another, error))
         g_clear_pointer(&another, store_close);
     return another;
@@ -115,6 +119,7 @@ void store_close(struct store *store)
     PQfinish(store->connection);
     if (store->owns_server)
         private_server_leave(store->server);
+    g_clear_pointer(&store->prepared, g_hash_table_unref);
     g_free(store->url);
     g_free(store);
 }
@@ -140,6 +145,19 @@ static cJSON *value_of(const PGresult *result, int row, int column)
     }
 }
 
+/* Parsing and planning take longer than running most of a coordinator's statements. */
+static const char *prepare(struct store *store, const char *sql, int count, struct shoal_error *error)
+{
+    if (!g_hash_table_contains(store->prepared, sql)) {
+        g_autofree char *name = g_strdup_printf("shoal_%u", g_hash_table_size(store->prepared));
+        g_autoptr(PGresult) result = PQprepare(store->connection, name, sql, count, NULL);
+        if (!check(store, result, error))
+            return NULL;
+        g_hash_table_insert(store->prepared, g_strdup(sql), g_steal_pointer(&name));
+    }
+    return g_hash_table_lookup(store->prepared, sql);
+}
+
 cJSON *store_rows_of(struct store *store, const char *sql, struct parameters parameters, struct columns *columns,
                      struct shoal_error *error)
 {
@@ -157,7 +175,11 @@ cJSON *store_rows_of(struct store *store, const char *sql, struct parameters par
         lengths[i] = array ? (int)array->len : 0;
         binary[i] = array != NULL;
     }
-    g_autoptr(PGresult) result = PQexecParams(store->connection, sql, count, NULL, values, lengths, binary, 0);
+    const char *name = store->prepared ? prepare(store, sql, count, error) : NULL;
+    if (store->prepared && !name)
+        return NULL;
+    g_autoptr(PGresult) result = name ? PQexecPrepared(store->connection, name, count, values, lengths, binary, 0)
+                                      : PQexecParams(store->connection, sql, count, NULL, values, lengths, binary, 0);
     if (!check(store, result, error))
         return NULL;
     cJSON *rows = cJSON_CreateArray();

@@ -54,14 +54,19 @@ SHOAL_FUNCTION void add_products(struct tile *tile, struct lines rows, struct li
     }
 }
 
-SHOAL_FUNCTION void add_to_output(const struct tile *tile, void *values, void *magnitudes, long long at,
+/* Other items add to the same elements only if they are `shared`. */
+SHOAL_FUNCTION void add_to_output(const struct tile *tile, int shared, void *values, void *magnitudes, long long at,
                                   long long row_step, long long column_step)
 {
     for (int i = 0; i < TILE_ROWS; i++) {
         for (int j = 0; j < TILE_COLUMNS; j++) {
-            if (i < tile->height && j < tile->width) {
-                SHOAL_ATOMIC_ADD((double *)values + at + i * row_step + j * column_step, tile->value[i][j]);
-                SHOAL_ATOMIC_ADD((float *)magnitudes + at + i * row_step + j * column_step, tile->magnitude[i][j]);
+            long long place = at + i * row_step + j * column_step;
+            if (i < tile->height && j < tile->width && shared) {
+                SHOAL_ATOMIC_ADD((double *)values + place, tile->value[i][j]);
+                SHOAL_ATOMIC_ADD((float *)magnitudes + place, tile->magnitude[i][j]);
+            } else if (i < tile->height && j < tile->width) {
+                ((double *)values)[place] = tile->value[i][j];
+                ((float *)magnitudes)[place] = tile->magnitude[i][j];
             }
         }
     }
@@ -150,7 +155,7 @@ SHOAL_KERNEL(reference_forward, struct reference_arguments)
                                     view->filter.outer};
             add_products(&tile, inputs, weights, view->channels);
         } while (advance(tap, view->taps));
-        add_to_output(&tile, buffers.tensors[2], buffers.workspace, offset(&view->result, group, n, k, y),
+        add_to_output(&tile, 0, buffers.tensors[2], buffers.workspace, offset(&view->result, group, n, k, y),
                       view->result.outer, view->result.channel);
     }
 }
@@ -172,7 +177,7 @@ SHOAL_KERNEL(reference_backward_data, struct reference_arguments)
                                     view->filter.channel};
             add_products(&tile, gradients, weights, view->columns);
         } while (advance(tap, view->taps));
-        add_to_output(&tile, buffers.tensors[0], buffers.workspace, offset(&view->source, group, n, c, x),
+        add_to_output(&tile, 0, buffers.tensors[0], buffers.workspace, offset(&view->source, group, n, c, x),
                       view->source.outer, view->source.channel);
     }
 }
@@ -207,7 +212,7 @@ SHOAL_KERNEL(reference_backward_weights, struct reference_arguments)
                                       view->result.axis[2], view->result.channel};
             add_products(&tile, inputs, gradients, length);
         }
-        add_to_output(&tile, buffers.tensors[1], buffers.workspace, offset(&view->filter, group, k, c, tap),
+        add_to_output(&tile, 1, buffers.tensors[1], buffers.workspace, offset(&view->filter, group, k, c, tap),
                       view->filter.channel, view->filter.outer);
     }
 }

@@ -9,9 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Unmapped bytes on each side of an allocation, so that a wild write faults and spoils nothing. */
 enum {
-    MOAT_BYTES = 1 << 20
+    MOAT_BYTES = 1 << 20, /* unmapped on each side of an allocation, so that a wild write faults and spoils nothing */
+    LEAST_CACHE_BYTES = 32 << 20,
 };
 
 /* The loader knows a library by its path, so the descriptor in that path stays open while the library is loaded. */
@@ -125,26 +125,36 @@ static double now_ms(void)
     return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
 }
 
-static enum run_status run(struct device *device, struct module *module, const struct shoal_plan *plan,
-                           const struct buffers *buffers, int repeats, double *ms, struct shoal_error *error)
+static bool run_repeatedly(const struct work *work, int repeats, double *ms, struct shoal_error *error)
 {
-    (void)device;
+    const struct shoal_plan *plan = work->plan;
     cpu_kernel **kernels = calloc((size_t)plan->launch_count, sizeof *kernels);
     bool found = kernels || fail_errno(error, "cannot launch");
     for (int i = 0; found && i < plan->launch_count; i++) {
-        *(void **)&kernels[i] = dlsym(module->library, plan->launches[i].kernel);
+        *(void **)&kernels[i] = dlsym(work->module->library, plan->launches[i].kernel);
         found = kernels[i] || shoal_fail(error, "the code has no kernel named %s", plan->launches[i].kernel);
     }
     double start = now_ms();
     for (int repeat = 0; found && repeat < repeats; repeat++) {
         for (int i = 0; i < plan->launch_count; i++) {
-            struct buffers placed = device_place_buffers(buffers, &plan->launches[i]);
+            struct buffers placed = device_place_buffers(work->buffers, &plan->launches[i]);
             kernels[i](&placed, plan->launches[i].arguments);
         }
     }
     *ms = (now_ms() - start) / repeats;
     free(kernels);
-    return found ? RUN_DONE : RUN_REFUSED;
+    return found;
+}
+
+static enum run_status run(struct device *device, const struct work *work, const struct series *series, double *ms,
+                           struct shoal_error *error)
+{
+    (void)device;
+    bool ran = !series->warm_up || run_repeatedly(work, series->repeats, ms, error);
+    for (int i = 0; ran && i < series->samples; i++)
+        ran = (!series->before || run_repeatedly(series->before, 1, &ms[i], error)) &&
+              run_repeatedly(work, series->repeats, &ms[i], error);
+    return ran ? RUN_DONE : RUN_REFUSED;
 }
 
 static const char *instruction_set(void)
@@ -184,6 +194,8 @@ struct device *cpu_open(struct shoal_error *error)
     }
     device->operations = &operations;
     device->memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    long cache = sysconf(_SC_LEVEL3_CACHE_SIZE); /* 0 where the system does not say */
+    device->cache = cache > LEAST_CACHE_BYTES ? (size_t)cache : LEAST_CACHE_BYTES;
     snprintf(device->driver, sizeof device->driver, "%.32s %.64s", system.sysname, system.release);
     if (!read_proc_field("/proc/cpuinfo", "model name", device->model, sizeof device->model))
         snprintf(device->model, sizeof device->model, "%s", system.machine);

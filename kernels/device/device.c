@@ -13,6 +13,11 @@ struct device *device_open(const char *name, struct shoal_error *error)
     return kind == SHOAL_CPU ? cpu_open(error) : gpu_open(vendor_of(kind), index, error);
 }
 
+enum run_status device_run_once(struct device *device, const struct work *work, double *ms, struct shoal_error *error)
+{
+    return device->operations->run(device, work, &(struct series){.samples = 1, .repeats = 1}, ms, error);
+}
+
 int device_count(enum shoal_device_kind kind, struct shoal_error *reason)
 {
     return gpu_count(vendor_of(kind), reason);

@@ -22,6 +22,24 @@ enum run_status {
 struct device;
 struct module;
 
+struct work {
+    struct module *module;
+    const struct shoal_plan *plan;
+    const struct buffers *buffers;
+};
+
+enum {
+    DEVICE_MOST_SAMPLES = 8
+};
+
+/* Samples of some work's time, with no wait for the host between them. */
+struct series {
+    int samples;
+    int repeats;               /* runs in a sample, one after another */
+    bool warm_up;              /* a sample that is not timed comes first */
+    const struct work *before; /* runs before each sample, and is not timed. May be NULL */
+};
+
 /* All of these block until their work is done. On the cpu device a kernel's fault ends the process. */
 struct device_operations {
     bool (*capacity)(struct device *device, size_t *bytes, struct shoal_error *error); /* for new allocations */
@@ -31,9 +49,9 @@ struct device_operations {
     bool (*read)(struct device *device, void *host, const void *memory, size_t size, struct shoal_error *error);
     struct module *(*load)(struct device *device, const void *code, size_t size, struct shoal_error *error);
     bool (*unload)(struct device *device, struct module *module, struct shoal_error *error);
-    /* Runs the plan `repeats` times, one after another, and gives the mean time of a run. */
-    enum run_status (*run)(struct device *device, struct module *module, const struct shoal_plan *plan,
-                           const struct buffers *buffers, int repeats, double *ms, struct shoal_error *error);
+    /* Gives the mean time of a run in each sample. */
+    enum run_status (*run)(struct device *device, const struct work *work, const struct series *series, double *ms,
+                           struct shoal_error *error);
 };
 
 struct device {
@@ -41,7 +59,11 @@ struct device {
     struct shoal_target target;
     char model[256], driver[128];
     size_t memory; /* in all, in bytes */
+    size_t cache;  /* no smaller than its largest */
+    bool replays;  /* it records repeated runs, and then needs no host to launch them */
 };
+
+enum run_status device_run_once(struct device *device, const struct work *work, double *ms, struct shoal_error *error);
 
 /* Free it with free. A GPU context is given back only by the end of the process. */
 struct device *device_open(const char *name, struct shoal_error *error);

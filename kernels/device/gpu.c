@@ -1,12 +1,17 @@
 #include "kernels/device/gpu.h"
 
 #include "core/error.h"
+#include "kernels/device/gpu_memory.h"
+
+/* The last level of an MI300, which the runtime does not tell. */
+static const size_t largest_cache = 256 << 20;
 
 struct gpu {
     struct device device;
     struct gpu_runtime runtime;
+    struct gpu_memory memory;
     gpu_stream stream;
-    gpu_event began, ended;
+    gpu_event began[DEVICE_MOST_SAMPLES], ended[DEVICE_MOST_SAMPLES];
 };
 
 /* Calls a member of the vendor's table, and checks its status. */
@@ -15,23 +20,18 @@ struct gpu {
 
 static bool capacity(struct device *device, size_t *bytes, struct shoal_error *error)
 {
-    size_t total = 0;
-    return CALL((struct gpu *)device, "read the free memory", error, memory_info, bytes, &total);
+    return gpu_memory_capacity(&((struct gpu *)device)->memory, bytes, error);
 }
 
 static void *allocate(struct device *device, size_t size, struct shoal_error *error)
 {
-    gpu_pointer memory = NULL;
-    if (CALL((struct gpu *)device, "allocate memory", error, allocate, &memory, size))
-        return memory;
-    error_prepend(error, "%zu bytes", size);
-    return NULL;
+    return gpu_memory_allocate(&((struct gpu *)device)->memory, size, error);
 }
 
 static bool release(struct device *device, void *memory, size_t size, struct shoal_error *error)
 {
     (void)size;
-    return CALL((struct gpu *)device, "release memory", error, release, memory);
+    return gpu_memory_release(&((struct gpu *)device)->memory, memory, error);
 }
 
 static bool fill(struct device *device, void *memory, int byte, size_t size, struct shoal_error *error)
@@ -92,14 +92,42 @@ static bool prepare(struct gpu *gpu, gpu_module module, const struct shoal_plan 
     return true;
 }
 
-static bool launch_plan(struct gpu *gpu, const struct shoal_plan *plan, struct ready *ready, int repeats,
-                        struct shoal_error *error)
+/* Some runs of a plan, ready to be queued. */
+struct runs {
+    const struct shoal_plan *plan;
+    int repeats;
+    struct ready *ready;
+    gpu_graph graph; /* NULL unless they are recorded */
+};
+
+static bool prepare_runs(struct gpu *gpu, const struct work *work, int repeats, struct runs *runs,
+                         struct shoal_error *error)
 {
-    for (int repeat = 0; repeat < repeats; repeat++) {
-        for (int i = 0; i < plan->launch_count; i++) {
-            const struct shoal_launch *launch = &plan->launches[i];
-            void *parameters[] = {&ready[i].buffers, (void *)launch->arguments, ready[i].maps};
-            if (!CALL(gpu, "launch", error, launch, ready[i].kernel, launch->grid[0], launch->grid[1], launch->grid[2],
+    const struct shoal_plan *plan = work->plan;
+    struct ready *ready = aligned_alloc(_Alignof(struct ready), (size_t)plan->launch_count * sizeof *ready);
+    *runs = (struct runs){.plan = plan, .repeats = repeats, .ready = ready};
+    if (!ready)
+        return fail_errno(error, "cannot launch");
+    for (int i = 0; i < plan->launch_count; i++) {
+        ready[i] = (struct ready){.buffers = device_place_buffers(work->buffers, &plan->launches[i])};
+        if (!prepare(gpu, work->module, plan, i, ready, error))
+            return fail_within(error, "%s", plan->launches[i].kernel);
+    }
+    return true;
+}
+
+static bool queue(struct gpu *gpu, const struct runs *runs, struct shoal_error *error)
+{
+    const struct gpu_runtime *runtime = &gpu->runtime;
+    if (runs->graph)
+        return vendor_check(runtime, runtime->vendor->graphs->replay(runtime, runs->graph, gpu->stream),
+                            "replay a graph", error);
+    for (int repeat = 0; repeat < runs->repeats; repeat++) {
+        for (int i = 0; i < runs->plan->launch_count; i++) {
+            const struct shoal_launch *launch = &runs->plan->launches[i];
+            struct ready *ready = &runs->ready[i];
+            void *parameters[] = {&ready->buffers, (void *)launch->arguments, ready->maps};
+            if (!CALL(gpu, "launch", error, launch, ready->kernel, launch->grid[0], launch->grid[1], launch->grid[2],
                       launch->block, 1, 1, launch->shared_bytes, gpu->stream, parameters, NULL))
                 return fail_within(error, "%s", launch->kernel);
         }
@@ -107,63 +135,57 @@ static bool launch_plan(struct gpu *gpu, const struct shoal_plan *plan, struct r
     return true;
 }
 
-/* Repeated runs follow an untimed one, so the clock starts on a busy device and misses the latency of a first launch.
- */
-static bool time_launches(struct gpu *gpu, const struct shoal_plan *plan, struct ready *ready, int repeats,
-                          struct shoal_error *error)
-{
-    return launch_plan(gpu, plan, ready, repeats > 1, error) &&
-           CALL(gpu, "start the clock", error, event_record, gpu->began, gpu->stream) &&
-           launch_plan(gpu, plan, ready, repeats, error) &&
-           CALL(gpu, "stop the clock", error, event_record, gpu->ended, gpu->stream);
-}
-
-/* The first replay uploads the graph. The timed one starts on an idle device, as frameworks' benchmarks have it. */
-static bool time_graph(struct gpu *gpu, const struct shoal_plan *plan, struct ready *ready, int repeats,
-                       gpu_graph *graph, struct shoal_error *error)
+static bool record(struct gpu *gpu, struct runs *runs, struct shoal_error *error)
 {
     const struct gpu_runtime *runtime = &gpu->runtime;
     const struct graph_operations *graphs = runtime->vendor->graphs;
     if (!vendor_check(runtime, graphs->begin(runtime, gpu->stream), "begin a graph", error))
         return false;
-    bool launched = launch_plan(gpu, plan, ready, repeats, error);
-    gpu_status ended = graphs->end(runtime, gpu->stream, graph);
-    return launched && vendor_check(runtime, ended, "make a graph", error) &&
-           vendor_check(runtime, graphs->replay(runtime, *graph, gpu->stream), "replay a graph", error) &&
-           CALL(gpu, "finish the run", error, stream_wait, gpu->stream) &&
-           CALL(gpu, "start the clock", error, event_record, gpu->began, gpu->stream) &&
-           vendor_check(runtime, graphs->replay(runtime, *graph, gpu->stream), "replay a graph", error) &&
-           CALL(gpu, "stop the clock", error, event_record, gpu->ended, gpu->stream);
+    bool queued = queue(gpu, runs, error);
+    gpu_status ended = graphs->end(runtime, gpu->stream, &runs->graph);
+    return queued && vendor_check(runtime, ended, "make a graph", error);
 }
 
-static enum run_status run(struct device *device, struct module *module, const struct shoal_plan *plan,
-                           const struct buffers *buffers, int repeats, double *ms, struct shoal_error *error)
+/* The host runs ahead, so after a warm-up each sample starts on a busy device. */
+static bool queue_series(struct gpu *gpu, const struct runs *timed, const struct runs *before,
+                         const struct series *series, struct shoal_error *error)
+{
+    bool queued = !series->warm_up || queue(gpu, timed, error);
+    for (int i = 0; queued && i < series->samples; i++)
+        queued = queue(gpu, before, error) &&
+                 CALL(gpu, "start the clock", error, event_record, gpu->began[i], gpu->stream) &&
+                 queue(gpu, timed, error) &&
+                 CALL(gpu, "stop the clock", error, event_record, gpu->ended[i], gpu->stream);
+    return queued;
+}
+
+static enum run_status run(struct device *device, const struct work *work, const struct series *series, double *ms,
+                           struct shoal_error *error)
 {
     struct gpu *gpu = (struct gpu *)device;
     const struct gpu_runtime *runtime = &gpu->runtime;
-    struct ready *ready = aligned_alloc(_Alignof(struct ready), (size_t)plan->launch_count * sizeof *ready);
-    bool launched = ready || fail_errno(error, "cannot launch");
-    for (int i = 0; launched && i < plan->launch_count; i++) {
-        ready[i] = (struct ready){.buffers = device_place_buffers(buffers, &plan->launches[i])};
-        launched = prepare(gpu, module, plan, i, ready, error) || fail_within(error, "%s", plan->launches[i].kernel);
-    }
-    gpu_graph graph = NULL;
-    launched =
-        launched && (repeats > 1 && runtime->vendor->graphs ? time_graph(gpu, plan, ready, repeats, &graph, error)
-                                                            : time_launches(gpu, plan, ready, repeats, error));
-    free(ready);
+    struct runs timed = {0};
+    struct runs before = {0};
+    /* A graph's first replay uploads it, so only a series with a warm-up is recorded. */
+    bool queued = prepare_runs(gpu, work, series->repeats, &timed, error) &&
+                  (!series->before || prepare_runs(gpu, series->before, 1, &before, error)) &&
+                  (!(device->replays && series->warm_up) || record(gpu, &timed, error)) &&
+                  queue_series(gpu, &timed, &before, series, error);
+    free(timed.ready);
+    free(before.ready);
 
     /* A fault can surface as the failure of a later launch; waiting tells the two apart. */
     if (!CALL(gpu, "finish the run", error, stream_wait, gpu->stream) ||
-        (graph && !vendor_check(runtime, runtime->vendor->graphs->destroy(runtime, graph), "free a graph", error)))
+        (timed.graph &&
+         !vendor_check(runtime, runtime->vendor->graphs->destroy(runtime, timed.graph), "free a graph", error)))
         return RUN_FAULTED;
-    if (!launched)
-        return RUN_REFUSED;
-    float elapsed = 0;
-    if (!CALL(gpu, "read the clock", error, event_elapsed, &elapsed, gpu->began, gpu->ended))
-        return RUN_FAULTED;
-    *ms = (double)elapsed / repeats;
-    return RUN_DONE;
+    for (int i = 0; queued && i < series->samples; i++) {
+        float elapsed = 0;
+        if (!CALL(gpu, "read the clock", error, event_elapsed, &elapsed, gpu->began[i], gpu->ended[i]))
+            return RUN_FAULTED;
+        ms[i] = (double)elapsed / series->repeats;
+    }
+    return queued ? RUN_DONE : RUN_REFUSED;
 }
 
 static int start(struct gpu *gpu, const struct vendor *vendor, struct shoal_error *error)
@@ -204,9 +226,14 @@ static bool attach(struct gpu *gpu, const struct vendor *vendor, int index, stru
         !CALL(gpu, "read the driver's version", error, driver_version, &version))
         return false;
     snprintf(gpu->device.driver, sizeof gpu->device.driver, "%s %d", vendor->runtime_name, version);
-    return CALL(gpu, "make a stream", error, stream_create, &gpu->stream, 0) &&
-           CALL(gpu, "make an event", error, event_create, &gpu->began, 0) &&
-           CALL(gpu, "make an event", error, event_create, &gpu->ended, 0);
+    gpu->device.cache = largest_cache;
+    gpu->device.replays = vendor->graphs != NULL;
+    gpu->memory = (struct gpu_memory){.runtime = &gpu->runtime, .total = gpu->device.memory};
+    bool made = CALL(gpu, "make a stream", error, stream_create, &gpu->stream, 0);
+    for (int i = 0; made && i < DEVICE_MOST_SAMPLES; i++)
+        made = CALL(gpu, "make an event", error, event_create, &gpu->began[i], 0) &&
+               CALL(gpu, "make an event", error, event_create, &gpu->ended[i], 0);
+    return made;
 }
 
 struct device *gpu_open(const struct vendor *vendor, int index, struct shoal_error *error)

@@ -57,7 +57,8 @@ class Testbed:
         self.folder = folder
         self.url = f"postgresql:///postgres?host={folder}&user=bench"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
-        self.env.update(SHOAL_DB=self.url, SHOAL_HOME=str(folder / "home"), TMPDIR=str(folder))
+        self.env.update(SHOAL_DB=self.url, SHOAL_HOME=str(folder / "home"), TMPDIR=str(folder),
+                        SHOAL_PROBE_TOLERANCE="off")  # the agents share their cores on purpose
         self.started: list[Process] = []
         self.owner = "nobody" if os.geteuid() == 0 else None
         subprocess.run([postgres_program("initdb"), "-D", "data", "-U", "bench", "-A", "trust", "-E", "UTF8",

@@ -36,7 +36,7 @@ isolate() {
     work=$TMPDIR
     cd "$work"
     unset SHOAL_DB
-    export SHOAL_HOME=$work/home PATH=$build/bin:$PATH:/usr/sbin
+    export SHOAL_PROBE_TOLERANCE=off SHOAL_HOME=$work/home PATH=$build/bin:$PATH:/usr/sbin
     if [[ $1 == loopback ]]; then
         hostname localhost
         ip link set lo up

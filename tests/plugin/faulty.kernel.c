@@ -3,7 +3,6 @@
 
 #if defined(SHOAL_DEVICE_CPU)
 int usleep(unsigned microseconds);
-int mkdir(const char *path, unsigned mode);
 void _exit(int status); // NOLINT(bugprone-reserved-identifier)
 char *getenv(const char *name);
 int access(const char *path, int mode);
@@ -72,16 +71,16 @@ SHOAL_FUNCTION void misbehave(const struct shoal_buffers *buffers, const struct 
 #endif
 }
 
-/* Whether FAULT_WRONG_LATER has been loaded before: the first load makes a folder. */
-SHOAL_FUNCTION int is_later_load(void)
+/* Whether another config has run since FAULT_WRONG_LATER first did. They share this code. */
+SHOAL_FUNCTION int is_later(int fault)
 {
 #if defined(SHOAL_DEVICE_CPU)
-    static int later = -1;
-    if (later < 0)
-        later = mkdir(getenv("SHOAL_TEST_MARKER"), 0700) != 0;
+    static int begun, later;
+    later |= begun && fault != FAULT_WRONG_LATER;
+    begun |= fault == FAULT_WRONG_LATER;
     return later;
 #else
-    return 0;
+    return fault < 0;
 #endif
 }
 
@@ -104,7 +103,8 @@ SHOAL_KERNEL(faulty, struct faulty_arguments)
             sum = sum_at(&buffers, a, (i + (sum > 1e30F)) % count);
         if (a->fault == FAULT_NAN && i == count / 2)
             sum = shoal_from_bits(0x7fc00000);
-        if ((a->fault == FAULT_SLIGHTLY_WRONG && i == count / 3) || (a->fault == FAULT_WRONG_LATER && is_later_load()))
+        if ((a->fault == FAULT_SLIGHTLY_WRONG && i == count / 3) ||
+            (is_later(a->fault) && a->fault == FAULT_WRONG_LATER))
             sum += 1e-4F;
         if (a->fault == FAULT_ROUGH)
             sum *= 1.00001F;

@@ -55,7 +55,8 @@ class Shoal:
         self.started = []
         (folder / "tmp").mkdir(exist_ok=True)
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("PG", "SHOAL_DB"))}
-        self.env.update(SHOAL_HOME=str(self.home), TMPDIR=str(folder / "tmp"), TERM="xterm")
+        self.env.update(SHOAL_HOME=str(self.home), TMPDIR=str(folder / "tmp"), TERM="xterm",
+                        SHOAL_PROBE_TOLERANCE="off")  # the tests share their cores
 
     def copy_database_from(self, home):
         self.home.mkdir()
@@ -109,7 +110,7 @@ class Shoal:
 
     def start_sleepy_job(self, keys=(SMALL,)):
         """With the fixture `gate`, the first job then has reported one trial, and waits in its second."""
-        self.submit(keys, "c", "--solver", "sleepy")
+        self.submit(keys, "c", "--solver", "sleepy", "--search", "exhaustive")
         eventually(lambda: self.json("status", "c")["trials"], "a trial is reported")
 
     def assert_all_done(self, keys):

@@ -92,7 +92,6 @@ def test_a_far_slower_config_is_dropped_with_its_time(shoal):
 
 @cpu_only
 def test_a_finalist_that_fails_when_measured_again_does_not_win(shoal):
-    shoal.env["SHOAL_TEST_MARKER"] = str(shoal.folder / "loaded")
     shoal.run(*shoal.tune_arguments([SMALL], "wrong_later"))
     job = shoal.job()
     assert outcomes(job)["WRONG_LATER"]["outcome"] == "wrong_output"

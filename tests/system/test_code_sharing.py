@@ -35,7 +35,8 @@ def store(caller, key, code, hash=None):
 
 def test_agents_that_want_the_same_code_at_once_compile_it_once(shoal, url):
     agents = [join(shoal, url, name) for name in "abc"]
-    run_campaign(shoal, "c", "--solver", "cpu_gemm", "--solver", "bulky", "--budget", "4", keys=small_keys(6))
+    run_campaign(shoal, "c", "--solver", "cpu_gemm", "--solver", "bulky", "--search", "random", "--budget", "4",
+                 keys=small_keys(6))
     compiled = [key for agent in agents for key in logged(agent, "compiled")]
     assert len(compiled) == len(set(compiled)) >= 6 and any(logged(agent, "fetched") for agent in agents)
     assert int(shoal.sql("SELECT max(pieces) FROM code")) > 9
@@ -55,20 +56,22 @@ def test_damaged_code_is_compiled_again_and_mended_for_the_next_agent(shoal, url
     assert compilations("c") == (0, 0)
 
 
-def test_a_builder_compiles_ahead_so_that_a_device_compiles_nothing(shoal, url):
+@pytest.mark.parametrize("search", ["random", "smart"])
+def test_a_builder_compiles_ahead_so_that_a_device_compiles_nothing(shoal, url, search):
     scout = shoal.join(url, "scout")
     scout.terminate()
     scout.wait()
-    shoal.submit(small_keys(2), "c", "--target", scout.target, "--solver", "cpu_gemm", "--budget", "4")
+    shoal.submit(small_keys(2), "c", "--target", scout.target, "--solver", "cpu_gemm", "--budget", "4",
+                 "--search", search)
     builder = shoal.start("--coordinator", url, "--build-only", "--exit-when-idle", "--verbose", program="shoal-agent",
                           SHOAL_HOME=str(shoal.folder / "builder"))
-    assert builder.wait() == 0 and len(logged(builder, "compiled")) >= 6
+    assert builder.wait() == 0 and len(logged(builder, "compiled")) >= 4
     status = shoal.json("status", "c")
     assert status["state"] == "queued" and status["targets"][0]["compiler"] is None
 
     device = join(shoal, url, "device")
     assert shoal.json("wait", "c")["trials"] == 8
-    assert logged(device, "compiled") == [] and set(logged(device, "fetched")) == set(logged(builder, "compiled"))
+    assert logged(device, "compiled") == [] and set(logged(device, "fetched")) <= set(logged(builder, "compiled"))
 
 
 def test_a_builder_with_no_gpu_compiles_for_one_and_can_be_drained(shoal, url):
@@ -122,7 +125,7 @@ def test_the_fleets_cache_drops_what_was_used_longest_ago(shoal):
 
 def test_an_agents_cache_keeps_to_its_limit(shoal, url):
     agent = join(shoal, url, "a", "--cache-size", "50K")
-    run_campaign(shoal, "c", "--solver", "cpu_gemm", "--solver", "bulky", "--budget", "4")
+    run_campaign(shoal, "c", "--solver", "cpu_gemm", "--solver", "bulky", "--search", "random", "--budget", "4")
     sizes = [path.stat().st_size for path in (shoal.folder / "a/code").iterdir()]
     assert 0 < sum(sizes) <= 50 << 10 and len(sizes) < len(logged(agent, "compiled"))
 

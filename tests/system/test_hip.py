@@ -16,9 +16,11 @@ REORDER = "reorder:2x24x5x7-NCHW-NHWC-FP16"
 def test_a_whole_campaign_runs_on_the_hip_device(shoal):
     """On gfx90a, every product of gpu_gemm is an MFMA."""
     shoal.env.update(LD_LIBRARY_PATH=str(BUILD / "lib/hip"), SHOAL_TEST_ARCHITECTURE="gfx90a")
-    status = shoal.json("tune", shoal.write([*KEYS, REORDER]), "--name", "c", "--device", "hip:0", "--budget", "2",
-                        "--solver", "gpu_gemm", "--solver", "gpu_transpose", "--out", "out")
-    assert status["jobs"]["done"] == len(KEYS) + 1
+    log = shoal.run("tune", shoal.write([*KEYS, REORDER]), "--name", "c", "--device", "hip:0", "--budget", "2",
+                    "--solver", "gpu_gemm", "--solver", "gpu_transpose", "--out", "out", "--verbose",
+                    "--probe-tolerance", "100000").stderr
+    assert shoal.jobs()["done"] == len(KEYS) + 1
+    assert log.count("the probe took") >= len(KEYS) + 2 and ": previewed" in log
     results = shoal.json("results", "c")
     assert [result["solver"] for result in results] == ["gpu_gemm"] * len(KEYS) + ["gpu_transpose"]
     for result in results:

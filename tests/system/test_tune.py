@@ -48,7 +48,7 @@ def test_the_closing_table_weights_its_total_by_occurrences(shoal):
     keys = small_keys(2)
     lines = shoal.run(*shoal.tune_arguments([*keys, keys[1], keys[1]], "spare")).stdout.splitlines()
     assert re.split(r"\s{2,}", lines[1]) == [
-        "problem", "count", "solver", "default ms", "best ms", "speed-up", "TFLOP/s"]
+        "problem", "count", "solver", "default ms", "best ms", "speed-up", "TFLOP/s", "spread"]
     first, second = shoal.json("results", "c")
     default, best, flop = (first[name] + 3 * second[name] for name in ("default_ms", "time_ms", "flop"))
     assert [line.split()[:3] for line in lines[2:4]] == [[keys[0], "1", "spare"], [keys[1], "3", "spare"]]
@@ -176,3 +176,16 @@ def test_a_terminal_gets_a_bar_with_an_eta(shoal):
     assert process.wait() == 0
     assert re.search(rb"\[#+-+\] +\d+% [01]/2 jobs, \d+ trials, ETA \d+s\033\[K\r", shown)
     assert "\033" not in process.stdout.read()
+
+
+def test_the_default_search_stops_by_itself_and_teaches_the_next_job(shoal):
+    log = shoal.run(*shoal.tune_arguments(small_keys(3), "sleepy", device="cpu"), "--verbose").stderr
+    assert re.findall(r"learning from (\d+) neighbours", log) == ["0", "1", "2"]
+    status = shoal.json("status", "c")
+    assert (status["search"], status["budget"]) == ("smart", None)
+    with shoal.serve() as server:  # keeps the database up
+        for key in small_keys(3):
+            lesson = shoal.sql(f"SELECT lesson FROM lessons WHERE key = '{key}'")
+            taught = {f"sleep_ms={value}": float(ms) for value, ms in re.findall(r" (\d+):(\S+)", lesson)}
+            assert taught == pytest.approx({row["config"]: row["time_ms"] for row in shoal.job(key)["trials"]}, 1e-3)
+        server.terminate()

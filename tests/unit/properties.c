@@ -72,7 +72,7 @@ static GBytes *output_of_run(struct rig *rig, struct module *module, const struc
     bool ran = guarded_allocate(&workspace, rig->device, plan->workspace, error) &&
                guarded_fill(&workspace, leftover, error) &&
                verifier_arm(rig->verifier, INPUTS_RANDOM, &workspace, &buffers, error) &&
-               operations->run(rig->device, module, plan, &buffers, 1, &ms, error) == RUN_DONE &&
+               device_run_once(rig->device, &(struct work){module, plan, &buffers}, &ms, error) == RUN_DONE &&
                operations->read(rig->device, bytes, buffers.tensors[output], size, error);
     guarded_release(&workspace);
     return ran ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
@@ -112,7 +112,7 @@ static bool try_problem(struct rig *rig, const struct random_case *drawn, unsign
         return true;
     }
     rig_prepare(rig, &drawn->conv, seed);
-    bool fit = trial_run(rig->device, rig->verifier, code, &plan, &(struct effort){.samples = 1}, &measurement);
+    bool fit = rig_check(rig, code, &plan, &measurement);
     if (measurement.outcome != OUTCOME_OK)
         report(progress, outcome_name(measurement.outcome), measurement.message.text);
     else if (!plan.nondeterministic && !(fit = repeats_its_bits(rig, &plan, &error)))

@@ -85,7 +85,7 @@ static void run(struct rig *rig, const struct shoal_plan *plan, const struct buf
     struct shoal_error error;
     struct module *module = rig_load(rig, plan);
     double ms = 0;
-    ASSERT_SUCCEEDS(rig->device->operations->run(rig->device, module, plan, buffers, 1, &ms, &error) == RUN_DONE);
+    ASSERT_SUCCEEDS(device_run_once(rig->device, &(struct work){module, plan, buffers}, &ms, &error) == RUN_DONE);
     rig_unload(rig, module);
 }
 

@@ -146,7 +146,7 @@ static void assert_gives(struct rig *rig, const char *key, const void *x, const 
         solver->plan(&reorder, &rig->device->target, &space.configs[space.default_index], &plan);
         struct module *module = rig_load(rig, &plan);
         struct buffers buffers = {.tensors = {tensors[0].data, tensors[1].data}};
-        ASSERT_SUCCEEDS(operations->run(rig->device, module, &plan, &buffers, 1, &ms, &error) == RUN_DONE);
+        ASSERT_SUCCEEDS(device_run_once(rig->device, &(struct work){module, &plan, &buffers}, &ms, &error) == RUN_DONE);
         ASSERT_SUCCEEDS(operations->read(rig->device, got, tensors[1].data, tensors[1].size, &error));
         ck_assert_msg(memcmp(got, expected, tensors[1].size) == 0, "%s is wrong on %s", solver->name, key);
         rig_unload(rig, module);

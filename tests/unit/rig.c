@@ -88,12 +88,26 @@ void rig_prepare_reorder(struct rig *rig, const struct shoal_reorder *reorder, u
     prepare(rig, &reorder_operator, reorder, seed);
 }
 
+bool rig_check(struct rig *rig, GBytes *code, const struct shoal_plan *plan, struct measurement *measurement)
+{
+    struct device *device = rig->device;
+    *measurement = (struct measurement){.outcome = OUTCOME_LAUNCH_ERROR};
+    struct module *module =
+        device->operations->load(device, g_bytes_get_data(code, NULL), g_bytes_get_size(code), &measurement->message);
+    if (!module)
+        return true;
+    struct shoal_error ignored;
+    const struct stand stand = {.device = device, .verifier = rig->verifier};
+    bool fit = trial_run(&stand, module, plan, &(struct effort){.kind = EFFORT_CHECKS}, measurement);
+    return device->operations->unload(device, module, &ignored) && fit;
+}
+
 struct measurement rig_try(struct rig *rig, const struct shoal_solver *solver, const struct shoal_config *config)
 {
     struct measurement measurement;
     SCOPED_PLAN plan = {0};
     solver->plan(&rig->conv, &rig->device->target, config, &plan);
-    trial_run(rig->device, rig->verifier, compile(rig, &plan), &plan, &(struct effort){.samples = 1}, &measurement);
+    rig_check(rig, compile(rig, &plan), &plan, &measurement);
     return measurement;
 }
 

@@ -6,6 +6,8 @@
 #include "shoal_conv.h"
 #include "shoal_reorder.h"
 
+#include <glib.h>
+
 struct rig {
     struct device *device;
     GHashTable *code; /* by source */
@@ -27,6 +29,9 @@ void rig_unload(struct rig *rig, struct module *module);
 /* Makes it the problem of the trials that follow. */
 void rig_prepare(struct rig *rig, const struct shoal_conv *conv, unsigned seed);
 void rig_prepare_reorder(struct rig *rig, const struct shoal_reorder *reorder, unsigned seed);
+
+/* Returns whether the device is fit for more. */
+bool rig_check(struct rig *rig, GBytes *code, const struct shoal_plan *plan, struct measurement *measurement);
 
 struct measurement rig_try(struct rig *rig, const struct shoal_solver *solver, const struct shoal_config *config);
 

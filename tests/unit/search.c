@@ -46,6 +46,7 @@ static struct search *start(struct search_brief brief, const struct space *space
     for (int i = 0; i < count; i++)
         tables[i] = (struct table){spaces[i].configs->values, SHOAL_MAX_PARAMETERS, spaces[i].count, 2, 0,
                                    spaces[i].default_index};
+    brief.compilers = 100;
     brief.spaces = tables;
     brief.space_count = count;
     struct search *search = search_new(&brief, &error);
@@ -138,7 +139,7 @@ START_TEST(a_search_that_was_interrupted_anywhere_goes_on_as_it_would_have)
     struct space spaces[] = {space_under(100), space_under(5)};
     g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(struct proposal));
     g_autoptr(GArray) tried = g_array_new(FALSE, FALSE, sizeof(struct finding));
-    g_array_append_vals(first, &(struct proposal){1, 7}, 1);
+    g_array_append_vals(first, &(struct proposal){.space = 1, .index = 7}, 1);
     const struct search_brief brief = {.name = "random", .budget = 12, .seed = 3, .first = first, .tried = tried};
     struct search *whole = start(brief, spaces, 2);
     ck_assert_uint_eq(search_required(whole), 3);

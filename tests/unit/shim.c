@@ -28,7 +28,7 @@ static bool run(const char *body, unsigned threads, unsigned shared_bytes, int *
     struct module *module = rig_load(&rig, &plan);
     struct buffers buffers = {.workspace = operations->allocate(rig.device, THREADS * sizeof *out, error)};
     double ms = 0;
-    bool ran = operations->run(rig.device, module, &plan, &buffers, 1, &ms, error) == RUN_DONE &&
+    bool ran = device_run_once(rig.device, &(struct work){module, &plan, &buffers}, &ms, error) == RUN_DONE &&
                operations->read(rig.device, out, buffers.workspace, THREADS * sizeof *out, error);
     ck_assert(operations->release(rig.device, buffers.workspace, THREADS * sizeof *out, error));
     rig_unload(&rig, module);

@@ -10,8 +10,8 @@
 
 // clang-format off
 #define SUITES(X) \
-    X(commands) X(keys) X(targets) X(files) X(messages) X(search) X(reference) X(solvers) X(properties) \
-    X(verification) X(reorder) X(transposed) X(hiprtc) X(nvrtc) X(shim)
+    X(commands) X(keys) X(targets) X(files) X(messages) X(search) X(smart) X(timing) X(reference) \
+    X(solvers) X(properties) X(verification) X(reorder) X(transposed) X(hiprtc) X(nvrtc) X(shim)
 // clang-format on
 
 #define DECLARE_SUITE(name) void add_##name(TCase *tests);
