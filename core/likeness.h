@@ -35,9 +35,13 @@ struct kin {
     const void *item; /* the caller's */
     double distance;
     size_t bytes; /* that it would add to a message */
+    bool favoured;
 };
 
-/* Keeps the nearest of an array of struct kin, in order, within the limits above. Equal ones keep their order. */
+/* Of an array of struct kin, the nearest first. Equal ones keep their order. */
+void likeness_sort(GArray *kin);
+
+/* Keeps the favoured and then the nearest, in that order, within the limits above. */
 void likeness_keep_nearest(GArray *kin);
 
 #endif

@@ -150,7 +150,9 @@ enum transfer child_send(struct child *child, const struct frame *request, doubl
         child_kill(child);
         return TRANSFER_STOPPED;
     }
-    bool ready = restore_scratch(child->setup->scratch, error) && (child_is_running(child) || start(child, error));
+    bool needs_scratch = !child_is_running(child) || g_str_equal(child->role, "compile");
+    bool ready = (!needs_scratch || restore_scratch(child->setup->scratch, error)) &&
+                 (child_is_running(child) || start(child, error));
     if (!ready || !(ftruncate(child->output, 0) == 0 || fail_errno(error, "cannot clear a child's output"))) {
         child_kill(child);
         return TRANSFER_BROKEN;

@@ -12,7 +12,7 @@ enum {
 static const double precision = 0.006;
 
 /* Times its solver's best: what noise can explain. A CPU's times are the less steady. */
-static const double gpu_margin = 1.04;
+static const double gpu_margin = 1.025;
 static const double cpu_margin = 1.25;
 
 struct finalist {

@@ -82,8 +82,9 @@ static bool try_candidate(struct tuning *tuning, struct candidate *candidate, st
     if (measurement.outcome == OUTCOME_TOO_SLOW && (candidate->is_default || candidate->is_standing))
         measurement.outcome = OUTCOME_OK;
     tuning_record(tuning, candidate, &measurement);
-    g_clear_pointer(&candidate->compilation, compilation_release);
     note_time(progress, candidate);
+    if (!candidate->is_default && candidate->time_ms != progress->best_ms) /* those are likely finalists */
+        g_clear_pointer(&candidate->compilation, compilation_release);
     progress->telling = progress->telling || outcome_has_time(candidate->outcome);
     return true;
 }

@@ -6,7 +6,7 @@
 #include "shoal_error.h"
 
 enum effort_kind {
-    EFFORT_TRIAL,          /* every check, and as many samples as the noise needs */
+    EFFORT_TRIAL,          /* the checks, and as many samples as the noise needs */
     EFFORT_CHECKS,         /* every check, and no sample: the time is that of a checked run */
     EFFORT_SAMPLE,         /* one more sample of a config that has passed */
     EFFORT_CHECKED_SAMPLE, /* the same, and then a checked run */

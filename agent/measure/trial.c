@@ -107,7 +107,10 @@ static void verify_and_time(struct trial *trial)
         !verify(trial, INPUTS_RANDOM))
         return;
     bool timed = trial->effort->kind == EFFORT_TRIAL && !is_slower(trial, trial->alone_ms - launch_ms, hopeless);
-    if ((timed && !take_samples(trial)) || !verify_again(trial))
+    if (timed && !take_samples(trial))
+        return;
+    /* A config that has stopped doing its work is the fastest. Any other is checked again if it becomes a finalist. */
+    if (!(timed && is_slower(trial, measurement->time_ms, 1)) && !verify_again(trial))
         return;
     if (!timed)
         measurement->time_ms = trial->alone_ms;

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-/* Of a gap, for each unit of distance to the nearest problem. */
+/* Deviations of a gap: for each unit of distance to the nearest problem, and what one problem cannot show. */
 static const double drift = 0.03;
+static const double scatter = 0.08;
 
 static double best_rival_ms(const struct search_brief *brief, int neighbour, const double *best_ms, int space)
 {
@@ -23,7 +24,7 @@ struct outlook outlook_of(const struct search_brief *brief, const double *best_m
     for (int i = 0; i < brief->neighbour_count; i++, best_ms += brief->space_count) {
         const struct likeness *likeness = &brief->neighbours[i].likeness;
         double rival_ms = best_rival_ms(brief, i, best_ms, space);
-        if (best_ms[space] == 0 || rival_ms == 0 || likeness->family != brief->likeness.family)
+        if (best_ms[space] == 0 || rival_ms == 0)
             continue;
         double distance = 1 + likeness_distance(&brief->likeness, likeness);
         double weight = 1 / (distance * distance);
@@ -36,10 +37,11 @@ struct outlook outlook_of(const struct search_brief *brief, const double *best_m
         outlook.gap += weight * gap;
         squares += weight * gap * gap;
     }
-    if (count < 2)
-        return (struct outlook){0};
+    if (count == 0)
+        return outlook;
     outlook.known = true;
     outlook.gap /= weights;
-    outlook.doubt = sqrt(outlook.doubt + fmax(0, squares / weights - outlook.gap * outlook.gap));
+    outlook.doubt =
+        sqrt(outlook.doubt + scatter * scatter / count + fmax(0, squares / weights - outlook.gap * outlook.gap));
     return outlook;
 }

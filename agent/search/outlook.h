@@ -5,7 +5,7 @@
 #include "agent/search/search.h"
 
 struct outlook {
-    bool known;      /* two problems of the same family have compared it with a rival */
+    bool known;      /* some problem has compared it with a rival */
     double gap;      /* the logarithm of its best time over that of its best rival */
     double doubt;    /* the deviation of that */
     double about_ms; /* its best time on the nearest of them, scaled by their costs */

@@ -15,7 +15,7 @@ static const double solver_cost = 100; /* of a default and its finals, on a devi
 /* With no budget, a trial must be expected to gain this share of the time for each unit of its cost. What it must gain
  * also doubles with every so many trials that have not beaten the best time by that factor. */
 static const double price = 1e-4;
-static const double patience = 1.75;
+static const double patience = 1.5;
 static const double worthwhile = 1.02;
 
 /* A model is surer than it should be, the more so with no borrowed trials. Each pair is for none of its own, and all.
@@ -122,10 +122,10 @@ bool smart_holds_back(struct smart *smart, int space)
     struct contender *contender = &smart->contenders[space];
     const struct outlook *outlook = &contender->outlook;
     struct proposal proposal = {.space = space, .index = smart->brief->spaces[space].default_index};
-    bool missing = !smart->brief->rehearsal && ledger_code(smart->ledger, proposal) != CODE_READY;
-    double cost = missing ? smart->costs[CODE_MISSING] : smart->brief->previewed * solver_cost;
-    contender->held_back = smart->brief->budget == 0 && outlook->known && outlook->gap > 0 &&
-                           expected_gain(-outlook->gap, outlook->doubt) < price * cost;
+    enum code_knowledge code = smart->brief->rehearsal ? CODE_READY : ledger_code(smart->ledger, proposal);
+    double cost = code == CODE_READY ? smart->brief->previewed * solver_cost : smart->costs[code];
+    contender->held_back =
+        smart->brief->budget == 0 && outlook->known && expected_gain(-outlook->gap, outlook->doubt) < price * cost;
     return contender->held_back;
 }
 

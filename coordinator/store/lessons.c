@@ -57,14 +57,16 @@ static const char asker_sql[] =
     "        ORDER BY 1 " direction ", 2 " direction " LIMIT 384) AS taught" \
     "    ORDER BY 1 " direction ", 2 " direction " LIMIT 48) AS side) UNION ALL "
 
-/* Keys that are close share their leading dimensions. The newest lessons serve a family that has none yet. */
+/* Keys that are close share their leading dimensions. The newest lessons serve a family that has none yet.
+ * "shelves" has a bit for each that a problem was found on. */
 static const char pool_sql[] =
-    "SELECT problem.* FROM ("
-    "    SELECT DISTINCT problem_id FROM jsonb_object_keys($1) AS own, LATERAL ("
+    "SELECT problem.*, shelves FROM ("
+    "    SELECT problem_id, bit_or(1::bigint << (n % 52)::integer) AS shelves"
+    "    FROM jsonb_object_keys($1) WITH ORDINALITY AS shelves (own, n), LATERAL ("
              SIDE("key", " >= $3", "ASC") SIDE("key", " < $3", "DESC")
              SIDE("cost", " >= $4", "ASC") SIDE("cost", " < $4", "DESC")
     "        (SELECT problem_id FROM lessons WHERE shelf = own::uuid ORDER BY token DESC LIMIT 32)) AS candidate"
-    "    ORDER BY problem_id) AS pool,"
+    "    GROUP BY problem_id ORDER BY problem_id) AS pool,"
     " LATERAL (SELECT id, key, dimensions, cost FROM problems WHERE id = problem_id LIMIT 1) AS problem";
 // clang-format on
 
@@ -97,14 +99,24 @@ static struct likeness place(const cJSON *problem)
     return likeness_of(json_text(problem, "key"), dimensions, count, json_number(problem, "cost"));
 }
 
-/* An array of struct kin, whose items are rows of the pool. */
+/* An array of struct kin, whose items are rows of the pool. Each solver's nearest goes before all others: one that
+ * searches have left out for being slow has few lessons, and would be tried again as soon as those were not the
+ * nearest. */
 static GArray *choose_nearest(const cJSON *asker, const cJSON *pool)
 {
     const struct likeness own = place(asker);
     GArray *kin = g_array_new(FALSE, FALSE, sizeof(struct kin));
     for (const cJSON *problem = pool->child; problem; problem = problem->next) {
         const struct likeness other = place(problem);
-        g_array_append_vals(kin, &(struct kin){problem, likeness_distance(&own, &other), 0}, 1);
+        g_array_append_vals(kin, &(struct kin){.item = problem, .distance = likeness_distance(&own, &other)}, 1);
+    }
+    likeness_sort(kin);
+    uint64_t seen = 0;
+    for (guint i = 0; i < kin->len; i++) {
+        struct kin *near = &g_array_index(kin, struct kin, i);
+        uint64_t shelves = (uint64_t)json_number(near->item, "shelves");
+        near->favoured = (shelves & ~seen) != 0;
+        seen |= shelves;
     }
     likeness_keep_nearest(kin);
     return kin;
@@ -113,22 +125,25 @@ static GArray *choose_nearest(const cJSON *asker, const cJSON *pool)
 /* Takes the lessons out of `texts`, whose rows number `nearest` from 1. */
 static void add_neighbours(cJSON *neighbours, const GArray *nearest, cJSON *texts)
 {
+    g_autoptr(cJSON) all = cJSON_CreateArray();
     g_autoptr(GArray) fitting = g_array_new(FALSE, FALSE, sizeof(struct kin));
     for (cJSON *row = texts->child; row; row = row->next) {
         const struct kin *kin = &g_array_index(nearest, struct kin, (guint)json_number(row, "n") - 1);
         double dimensions[SHOAL_MAX_DIMENSIONS];
         int count = read_dimensions(kin->item, dimensions);
-        cJSON *neighbour = json_append_object(neighbours);
+        cJSON *neighbour = json_append_object(all);
         json_add_text(neighbour, "key", json_text(kin->item, "key"));
         cJSON_AddItemToObject(neighbour, "dimensions", cJSON_CreateDoubleArray(dimensions, count));
         cJSON_AddNumberToObject(neighbour, "cost", json_number(kin->item, "cost"));
         cJSON_AddItemToObject(neighbour, "lessons", cJSON_DetachItemFromObjectCaseSensitive(row, "lessons"));
         g_autofree char *text = cJSON_PrintUnformatted(neighbour);
-        g_array_append_vals(fitting, &(struct kin){neighbour, kin->distance, strlen(text) + 1}, 1);
+        g_array_append_vals(fitting, &(struct kin){neighbour, kin->distance, strlen(text) + 1, kin->favoured}, 1);
     }
     likeness_keep_nearest(fitting);
-    while (cJSON_GetArraySize(neighbours) > (int)fitting->len)
-        cJSON_DeleteItemFromArray(neighbours, (int)fitting->len);
+    likeness_sort(fitting);
+    for (guint i = 0; i < fitting->len; i++)
+        cJSON_AddItemToArray(neighbours,
+                             cJSON_DetachItemViaPointer(all, (cJSON *)g_array_index(fitting, struct kin, i).item));
 }
 
 bool lessons_answer(struct store *store, struct call *call, struct shoal_error *error)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How long the default search takes on an NVIDIA GPU, how good its choices are, and whether its times hold.
 
-It exits with 1 if a figure misses its target. cuDNN's search needs PyTorch."""
+It exits with 1 if a figure misses its target. The parts `shared` and `cudnn` need PyTorch."""
 
 import argparse
 import csv
@@ -17,7 +17,17 @@ from typing import Any, NamedTuple
 
 from against_cudnn import BASELINE, ROOT, SHOAL
 
-PARTS = ["batches", "again", "exhaustive", "cudnn"]
+PARTS = ["batches", "again", "shared", "exhaustive", "cudnn"]
+INTRUDER = """
+import time, torch
+a = torch.randn(8192, 8192, device="cuda", dtype=torch.float16)
+(a @ a).sum().item()
+print(flush=True)
+time.sleep(1.5)
+end = time.monotonic() + 2
+while time.monotonic() < end:
+    (a @ a @ a).sum().item()
+"""
 Choice = tuple[str, str, str]  # key, solver and config
 
 
@@ -56,15 +66,26 @@ def copy_of(home: Path, name: str) -> Path:
     return home.with_name(name)
 
 
-def times_again(arguments: argparse.Namespace, home: Path) -> dict[Choice, float]:
+def times_again(arguments: argparse.Namespace, home: Path, name: str, *options: str) -> dict[Choice, float]:
     """A winner that now loses to its default has no result, and its trial's time stands in."""
-    campaign = tune(arguments, home, "again", "--search", "none", "--base", "smart", "--format", "trials")
+    campaign = tune(arguments, home, name, "--search", "none", "--base", "smart", "--format", "trials", *options)
     times: dict[Choice, float] = {}
     for file in campaign.status["files"]:
         for row in csv.DictReader(Path(file["path"]).read_text().splitlines()):
             key, ms = row.pop("key"), float(row.pop("time_ms"))
             times[key, file["solver"], ",".join(f"{name}={value}" for name, value in row.items())] = ms
     return times | campaign.times()
+
+
+def share_held(times: dict[Choice, float], again: dict[Choice, float]) -> float:
+    return statistics.mean(abs(again[choice] / ms - 1) <= 0.03 for choice, ms in times.items())
+
+
+def times_beside_intruder(arguments: argparse.Namespace, home: Path, tolerance: str) -> dict[Choice, float]:
+    """Another process multiplies matrices on the GPU for two seconds in the middle."""
+    with subprocess.Popen([sys.executable, "-c", INTRUDER], stdout=subprocess.PIPE) as intruder:
+        assert intruder.stdout and intruder.stdout.readline()
+        return times_again(arguments, home, f"shared-{tolerance}", "--probe-tolerance", tolerance)
 
 
 def cudnn_search_s(arguments: argparse.Namespace, folder: Path) -> float:
@@ -83,10 +104,13 @@ def measure(arguments: argparse.Namespace, folder: Path) -> list[tuple[str, bool
         seconds = tune(arguments, copy_of(home, f"home-{batch}"), f"batch-{batch}", "--batch", str(batch)).seconds
         figures.append((f"then at batch {batch}: {seconds:.1f} s; the target is 5", seconds < 5))
     if "again" in parts:
-        again = times_again(arguments, home)
+        again = times_again(arguments, home, "again")
         for what, times in ("all results", smart.times()), ("each problem's best", smart.times(best_only=True)):
-            held = statistics.mean(abs(again[choice] / ms - 1) <= 0.03 for choice, ms in times.items())
+            held = share_held(times, again)
             figures.append((f"of {what}, {held:.1%} hold within 3%; the target is 95%", held >= 0.95))
+    for tolerance in ["10", "off"] if "shared" in parts else []:
+        held = share_held(smart.times(), times_beside_intruder(arguments, home, tolerance))
+        figures.append((f"on a shared GPU with --probe-tolerance {tolerance}, {held:.1%} hold within 3%", True))
     if "exhaustive" in parts:
         exhaustive = tune(arguments, folder / "exhaustive", "exhaustive", "--search", "exhaustive")
         factor = exhaustive.seconds / smart.seconds

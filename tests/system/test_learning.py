@@ -175,3 +175,12 @@ def test_a_device_hears_the_median_probe_of_the_latest_others_like_it(shoal, url
 def test_tune_leaves_the_probes_tolerance_to_its_agent(shoal):
     done = shoal.run(*shoal.tune_arguments([SMALL], "spare", device="cpu"), "--probe-tolerance", "much", status=1)
     assert "--probe-tolerance" in done.stderr and "the agent could not start" in done.stderr
+
+
+def test_a_solver_with_one_far_lesson_is_not_forgotten_among_nearer_problems(shoal, url):
+    caller = Caller(url).hello(solvers={"s": "1", "t": "1"})
+    teach(shoal, caller, [layer(channels=4096)], "far")
+    teach(shoal, caller, [layer(batch=batch) for batch in range(9, 49)], "near", "--solver", "s")
+    found = learn(shoal, caller, layer())
+    assert [*found] == [*(layer(batch=batch) for batch in range(9, 40)), layer(channels=4096)]
+    assert found[layer(channels=4096)] == {"s": "far", "t": "far"}

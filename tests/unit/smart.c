@@ -64,10 +64,12 @@ START_TEST(solvers_share_a_budget_by_their_promise)
     struct report report = expedition_run(&expedition);
     ck_assert(report.trials == 50 && report.trials_in[0] >= 1 && report.trials_in[0] <= 5);
 
-    /* The first's default is twice as fast as the second's, and it has nothing better. */
+    /* The first's default is twice as fast as the second's, and it has nothing faster. */
     expedition.spaces[0].best_ms = 1.6;
     expedition.spaces[0].steepness = 0;
-    ck_assert_double_lt(expedition_run(&expedition).best_ms, 1.5);
+    report = expedition_run(&expedition);
+    ck_assert_msg(report.best_ms < 1.6 && report.trials_in[1] > report.trials_in[0], "%g ms, %d trials", report.best_ms,
+                  report.trials_in[1]);
 }
 END_TEST
 
