@@ -119,7 +119,7 @@ def measure(arguments: argparse.Namespace, folder: Path) -> list[tuple[str, bool
                     (f"{quality:.3f} of its quality; the target is 0.98", quality >= 0.98)]
     if "cudnn" in parts:
         peer_s = cudnn_search_s(arguments, folder)
-        figures.append((f"{smart.seconds:.1f} s from nothing; cuDNN searches for {peer_s:.1f}", smart.seconds <= peer_s))
+        figures.append((f"{smart.seconds:.1f} s from nothing; cuDNN takes {peer_s:.1f}", smart.seconds <= peer_s))
     return figures
 
 
