@@ -144,13 +144,14 @@ static bool work_on(struct worker *worker, const cJSON *job, cJSON **next, struc
 {
     log_debug("%s: claimed, for campaign %s", json_text(job, "key"), json_text(job, "campaign"));
     g_autoptr(cJSON) facts = cJSON_CreateArray();
-    g_autoptr(cJSON) kin = worker->preview ? preview_follow(worker->preview, job) : NULL;
-    const struct assignment assignment = {job, facts, kin, lease_new(worker->setup->link, worker->id, job)};
+    const struct foresight foresight = worker->preview ? preview_follow(worker->preview, job) : (struct foresight){0};
+    const struct assignment assignment = {job, facts, foresight, lease_new(worker->setup->link, worker->id, job)};
     enum link_status status = facts_fetch(worker->setup->link, link_insist, worker->id, job, facts, error);
     if (status == LINK_ANSWERED && worker->tools.measurer)
         status = measure(worker, &assignment, next, error);
     else if (status == LINK_ANSWERED)
         build_run(&worker->tools, &worker->facts.toolchain, &assignment);
+    cJSON_Delete(foresight.kin);
     return lease_free(assignment.lease, error) && status != LINK_REFUSED;
 }
 

@@ -5,6 +5,8 @@
 #include "core/log.h"
 #include "kernels/plan.h"
 
+static const double near_distance = 9; /* the same problem at a quarter of its batch size */
+
 static void look_up_code(void *data, const struct proposal *proposals, int count, struct code_state *states)
 {
     const struct tuning *tuning = data;
@@ -80,6 +82,18 @@ static int read_neighbours(struct tuning *tuning, const cJSON *reply, const char
     return count;
 }
 
+/* Neighbours of another family say too little about which code is worth having. */
+static bool is_previewed(struct tuning *tuning, const struct search_brief *brief)
+{
+    bool near = false;
+    for (int i = 0; i < brief->neighbour_count; i++) {
+        const struct likeness *likeness = &brief->neighbours[i].likeness;
+        tuning->has_family = tuning->has_family || likeness->family == brief->likeness.family;
+        near = near || likeness_distance(likeness, &brief->likeness) <= near_distance;
+    }
+    return tuning->tools->previews && tuning->has_family && (near || brief->rehearsal || tuning->foresight->rehearsed);
+}
+
 bool briefing_start_search(struct tuning *tuning, bool rehearsal, struct shoal_error *error)
 {
 
@@ -90,31 +104,33 @@ bool briefing_start_search(struct tuning *tuning, bool rehearsal, struct shoal_e
 
     struct neighbour neighbours[NEIGHBOURS_MOST];
     g_autofree const char **lessons = g_new(const char *, (size_t)NEIGHBOURS_MOST * tuning->solvers->len);
-    g_autoptr(cJSON) fetched =
-        tuning->kin ? NULL : facts_fetch_neighbours(tuning->tools->link, tuning->toolchain->agent, tuning->job);
-    const cJSON *reply = tuning->kin ? tuning->kin : fetched;
-    tuning->neighbours = read_neighbours(tuning, reply, lessons, neighbours);
+    g_autoptr(cJSON) fetched = tuning->foresight->kin
+                                   ? NULL
+                                   : facts_fetch_neighbours(tuning->tools->link, tuning->toolchain->agent, tuning->job);
+    const cJSON *reply = tuning->foresight->kin ? tuning->foresight->kin : fetched;
+    int count = read_neighbours(tuning, reply, lessons, neighbours);
     if (reply && !rehearsal)
-        log_debug("%s: learning from %d neighbours", tuning->key, tuning->neighbours);
+        log_debug("%s: learning from %d neighbours", tuning->key, count);
 
     tuning->tables = tables_of(tuning);
-    const struct search_brief brief = {.name = json_text(tuning->job, "search"),
-                                       .budget = history_budget_left(tuning),
-                                       .seed = g_ascii_strtoull(json_text(tuning->job, "seed"), NULL, 10),
-                                       .compilers = pool_size(tuning->tools->pool),
-                                       .rehearsal = rehearsal,
-                                       .previewed = tuning->tools->previews && tuning->neighbours > 0,
-                                       .built = json_flag(reply, "built"),
-                                       .spaces = tuning->tables,
-                                       .space_count = (int)tuning->spaces->len,
-                                       .first = tuning->standing,
-                                       .tried = tried,
-                                       .rival_ms = history_best_reused_ms(tuning),
-                                       .likeness = likeness_of_problem(&tuning->problem),
-                                       .neighbours = neighbours,
-                                       .neighbour_count = tuning->neighbours,
-                                       .look_up_code = look_up_code,
-                                       .data = tuning};
+    struct search_brief brief = {.name = json_text(tuning->job, "search"),
+                                 .budget = history_budget_left(tuning),
+                                 .seed = g_ascii_strtoull(json_text(tuning->job, "seed"), NULL, 10),
+                                 .compilers = pool_size(tuning->tools->pool),
+                                 .rehearsal = rehearsal,
+
+                                 .built = json_flag(reply, "built"),
+                                 .spaces = tuning->tables,
+                                 .space_count = (int)tuning->spaces->len,
+                                 .first = tuning->standing,
+                                 .tried = tried,
+                                 .rival_ms = history_best_reused_ms(tuning),
+                                 .likeness = likeness_of_problem(&tuning->problem),
+                                 .neighbours = neighbours,
+                                 .neighbour_count = count,
+                                 .look_up_code = look_up_code,
+                                 .data = tuning};
+    brief.previewed = is_previewed(tuning, &brief);
     tuning->search = search_new(&brief, error);
     return tuning->search != NULL;
 }

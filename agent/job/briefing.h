@@ -5,7 +5,7 @@
 
 #include "agent/job/tuning.h"
 
-/* Sets the tuning's `search` and `neighbours`. A rehearsal is for compiling ahead, and is told no times. */
+/* Sets the tuning's `search` and `has_family`. A rehearsal is for compiling ahead, and is told no times. */
 bool briefing_start_search(struct tuning *tuning, bool rehearsal, struct shoal_error *error);
 
 #endif

@@ -21,10 +21,16 @@ struct job_tools {
     int stop;
 };
 
+/* What a preview has done for a job. */
+struct foresight {
+    cJSON *kin; /* the reply with its neighbours, or NULL */
+    bool rehearsed;
+};
+
 struct assignment {
-    const cJSON *job;    /* the one in a claim's reply */
-    const cJSON *facts;  /* its history, whole */
-    const cJSON *kin;    /* the reply with its neighbours, if that was fetched ahead */
+    const cJSON *job;   /* the one in a claim's reply */
+    const cJSON *facts; /* its history, whole */
+    struct foresight foresight;
     struct lease *lease; /* NULL in a preview */
 };
 

@@ -28,6 +28,7 @@ struct preview {
     GCond changed;
     GQueue begun_ids; /* that the thread has not yet seen */
     cJSON *next_job, *next_kin;
+    bool next_is_rehearsed;
     bool ended;
 };
 
@@ -61,7 +62,7 @@ static bool await_room(struct preview *preview, const struct coming *coming)
     return true;
 }
 
-/* With no lessons yet, a smart search has nothing to rehearse by. */
+/* With no lessons of its family yet, a smart search has nothing to rehearse by. */
 static void compile_for(struct preview *preview, struct coming *coming, bool near)
 {
     struct shoal_error ignored;
@@ -73,7 +74,7 @@ static void compile_for(struct preview *preview, struct coming *coming, bool nea
         !briefing_start_search(&tuning, true, &ignored))
         return;
     coming->needs_device = true;
-    coming->rehearsed = near && (tuning.neighbours > 0 || !g_str_equal(json_text(coming->job, "search"), "smart"));
+    coming->rehearsed = near && (tuning.has_family || !g_str_equal(json_text(coming->job, "search"), "smart"));
 
     SCOPED_PLAN reference = {0};
     tuning.operation->reference(tuning.problem.data, &preview->toolchain->target, &reference);
@@ -113,6 +114,7 @@ static void publish_next(struct preview *preview, const struct coming *next)
         return;
     preview->next_job = cJSON_Duplicate(next->job, true);
     preview->next_kin = g_steal_pointer(&kin);
+    preview->next_is_rehearsed = next->rehearsed;
 }
 
 /* False when there is nothing to do until the device begins another job. */
@@ -213,14 +215,16 @@ void preview_free(struct preview *preview)
     g_free(preview);
 }
 
-cJSON *preview_follow(struct preview *preview, const cJSON *job)
+struct foresight preview_follow(struct preview *preview, const cJSON *job)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&preview->lock);
     g_queue_push_tail(&preview->begun_ids, g_strdup(json_text(job, "id")));
     g_cond_signal(&preview->changed);
     g_autoptr(cJSON) foreseen = g_steal_pointer(&preview->next_job);
     g_autoptr(cJSON) kin = g_steal_pointer(&preview->next_kin);
-    return g_str_equal(json_text(foreseen, "id"), json_text(job, "id")) ? g_steal_pointer(&kin) : NULL;
+    if (!g_str_equal(json_text(foreseen, "id"), json_text(job, "id")))
+        return (struct foresight){0};
+    return (struct foresight){g_steal_pointer(&kin), preview->next_is_rehearsed};
 }
 
 char *preview_next_key(struct preview *preview)

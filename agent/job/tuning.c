@@ -17,7 +17,7 @@ struct tuning tuning_start(const struct job_tools *tools, const struct toolchain
                             .toolchain = toolchain,
                             .job = assignment->job,
                             .facts = assignment->facts,
-                            .kin = assignment->kin,
+                            .foresight = &assignment->foresight,
                             .lease = assignment->lease,
                             .key = json_text(assignment->job, "key"),
                             .solvers = g_ptr_array_new(),

@@ -27,7 +27,8 @@ struct candidate {
 typedef struct tuning {
     const struct job_tools *tools;
     const struct toolchain *toolchain;
-    const cJSON *job, *facts, *kin;
+    const cJSON *job, *facts;
+    const struct foresight *foresight;
     struct lease *lease;
     const char *key;
     const struct shoal_operator *operation;
@@ -38,7 +39,7 @@ typedef struct tuning {
     GArray *standing;      /* of struct proposal */
     struct table *tables;  /* the spaces, for the search */
     struct search *search;
-    int neighbours; /* that it learns from */
+    bool has_family; /* among its neighbours */
     gint64 began;
     int done;
     bool barred;         /* the constraints left a solver with nothing to try */

@@ -23,9 +23,8 @@ struct matrix matrix_new(int rows, int columns)
     return (struct matrix){g_new0(float, stride *(size_t)rows), stride};
 }
 
-/* The sanitizers would make it ten times slower, and see the same cells in its callers. */
-WIDE __attribute__((no_sanitize("address", "undefined"))) static void
-subtract_block(float *out, const float *rows, size_t stride, const float *factors, size_t factor_stride, int count)
+WIDE static void subtract_block(float *out, const float *rows, size_t stride, const float *factors,
+                                size_t factor_stride, int count)
 {
     vector sums[VECTORS];
     for (int i = 0; i < VECTORS; i++)

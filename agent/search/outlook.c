@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* Deviations of a gap: for each unit of distance to the nearest problem, and what one problem cannot show. */
-static const double drift = 0.03;
-static const double scatter = 0.08;
+static const double drift = 0.06;
+static const double scatter = 0.25;
 
 static double best_rival_ms(const struct search_brief *brief, int neighbour, const double *best_ms, int space)
 {
@@ -31,7 +31,7 @@ struct outlook outlook_of(const struct search_brief *brief, const double *best_m
         double gap = log(best_ms[space] / rival_ms);
         if (count++ == 0) {
             outlook.doubt = drift * drift * distance;
-            outlook.about_ms = best_ms[space] * exp2(brief->likeness.log_cost - likeness->log_cost);
+            outlook.about_ms = best_ms[space] * exp2f(brief->likeness.log_cost - likeness->log_cost);
         }
         weights += weight;
         outlook.gap += weight * gap;

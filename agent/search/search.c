@@ -68,7 +68,7 @@ static bool is_spent(const struct search *search)
 /* It counts as spent from now on, and as out once it is proposed. */
 static void plan(struct search *search, int space, size_t index)
 {
-    const struct proposal proposal = {space, index, true};
+    const struct proposal proposal = {.space = space, .index = index, .waits = true};
     if (ledger_reserve(&search->ledger, proposal))
         g_array_append_val(search->planned, proposal);
 }

@@ -11,8 +11,8 @@ enum {
 };
 
 struct proposal {
+    size_t index; /* in its space */
     int space;    /* among those that the search was given */
-    size_t index; /* in that space */
     bool waits;   /* for its code, in turn with the others that do. One that does not is to be measured at once */
 };
 
@@ -41,7 +41,8 @@ struct search_brief {
     uint64_t seed;
     int compilers;  /* so many proposals may wait for their code at once */
     bool rehearsal; /* nothing will be told: it proposes what it would if its expectations came true */
-    bool previewed; /* the device rehearses its coming jobs; or this is such a rehearsal */
+    bool previewed; /* what looks best is compiled: it was rehearsed, or a near problem was tuned. Or this is a preview
+                     */
     bool built;     /* a builder has rehearsed this one */
     const struct table *spaces;
     int space_count;

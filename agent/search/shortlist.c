@@ -44,7 +44,7 @@ GArray *shortlist_make(const struct table *table, const int *const *centres, int
     GArray *list = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t i = 0; table->count <= SHORTLIST_MOST && i < table->count; i++)
         g_array_append_val(list, i);
-    if (list->len > 0)
+    if (table->count <= SHORTLIST_MOST)
         return list;
     g_autofree gboolean *listed = g_new0(gboolean, table->count);
     add_near(table, centres, centre_count, random, list);

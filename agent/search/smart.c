@@ -10,7 +10,8 @@
 static const double usual_costs[] = {[CODE_UNKNOWN] = 1, [CODE_MISSING] = 100, [CODE_COMING] = 1, [CODE_READY] = 1};
 static const double late_costs[] = {[CODE_UNKNOWN] = 1, [CODE_MISSING] = 800, [CODE_COMING] = 400, [CODE_READY] = 1};
 static const double budget_costs[] = {[CODE_UNKNOWN] = 1, [CODE_MISSING] = 2, [CODE_COMING] = 1, [CODE_READY] = 1};
-static const double solver_cost = 100; /* of a default and its finals, on a device whose jobs take milliseconds */
+static const double dearest_solver = 400; /* whatever its code */
+static const double solver_cost = 50;     /* of a default and its finals, on a device whose jobs take milliseconds */
 
 /* With no budget, a trial must be expected to gain this share of the time for each unit of its cost. What it must gain
  * also doubles with every so many trials that have not beaten the best time by that factor. */
@@ -123,7 +124,7 @@ bool smart_holds_back(struct smart *smart, int space)
     const struct outlook *outlook = &contender->outlook;
     struct proposal proposal = {.space = space, .index = smart->brief->spaces[space].default_index};
     enum code_knowledge code = smart->brief->rehearsal ? CODE_READY : ledger_code(smart->ledger, proposal);
-    double cost = code == CODE_READY ? smart->brief->previewed * solver_cost : smart->costs[code];
+    double cost = code == CODE_READY ? smart->brief->previewed * solver_cost : fmin(smart->costs[code], dearest_solver);
     contender->held_back =
         smart->brief->budget == 0 && outlook->known && expected_gain(-outlook->gap, outlook->doubt) < price * cost;
     return contender->held_back;
@@ -262,7 +263,7 @@ static bool relent(struct smart *smart, struct proposal *proposal)
         return false;
     int space = (int)(best - smart->contenders);
     best->held_back = false;
-    *proposal = (struct proposal){space, smart->brief->spaces[space].default_index, true};
+    *proposal = (struct proposal){.space = space, .index = smart->brief->spaces[space].default_index, .waits = true};
     return true;
 }
 
@@ -308,6 +309,7 @@ void smart_tell(struct smart *smart, const struct finding *finding)
     if (finding->time_ms > 0 && finding->time_ms < contender->best_ms)
         contender->best_index = finding->proposal.index;
     contender->best_ms = model_tell(contender->model, finding->proposal.index, finding->time_ms);
+    smart->fruitless -= finding->time_ms == 0 && smart->fruitless > 0; /* it says nothing of what is to gain */
     if (best_time(smart) < smart->record_ms / worthwhile) {
         smart->record_ms = best_time(smart);
         smart->fruitless = 0;

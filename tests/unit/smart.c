@@ -122,7 +122,7 @@ START_TEST(it_prefers_code_that_is_compiled)
     ck_assert_msg(report.trials > 15 && report.compilations * 5 < report.trials, "%d of %d", report.compilations,
                   report.trials);
     report = expedition_run(&(struct expedition){{bowl}, .last_is_argument = true});
-    ck_assert_int_lt(report.compilations * 2, report.trials);
+    ck_assert_int_lt(report.compilations, report.trials / 2);
     report = expedition_run(
         &(struct expedition){{bowl}, .brief = {.budget = 30, .built = true}, .is_compiled = some_are_compiled});
     ck_assert_int_eq(report.compilations, 0);
@@ -150,6 +150,21 @@ START_TEST(a_solver_that_was_far_behind_is_left_out_unless_it_is_cheap_or_needed
     ck_assert_double_lt(expedition_run(&expedition).best_ms, 20);
     expedition.spaces[1].fails_below = 7;
     ck_assert_double_lt(expedition_run(&expedition).best_ms, 20);
+}
+END_TEST
+
+START_TEST(a_solver_that_was_a_little_behind_on_one_other_problem_is_tried)
+{
+    struct expedition expedition = {{bowl, bowl}, .brief = {.budget = 2, .likeness = of_size(64)}};
+    expedition.spaces[0].has_default = expedition.spaces[1].has_default = true;
+    expedition.spaces[0].best_ms = 1.3;
+    struct report taught = expedition_run(&expedition);
+    const struct neighbour neighbour = {of_size(256), (const char *[]){taught.lessons[0], taught.lessons[1]}, 0};
+    expedition.brief = (struct search_brief){.likeness = of_size(64), .neighbours = &neighbour, .neighbour_count = 1};
+    ck_assert_int_gt(expedition_run(&expedition).trials_in[0], 0);
+    expedition.is_compiled = all_are_compiled;
+    expedition.brief.previewed = true;
+    ck_assert_int_gt(expedition_run(&expedition).trials_in[0], 0);
 }
 END_TEST
 
@@ -235,6 +250,7 @@ void add_smart(TCase *tests)
     tcase_add_test(tests, lessons_shorten_a_search_and_wrong_ones_do_not_stop_it);
     tcase_add_test(tests, it_prefers_code_that_is_compiled);
     tcase_add_test(tests, a_solver_that_was_far_behind_is_left_out_unless_it_is_cheap_or_needed);
+    tcase_add_test(tests, a_solver_that_was_a_little_behind_on_one_other_problem_is_tried);
     tcase_add_test(tests, a_rehearsal_needs_no_times);
     tcase_add_test(tests, it_takes_spaces_and_budgets_past_what_its_model_holds);
     tcase_add_test(tests, a_lesson_is_read_up_to_its_first_fault);
