@@ -8,6 +8,10 @@
 
 #include <libpq-fe.h>
 
+enum {
+    MOST_ROWS_PREPARED = 32
+};
+
 struct store {
     GHashTable *prepared; /* on this connection: the names of statements, by their SQL. NULL if none is kept */
     char *url;            /* NULL for the private server */
@@ -145,7 +149,7 @@ static cJSON *value_of(const PGresult *result, int row, int column)
     }
 }
 
-/* Parsing and planning take longer than running most of a coordinator's statements. */
+/* For a few rows, parsing and planning take longer than running. For many, a plan that was kept can be quadratic. */
 static const char *prepare(struct store *store, const char *sql, int count, struct shoal_error *error)
 {
     if (!g_hash_table_contains(store->prepared, sql)) {
@@ -175,8 +179,9 @@ cJSON *store_rows_of(struct store *store, const char *sql, struct parameters par
         lengths[i] = array ? (int)array->len : 0;
         binary[i] = array != NULL;
     }
-    const char *name = store->prepared ? prepare(store, sql, count, error) : NULL;
-    if (store->prepared && !name)
+    bool keeps = store->prepared && (!columns || columns_rows(columns) <= MOST_ROWS_PREPARED);
+    const char *name = keeps ? prepare(store, sql, count, error) : NULL;
+    if (keeps && !name)
         return NULL;
     g_autoptr(PGresult) result = name ? PQexecPrepared(store->connection, name, count, values, lengths, binary, 0)
                                       : PQexecParams(store->connection, sql, count, NULL, values, lengths, binary, 0);
