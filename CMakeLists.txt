@@ -45,7 +45,7 @@ add_library(base STATIC
 add_library(common STATIC
     core/flags.c core/folder.c core/input.c core/json.c core/likeness.c core/log.c core/message.c core/plugin.c
     core/retry.c core/stop.c
-    perfdb/csv_writer.c perfdb/shoal_writer.c perfdb/trials_writer.c)
+    perfdb/csv_writer.c perfdb/file_name.c perfdb/miopen_names.c perfdb/perfdb.c perfdb/shoal_writer.c perfdb/trials_writer.c)
 target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON PkgConfig::ARCHIVE
                       Threads::Threads ${CMAKE_DL_LIBS} m)
 
@@ -108,6 +108,7 @@ add_executable(shoal-agent
 target_link_libraries(shoal-agent PRIVATE agent)
 
 include(cmake/coordinator.cmake)
+include(cmake/miopen_engine.cmake)
 
 if(SHOAL_TESTS)
     enable_testing()

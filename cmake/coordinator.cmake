@@ -9,7 +9,7 @@ add_library(coordinator STATIC
     coordinator/dispatch/listener.c coordinator/dispatch/outbox.c coordinator/dispatch/request.c
     coordinator/input/command_reader.c coordinator/input/command_writer.c coordinator/input/driver_flags.c
     coordinator/input/line.c coordinator/input/lines.c coordinator/input/overrides.c coordinator/input/problem_list.c
-    coordinator/input/words.c
+    coordinator/input/list_targets.c coordinator/input/words.c
     coordinator/store/access.c coordinator/store/agents.c coordinator/store/assign.c coordinator/store/campaigns.c
     coordinator/store/claims.c coordinator/store/cluster.c coordinator/store/code.c coordinator/store/columns.c
     coordinator/store/control.c coordinator/store/enqueue.c coordinator/store/findings.c coordinator/store/fleet.c
@@ -17,8 +17,8 @@ add_library(coordinator STATIC
     coordinator/store/private_server.c coordinator/store/results.c coordinator/store/setbacks.c
     coordinator/store/store.c coordinator/store/submit.c coordinator/store/trials.c)
 target_link_libraries(coordinator PUBLIC common PkgConfig::PQ PkgConfig::CRYPTO "${NNG}")
-embed_list(coordinator migrations schema/001_campaigns.sql schema/002_fleet.sql schema/003_tallies.sql
-           schema/004_constraints.sql schema/005_learning.sql)
+file(GLOB migrations CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" schema/[0-9]*.sql)
+embed_list(coordinator migrations ${migrations})
 embed_source(coordinator roles_sql schema/roles.sql)
 add_executable(shoal coordinator/cli/main.c)
 target_link_libraries(shoal PRIVATE coordinator)

@@ -1,5 +1,6 @@
 #include "coordinator/cli/options.h"
 
+#include "coordinator/cli/engine_options.h"
 #include "coordinator/cli/export.h"
 #include "coordinator/cli/sort.h"
 #include "coordinator/dispatch/dispatcher.h"
@@ -42,6 +43,7 @@ static const struct flag {
     {OPTIONS_OUTPUT, "format", LIST(formats), "F", "shoal, csv, or trials for every config's time [shoal]"},
     {OPTIONS_ONE_TARGET, "target", TEXT(target), "T", "only this target"},
     {OPTIONS_LISTING, "format", TEXT(listing_format), "F", "key, perf-key, command or json [key]"},
+    {OPTIONS_CAMPAIGN, "engine", TEXT(engine), "E", "shoal tunes libshoal's solvers, and miopen MIOpen's [shoal]"},
     {OPTIONS_CAMPAIGN, "search", TEXT(search), "S", "smart, random, exhaustive, or none for the defaults alone [smart]"},
     {OPTIONS_CAMPAIGN, "budget", TEXT(budget), "TRIALS",
      "for each job [smart stops by itself; " G_STRINGIFY(RANDOM_BUDGET) " for random; no limit for exhaustive]"},
@@ -59,7 +61,9 @@ static const struct flag {
     {OPTIONS_INPUT, "batch", TEXT(batch), "N", "the batch size of every line"},
     {OPTIONS_INPUT, "verb", TEXT(verb), "V", "conv, convfp16 and so on, for lines that have none"},
     {OPTIONS_INPUT, "skip-bad", SWITCH(skip_bad), "name broken lines and go on"},
+    {OPTIONS_INPUT, "all-targets", SWITCH(all_targets), "a find-db's problems are not only for the target in its name"},
     {OPTIONS_INPUT, "plugin", LIST(plugins), "FILE", "load a plug-in's operators; tune loads its solvers too"},
+    {OPTIONS_TUNE, "miopen-driver", TEXT(miopen_driver), "PATH", "the MIOpenDriver for --engine miopen [the one in PATH or /opt/rocm/bin]"},
     {OPTIONS_TUNE, "compilers", TEXT(compilers), "N", "how many compile at once [one for each core]"},
     {OPTIONS_TUNE, "compile-timeout", TEXT(compile_timeout), "T", "deadline for one compilation [2m]"},
     {OPTIONS_TUNE, "trial-timeout", TEXT(trial_timeout), "T", "deadline for one trial [15s, more for large problems]"},
@@ -127,6 +131,7 @@ static bool check_input(struct options *options, struct shoal_error *error)
         .overrides = {layout < 0 ? NULL : layouts[layout], type < 0 ? SHOAL_NO_TYPE : types[type], (int)batch},
         .verb = verb < 0 ? SHOAL_NO_TYPE : types[verb],
         .skip_bad = options->skip_bad,
+        .all_targets = options->all_targets,
         .plugins = options->plugins,
     };
     return true;
@@ -136,6 +141,8 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
 {
     static const char *const searches[] = {"smart", "random", "exhaustive", "none", NULL};
     static const char *const cache_modes[] = {"warm", "cold", NULL};
+    static const char *const engines[] = {"shoal", "miopen", NULL};
+    int engine = 0;
     int search = 0;
     int cache_mode = 0;
     int64_t budget = 0;
@@ -144,6 +151,7 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
     int64_t max_workspace = 0;
     double time_limit_s = 0;
     if (!flag_name("--name", options->name, error) || !flag_name("--base", options->base, error) ||
+        !flag_choice("--engine", options->engine, engines, &engine, error) ||
         !flag_choice("--search", options->search, searches, &search, error) ||
         !flag_choice("--cache", options->cache, cache_modes, &cache_mode, error) ||
         !flag_integer("--budget", options->budget, 1, G_MAXINT, &budget, error) ||
@@ -177,7 +185,9 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
         cJSON_AddTrueToObject(options->settings, "deterministic");
     if (cache_mode > 0)
         json_add_text(options->settings, "cache_mode", cache_modes[cache_mode]);
-    return true;
+    if (engine > 0)
+        json_add_text(options->settings, "engine", engines[engine]);
+    return engine_options_check(options, error);
 }
 
 static bool check_places(struct options *options, struct shoal_error *error)

@@ -35,8 +35,9 @@ struct options {
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
     char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
     char *base, *max_workspace, *cache_size, *certificate, *key, *access_out, *cache, *probe_tolerance;
+    char *engine, *miopen_driver;
     char **hosts, **plugins, **solvers, **targets, **devices, **formats;
-    gboolean json, skip_bad, watch, force, deterministic, insecure, quiet, verbose, help;
+    gboolean json, skip_bad, all_targets, watch, force, deterministic, insecure, quiet, verbose, help;
 
     /* What `options_check` makes of them. */
     struct input_options input;

@@ -7,6 +7,8 @@
 #include "core/log.h"
 #include "core/plugin.h"
 #include "core/reorder.h"
+#include "perfdb/file_name.h"
+#include "perfdb/miopen_names.h"
 
 /* Past this many, broken lines are only counted. */
 enum {
@@ -21,6 +23,9 @@ struct reader {
     long counts[LINE_KINDS];
     bool told_of_layout;
     const char *file;
+    bool in_find_db;
+    const char *target; /* interned, if the file's problems are for one only */
+    long irregular;     /* keys of this find-db that describe no problem */
     long line_number;
     int count_in_front; /* of that line, or 0 */
     bool counted;
@@ -29,21 +34,35 @@ struct reader {
 static void free_listed(void *listed)
 {
     g_free(((struct listed_problem *)listed)->key);
+    g_slist_free(((struct listed_problem *)listed)->targets);
     g_free(listed);
 }
 
-static void add_problem(struct reader *reader, const struct problem *problem)
+bool problem_is_for(const struct listed_problem *listed, const char *target)
+{
+    return !listed->targets || g_slist_find_custom(listed->targets, target, (GCompareFunc)strcmp);
+}
+
+static void add_problem(struct reader *reader, const struct problem *problem, bool logged)
 {
     char key[SHOAL_KEY_SIZE];
     problem_key(problem, key);
     struct listed_problem *listed = g_hash_table_lookup(reader->by_key, key);
     if (!listed) {
         listed = g_new(struct listed_problem, 1);
-        *listed = (struct listed_problem){*problem, g_strdup(key), 0};
+        *listed = (struct listed_problem){*problem, g_strdup(key), .occurrences = 0};
         g_ptr_array_add(reader->problems, listed);
         g_hash_table_insert(reader->by_key, listed->key, listed);
     }
-    listed->occurrences += MAX(reader->count_in_front, 1);
+    /* That a problem is shipped for another target too does not make it more frequent. */
+    bool new_target = reader->target && (listed->occurrences == 0 || !problem_is_for(listed, reader->target));
+    if (new_target)
+        listed->targets = g_slist_prepend(listed->targets, (char *)reader->target);
+    else if (!reader->target)
+        g_clear_pointer(&listed->targets, g_slist_free);
+    if (!new_target || listed->occurrences == 0)
+        listed->occurrences += MAX(reader->count_in_front, 1);
+    listed->logged = listed->logged || logged;
     reader->counted = reader->counted || reader->count_in_front > 0;
 }
 
@@ -60,7 +79,7 @@ static bool add_command(struct reader *reader, const struct line *line, struct s
     for (int i = 0; i < problems.count; i++) {
         struct problem problem = {.description = &conv_description};
         memcpy(problem.data, &problems.items[i], sizeof problems.items[i]);
-        add_problem(reader, &problem);
+        add_problem(reader, &problem, line->command.logged);
     }
     return true;
 }
@@ -70,10 +89,15 @@ static bool add_key(struct reader *reader, const struct line *line, struct shoal
     bool is_conv = line->description == &conv_description;
     g_autofree char *key = g_strndup(line->key, strcspn(line->key, is_conv ? "=" : ""));
     struct problem problem;
-    if (!problem_read(line->description, key, &problem, error) ||
-        (is_conv && !overrides_apply(&reader->options->overrides, (struct shoal_conv *)(void *)problem.data, error)))
+    if (!problem_read(line->description, key, &problem, error)) {
+        bool irregular = reader->in_find_db && miopen_key_direction(key);
+        if (irregular && reader->irregular++ == 0)
+            log_warning("%s:%ld: %s", reader->file, reader->line_number, error->text);
+        return irregular;
+    }
+    if (is_conv && !overrides_apply(&reader->options->overrides, (struct shoal_conv *)(void *)problem.data, error))
         return false;
-    add_problem(reader, &problem);
+    add_problem(reader, &problem, false);
     return true;
 }
 
@@ -135,12 +159,30 @@ static bool read_lines(struct reader *reader, struct lines *lines, struct shoal_
     return false;
 }
 
+static bool read_name(struct reader *reader, const char *path, struct shoal_error *error)
+{
+    struct file_name name;
+    bool is_database = file_name_read(path, &name, error) && name.format != FILE_CSV;
+    reader->in_find_db = is_database && name.format == FILE_FIND_DB;
+    reader->target =
+        reader->in_find_db && *name.target && !reader->options->all_targets ? g_intern_string(name.target) : NULL;
+    reader->irregular = 0;
+    if (!is_database || reader->in_find_db)
+        return true;
+    return shoal_fail(error, "%s is no problem list: of the databases only a find-db is one%s", path,
+                      name.format == FILE_SHOAL ? ", which shoal db convert can write"
+                                                : ", since only its keys give the whole problem");
+}
+
 static bool read_file(struct reader *reader, const char *path, struct shoal_error *error)
 {
     const long *counts = reader->counts;
     long before = counts[LINE_COMMAND] + counts[LINE_KEY] + counts[LINE_BROKEN];
-    struct lines *lines = lines_open(path, error);
+    struct lines *lines = read_name(reader, path, error) ? lines_open(path, error) : NULL;
     bool read = lines && read_lines(reader, lines, error);
+    if (read && reader->irregular > 0)
+        log_warning("%s: passed over such keys, which describe no problem and which MIOpen never looks up: %ld", path,
+                    reader->irregular);
     if (read && reader->problems->len > 0 && counts[LINE_COMMAND] + counts[LINE_KEY] + counts[LINE_BROKEN] == before)
         log_warning("%s holds no problem", lines_name(lines));
     lines_close(lines);
@@ -235,6 +277,9 @@ cJSON *problem_list_json(const GPtrArray *problems)
         cJSON_AddNumberToObject(item, "occurrences", (double)listed->occurrences);
         cJSON_AddNumberToObject(item, "cost", description->cost(listed->problem.data));
         cJSON_AddItemToObject(item, "dimensions", problem_list_dimensions(listed));
+        cJSON *targets = listed->targets ? cJSON_AddArrayToObject(item, "targets") : NULL;
+        for (const GSList *target = listed->targets; target; target = target->next)
+            cJSON_AddItemToArray(targets, cJSON_CreateString(target->data));
     }
     return array;
 }

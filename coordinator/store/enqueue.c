@@ -19,7 +19,7 @@ static int costliest_first(const void *left, const void *right)
     return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost) : strcmp(a->listed->key, b->listed->key);
 }
 
-static bool enqueue_chunk(struct store *store, const char *campaign, const char *targets, const struct entry *entries,
+static bool enqueue_chunk(struct store *store, const char *campaign, const cJSON *targets, const struct entry *entries,
                           guint count, struct shoal_error *error)
 {
     static const char problems_sql[] =
@@ -28,12 +28,10 @@ static bool enqueue_chunk(struct store *store, const char *campaign, const char 
         " ON CONFLICT DO NOTHING";
     static const char jobs_sql[] =
         "INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost)"
-        " SELECT $1, target, problem.id, position, occurrences, problem.cost"
-        " FROM json_array_elements_text($2) AS target,"
-        "      unnest($3::text[], $4::bigint[], $5::bigint[]) AS listed (key, position, occurrences),"
+        " SELECT $1, $2, problem.id, position, occurrences, problem.cost"
+        " FROM unnest($3::text[], $4::bigint[], $5::bigint[]) AS listed (key, position, occurrences),"
         "      LATERAL (SELECT id, cost FROM problems WHERE key = listed.key COLLATE \"C\" LIMIT 1) AS problem";
     g_autoptr(columns_t) problems = columns_new("tttn");
-    g_autoptr(columns_t) jobs = columns_new("tii");
     for (const struct entry *entry = entries; entry < entries + count; entry++) {
         g_autoptr(cJSON) dimensions = problem_list_dimensions(entry->listed);
         g_autofree char *text = cJSON_PrintUnformatted(dimensions);
@@ -41,18 +39,25 @@ static bool enqueue_chunk(struct store *store, const char *campaign, const char 
         columns_text(problems, entry->listed->problem.description->name);
         columns_text(problems, text);
         columns_number(problems, entry->cost);
-        columns_text(jobs, entry->listed->key);
-        columns_integer(jobs, entry->position);
-        columns_integer(jobs, entry->listed->occurrences);
     }
-    return store_run_of(store, problems_sql, NO_PARAMETERS, problems, error) &&
-           store_run_of(store, jobs_sql, PARAMETERS(campaign, targets), jobs, error);
+    bool added = store_run_of(store, problems_sql, NO_PARAMETERS, problems, error);
+    for (const cJSON *target = targets->child; added && target; target = target->next) {
+        g_autoptr(columns_t) jobs = columns_new("tii");
+        for (const struct entry *entry = entries; entry < entries + count; entry++) {
+            if (!problem_is_for(entry->listed, target->valuestring))
+                continue;
+            columns_text(jobs, entry->listed->key);
+            columns_integer(jobs, entry->position);
+            columns_integer(jobs, entry->listed->occurrences);
+        }
+        added = store_run_of(store, jobs_sql, PARAMETERS(campaign, target->valuestring), jobs, error);
+    }
+    return added;
 }
 
 bool enqueue(struct store *store, const char *campaign, const cJSON *targets, const GPtrArray *problems,
              struct shoal_error *error)
 {
-    g_autofree char *names = cJSON_PrintUnformatted(targets);
     g_autofree struct entry *entries = g_new(struct entry, problems->len);
     for (guint i = 0; i < problems->len; i++) {
         const struct listed_problem *listed = problems->pdata[i];
@@ -63,7 +68,7 @@ bool enqueue(struct store *store, const char *campaign, const cJSON *targets, co
     if (!store_run_script(store, "SET LOCAL enable_seqscan = off", error))
         return false;
     for (guint i = 0; i < problems->len; i += CHUNK)
-        if (!enqueue_chunk(store, campaign, names, entries + i, MIN(CHUNK, problems->len - i), error))
+        if (!enqueue_chunk(store, campaign, targets, entries + i, MIN(CHUNK, problems->len - i), error))
             return false;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "coordinator/store/submit.h"
 
+#include "coordinator/input/list_targets.h"
 #include "coordinator/store/enqueue.h"
 
 /* A submission as the parameters of its statements. */
@@ -16,6 +17,8 @@ char *submission_digest(const struct submission *submission)
         const struct listed_problem *listed = submission->problems->pdata[i];
         g_autofree char *line = g_strdup_printf("\n%s %" G_GINT64_FORMAT, listed->key, listed->occurrences);
         g_checksum_update(checksum, (const guchar *)line, -1);
+        for (const GSList *target = listed->targets; target; target = target->next)
+            g_checksum_update(checksum, target->data, (gssize)strlen(target->data) + 1);
     }
     return g_strdup(g_checksum_get_string(checksum));
 }
@@ -63,7 +66,7 @@ static const char offers_sql[] =
     "           agent.solvers AS offered, campaigns.solvers AS asked"
     "    FROM measuring_agents AS agent, campaigns WHERE campaigns.id = $1 AND agent.name = coalesce($3, agent.name)"
     "), wanted AS ("
-    "    SELECT jsonb_array_elements_text($2) AS target UNION SELECT target FROM agent WHERE $2 = '[]'"
+    "    SELECT jsonb_array_elements_text($2) AS target UNION SELECT target FROM agent WHERE $4"
     ")"
     "SELECT wanted.target, count(agent.name) AS agents, bool_or(able) AS able,"
     "       count(DISTINCT (compiler, solvers)) FILTER (WHERE solvers IS NOT NULL) AS kinds,"
@@ -121,14 +124,19 @@ static bool add_targets(struct store *store, const struct submission *submission
                         const cJSON *campaign, struct shoal_error *error)
 {
     const char *id = json_text(campaign, "id");
-    g_autoptr(cJSON) targets = json_strings(submission->targets);
+    bool chosen = submission->targets || texts->like_agent;
+    g_autoptr(cJSON) targets = chosen ? json_strings(submission->targets) : list_targets_named(submission->problems);
     g_autofree char *wanted = cJSON_PrintUnformatted(targets);
-    g_autoptr(cJSON) offers = store_rows(store, offers_sql, PARAMETERS(id, wanted, texts->like_agent), error);
+    const char *connected_too = !submission->targets && (chosen || list_targets_any(submission->problems)) ? "t" : "f";
+    g_autoptr(cJSON) offers =
+        store_rows(store, offers_sql, PARAMETERS(id, wanted, texts->like_agent, connected_too), error);
     if (!offers)
         return false;
     if (!offers->child && json_flag(campaign, "created"))
         return shoal_fail(error,
                           "no agent is connected, so name the target with --target, such as sm90_132 or cpu-avx2");
+    if (offers->child && !list_targets_narrow(submission->problems, offers, submission->targets != NULL, error))
+        return false;
     g_autoptr(cJSON) added = cJSON_CreateArray();
     for (const cJSON *offer = offers->child; offer; offer = offer->next) {
         if (json_flag(offer, "present"))

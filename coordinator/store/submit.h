@@ -11,7 +11,7 @@ struct submission {
      * settings must print alike. */
     const cJSON *settings;
     const GPtrArray *problems; /* of struct listed_problem */
-    char *const *targets;      /* NULL: those of the connected agents */
+    char *const *targets;      /* NULL: those of the find-dbs, and for other lists of the connected agents */
     const char *like_agent;    /* whose targets and versions count; NULL: all connected agents' */
     const char *priority;      /* an integer; NULL keeps the campaign's, which begins as 0 */
 };

@@ -26,10 +26,18 @@ static GBytes *encode_sample(struct sample *sample)
 {
     for (int i = 0; i < ENTRIES; i++) {
         snprintf(sample->keys[i / 2], sizeof sample->keys[0], "key-%d", i / 2 * 7919 % 1000);
-        sample->entries[i] = (struct perfdb_entry){
-            sample->keys[i / 2], i % 2 ? "slow" : "fast", "v1",           "tile=4,stages=2",     "cc 12",
-            "a model",           0.1F * (float)(i + 1),   (float)(i % 3), (uint64_t)i << 33 | 5, i % 7 > 2,
-            i % 5 > 0,           .has_spread = false};
+        sample->entries[i] = (struct perfdb_entry){sample->keys[i / 2],
+                                                   i % 2 ? "slow" : "fast",
+                                                   "v1",
+                                                   "tile=4,stages=2",
+                                                   "",
+                                                   "cc 12",
+                                                   "a model",
+                                                   .workspace = (uint64_t)i << 33 | 5,
+                                                   .time_ms = 0.1F * (float)(i + 1),
+                                                   .default_ms = (float)(i % 3),
+                                                   .deterministic = i % 7 > 2,
+                                                   .verified = i % 5 > 0};
     }
     return shoal_writer_encode("gfx90a68", sample->entries, ENTRIES);
 }
@@ -123,8 +131,19 @@ END_TEST
 
 START_TEST(csv_keeps_text_as_text)
 {
-    const struct perfdb_entry entry = {"=1+1",     "a\"b", "-v", "x=1,y=2", "cc\n", "@m", 1.5F, 0,
-                                       1ULL << 40, false,  true, true,      false,  true, 0.25F};
+    const struct perfdb_entry entry = {"=1+1",
+                                       "a\"b",
+                                       "-v",
+                                       "x=1,y=2",
+                                       "",
+                                       "cc\n",
+                                       "@m",
+                                       .workspace = 1ULL << 40,
+                                       .time_ms = 1.5F,
+                                       .spread = 0.25F,
+                                       .verified = true,
+                                       .has_spread = true,
+                                       .cold = true};
     g_autoptr(GBytes) bytes = csv_writer_encode("cpu-avx2", &entry, 1);
     g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     ck_assert_str_eq(strchr(text, '\n') + 1,

@@ -1,0 +1,2 @@
+# The MIOpen engine, in both programs.
+target_sources(coordinator PRIVATE coordinator/cli/engine_options.c)

@@ -1,0 +1,16 @@
+/* Reads and writes a file of any format, plain or compressed, as its name says. */
+#ifndef PERFDB_FILE_H
+#define PERFDB_FILE_H
+
+#include "perfdb/file_name.h"
+#include "perfdb/flaws.h"
+#include "perfdb/perfdb.h"
+
+/* Fails only if the file as a whole cannot be read: the caller judges the flaws. A perf-db's entries are under their
+ * perf keys, and those of a user file have its version as their solver version. */
+struct perfdb *perfdb_file_read(const char *path, struct flaws *flaws, struct shoal_error *error);
+
+/* `db` must be what perfdb/view.h gives for the format. Equal contents always give equal bytes. */
+GBytes *perfdb_file_encode(const struct perfdb *db, const struct file_name *name, struct shoal_error *error);
+
+#endif

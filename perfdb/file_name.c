@@ -1,0 +1,108 @@
+#include "perfdb/file_name.h"
+
+#include "core/array.h"
+#include "core/target.h"
+
+#include <glib.h>
+
+#define ARCHITECTURE "gfx(?:1[0-9a-f]{3}|[2-9][0-9a-f]{2})"
+
+const char *const file_compressions[] = {"bz2", "gz", "xz", "zst", NULL};
+
+/* A user's SQLite perf-db is named for the version of its schema, and not MIOpen's. */
+static const struct {
+    const char *name, *ending, *user_ending, *before_user_ending;
+    bool has_backend, user_has_version;
+} formats[] = {
+    [FILE_SHOAL] = {"shoal", ".shoal", NULL, "", false, false},
+    [FILE_FIND_DB] = {"find-db", ".fdb.txt", ".ufdb.txt", "", true, true},
+    [FILE_PERF_DB] = {"perf-db", ".db.txt", ".udb.txt", "", false, true},
+    [FILE_PERF_DB_SQLITE] = {"perf-db-sqlite", ".db", ".udb", "_1.1.0", false, false},
+    [FILE_KERNEL_DB] = {"kernel-db", ".kdb", ".ukdb", "", false, false},
+    [FILE_CSV] = {"csv", ".csv", NULL, "", false, false},
+};
+
+const char *file_format_name(enum file_format format)
+{
+    return formats[format].name;
+}
+
+static bool take_ending(char *text, const char *ending)
+{
+    if (!ending || !g_str_has_suffix(text, ending))
+        return false;
+    text[strlen(text) - strlen(ending)] = '\0';
+    return true;
+}
+
+/* Copies what the pattern's group matches, or nothing. */
+static void take_match(const char *pattern, const char *text, char *found, size_t size)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *group = g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    g_strlcpy(found, group ? group : "", size);
+}
+
+/* People put a node's name or a date around MIOpen's own name, so the target may be anywhere in it. */
+static void read_stem(const char *stem, struct file_name *name)
+{
+    struct shoal_error ignored;
+    take_match("(?<![0-9A-Za-z])(" ARCHITECTURE "(?:_xnack)?(?:_[0-9]+|[0-9a-f]*)|sm[0-9]+_[0-9]+|cpu-[a-z0-9]+)"
+               "(?![0-9A-Za-z])",
+               stem, name->target, sizeof name->target);
+    if (!file_target_check(name->target, &ignored))
+        name->target[0] = '\0';
+    if (name->user)
+        take_match("\\.([0-9]+_[0-9]+_[0-9]+_[^/]*)$", stem, name->version, sizeof name->version);
+    name->opencl = g_regex_match_simple("\\.OpenCL(\\.|$)", stem, G_REGEX_RAW, 0);
+}
+
+bool file_name_read(const char *path, struct file_name *name, struct shoal_error *error)
+{
+    g_autofree char *stem = g_strdup(path);
+    *name = (struct file_name){0};
+    char *dot = strrchr(stem, '.');
+    if (dot && g_strv_contains(file_compressions, dot + 1)) {
+        g_strlcpy(name->compression, dot + 1, sizeof name->compression);
+        *dot = '\0';
+    }
+    for (int i = 0; i < COUNT(formats); i++) {
+        name->user = take_ending(stem, formats[i].user_ending);
+        if (!name->user && !take_ending(stem, formats[i].ending))
+            continue;
+        name->format = (enum file_format)i;
+        take_ending(stem, formats[i].before_user_ending);
+        read_stem(strrchr(stem, '/') ? strrchr(stem, '/') + 1 : stem, name);
+        take_ending(stem, name->opencl ? ".OpenCL" : ".HIP");
+        name->stem_length = strlen(stem);
+        return true;
+    }
+    return shoal_fail(
+        error,
+        "the name %s tells no format: it must end in .shoal, .fdb.txt, .ufdb.txt, .db.txt, .udb.txt, .db, "
+        ".udb, .kdb or .ukdb, and may go on with .bz2, .gz, .xz or .zst",
+        path);
+}
+
+char *file_name_write(const struct file_name *name)
+{
+    GString *text = g_string_new(name->target);
+    bool user = name->user && formats[name->format].user_ending;
+    bool has_version = user && formats[name->format].user_has_version;
+    if (formats[name->format].has_backend || has_version)
+        g_string_append(text, name->opencl ? ".OpenCL" : ".HIP");
+    if (has_version)
+        g_string_append_printf(text, ".%s", name->version);
+    g_string_append(text, user ? formats[name->format].before_user_ending : "");
+    g_string_append(text, user ? formats[name->format].user_ending : formats[name->format].ending);
+    if (*name->compression)
+        g_string_append_printf(text, ".%s", name->compression);
+    return g_string_free(text, FALSE);
+}
+
+bool file_target_check(const char *target, struct shoal_error *error)
+{
+    struct shoal_target ignored;
+    return g_regex_match_simple("^" ARCHITECTURE "\\z", target, G_REGEX_RAW, 0) || target_read(target, &ignored, error);
+}

@@ -1,0 +1,87 @@
+#include "perfdb/miopen_names.h"
+
+#include "core/array.h"
+#include "core/conv_key.h"
+
+#include <glib.h>
+
+#define ALGORITHM(direction, kind) "miopenConvolution" #direction "Algo" #kind
+
+/* Each direction begins with its algorithm for foreign solvers. */
+static const struct {
+    const char *name;
+    char direction;
+} algorithms[] = {
+    {ALGORITHM(Fwd, ImplicitGEMM), 'F'},
+    {ALGORITHM(Fwd, GEMM), 'F'},
+    {ALGORITHM(Fwd, Direct), 'F'},
+    {ALGORITHM(Fwd, Winograd), 'F'},
+    {ALGORITHM(Fwd, FFT), 'F'},
+    {ALGORITHM(BwdData, ImplicitGEMM), 'B'},
+    {ALGORITHM(BwdData, GEMM), 'B'},
+    {ALGORITHM(BwdData, Direct), 'B'},
+    {ALGORITHM(BwdData, Winograd), 'B'},
+    {ALGORITHM(BwdData, FFT), 'B'},
+    {"miopenTransposeBwdDataAlgoGEMM", 'B'},
+    {ALGORITHM(BwdWeights, ImplicitGEMM), 'W'},
+    {ALGORITHM(BwdWeights, GEMM), 'W'},
+    {ALGORITHM(BwdWeights, Direct), 'W'},
+    {ALGORITHM(BwdWeights, Winograd), 'W'},
+};
+
+char miopen_algorithm_direction(const char *name)
+{
+    for (int i = 0; name[0] == 'm' && i < COUNT(algorithms); i++)
+        if (g_str_equal(name, algorithms[i].name))
+            return algorithms[i].direction;
+    return 0;
+}
+
+const char *miopen_foreign_algorithm(char direction)
+{
+    int i = 0;
+    while (i + 1 < COUNT(algorithms) && algorithms[i].direction != direction)
+        i++;
+    return algorithms[i].name;
+}
+
+bool miopen_has_solver(const char *name)
+{
+    static const char *const families[] = {"ConvAsm", "ConvBinWino",    "ConvCk",   "ConvDepthwise", "ConvDirectNaive",
+                                           "ConvHip", "ConvMPBidirect", "ConvMlir", "ConvOcl",       "ConvWino",
+                                           "GemmFwd", "GemmBwd",        "GemmWrw",  "TransposedConv"};
+    static const char *const gone[] = {"ConvHipImplicitGemmV4Fwd", "ConvHipImplicitGemmV4_1x1",
+                                       "ConvHipImplicitGemmV4WrW", "ConvOclDirectFwd3x3", NULL};
+    for (int i = 0; i < COUNT(families); i++)
+        if (g_str_has_prefix(name, families[i]))
+            return !g_strv_contains(gone, name);
+    return g_str_equal(name, "fft");
+}
+
+/* Numbers, then one layout or three, a type, and the direction with any suffixes. */
+char miopen_key_direction(const char *key)
+{
+    int fields[2] = {0};
+    const char *const letters[] = {G_CSET_DIGITS "x", G_CSET_A_2_Z G_CSET_DIGITS "c"};
+    for (int part = 0; part < 2; part++)
+        for (size_t length = 0; (length = strspn(key, letters[part])) > 0 && key[length] == '-'; key += length + 1)
+            fields[part]++;
+    bool fits = (fields[0] == 12 || fields[0] == 14) && (fields[1] == 2 || fields[1] == 4) && *key &&
+                strchr("FBW", *key) && (key[1] == '\0' || key[1] == '_');
+    return (char)(fits ? *key : '\0');
+}
+
+bool miopen_is_perf_key(const char *key)
+{
+    return g_ascii_isdigit(key[0]) && key[1] == 'x';
+}
+
+bool miopen_perf_key_of(const char *key, char perf_key[SHOAL_KEY_SIZE])
+{
+    struct shoal_conv conv;
+    struct shoal_error ignored;
+    if (!conv_key_read(key, &conv, &ignored) || *conv.unknown_suffix)
+        return false;
+    conv_perf_key_write(&conv, perf_key, SHOAL_KEY_SIZE);
+    return true;
+}

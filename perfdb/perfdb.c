@@ -1,0 +1,112 @@
+#include "perfdb/perfdb.h"
+
+enum {
+    CHUNK_BYTES = 1 << 14
+};
+
+struct perfdb *perfdb_new(const char *target)
+{
+    struct perfdb *db = g_new0(struct perfdb, 1);
+    db->entries = g_array_new(FALSE, FALSE, sizeof(struct perfdb_entry));
+    db->kernels = g_array_new(FALSE, FALSE, sizeof(struct perfdb_kernel));
+    db->chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_string_chunk_free);
+    g_ptr_array_add(db->chunks, g_string_chunk_new(CHUNK_BYTES));
+    db->target = perfdb_intern(db, target);
+    return db;
+}
+
+void perfdb_free(struct perfdb *db)
+{
+    if (!db)
+        return;
+    g_array_unref(db->entries);
+    g_array_unref(db->kernels);
+    g_ptr_array_unref(db->chunks);
+    g_free(db);
+}
+
+const char *perfdb_intern(struct perfdb *db, const char *text)
+{
+    return *text ? g_string_chunk_insert_const(db->chunks->pdata[0], text) : "";
+}
+
+const char *perfdb_keep(struct perfdb *db, const void *bytes, size_t size)
+{
+    return size > 0 ? g_string_chunk_insert_len(db->chunks->pdata[0], bytes, (gssize)size) : "";
+}
+
+void perfdb_add_kernel(struct perfdb *db, const struct perfdb_kernel *kernel)
+{
+    struct perfdb_kernel copy = *kernel;
+    copy.name = perfdb_intern(db, kernel->name);
+    copy.arguments = perfdb_intern(db, kernel->arguments);
+    copy.hash = perfdb_intern(db, kernel->hash);
+    copy.blob = perfdb_keep(db, kernel->blob, kernel->blob_size);
+    g_array_append_val(db->kernels, copy);
+}
+
+void perfdb_absorb(struct perfdb *db, struct perfdb *other)
+{
+    g_array_append_vals(db->entries, other->entries->data, other->entries->len);
+    g_array_append_vals(db->kernels, other->kernels->data, other->kernels->len);
+    while (other->chunks->len > 0)
+        g_ptr_array_add(db->chunks, g_ptr_array_steal_index_fast(other->chunks, 0));
+    perfdb_free(other);
+}
+
+static int compare_keys(const char *a, const char *b)
+{
+    return a == b ? 0 : strcmp(a, b);
+}
+
+int perfdb_compare_entries(const void *left, const void *right)
+{
+    const struct perfdb_entry *a = left;
+    const struct perfdb_entry *b = right;
+    int order = compare_keys(a->key, b->key);
+    if (order == 0)
+        order = (b->time_ms > 0) - (a->time_ms > 0);
+    if (order == 0 && a->time_ms > 0)
+        order = (a->time_ms > b->time_ms) - (a->time_ms < b->time_ms);
+    return order != 0 ? order : strcmp(a->solver, b->solver);
+}
+
+int perfdb_compare_kernels(const void *left, const void *right)
+{
+    const struct perfdb_kernel *a = left;
+    const struct perfdb_kernel *b = right;
+    int order = strcmp(a->name, b->name);
+    return order != 0 ? order : strcmp(a->arguments, b->arguments);
+}
+
+void perfdb_sort(struct perfdb *db)
+{
+    size_t sorted = 1;
+    while (sorted < db->entries->len &&
+           perfdb_compare_entries(perfdb_entry(db, sorted - 1), perfdb_entry(db, sorted)) <= 0)
+        sorted++;
+    if (sorted < db->entries->len)
+        g_array_sort(db->entries, perfdb_compare_entries);
+    g_array_sort(db->kernels, perfdb_compare_kernels);
+}
+
+size_t perfdb_record_end(const struct perfdb *db, size_t first)
+{
+    size_t end = first;
+    while (end < db->entries->len && compare_keys(perfdb_entry(db, end)->key, perfdb_entry(db, first)->key) == 0)
+        end++;
+    return end;
+}
+
+size_t perfdb_find(const struct perfdb *db, const char *key)
+{
+    size_t low = 0;
+    for (size_t high = db->entries->len; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(perfdb_entry(db, middle)->key, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < db->entries->len && g_str_equal(perfdb_entry(db, low)->key, key) ? low : db->entries->len;
+}
