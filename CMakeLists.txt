@@ -34,19 +34,24 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.36)
+find_package(BZip2 REQUIRED)
 find_library(NNG nng REQUIRED)
 
 # The parts of core/ and perfdb/ that need the C library alone.
 add_library(base STATIC
     core/conv.c core/conv_key.c core/device_name.c core/error.c core/hash.c core/problem.c core/reorder.c
-    core/reorder_key.c core/target.c core/type.c perfdb/shoal_reader.c)
+    core/reorder_key.c core/target.c core/type.c perfdb/shoal_blocks.c perfdb/shoal_reader.c)
 
 # The rest of them, for the programs.
 add_library(common STATIC
-    core/flags.c core/folder.c core/input.c core/json.c core/likeness.c core/log.c core/message.c core/plugin.c
-    core/retry.c core/stop.c
-    perfdb/csv_writer.c perfdb/file_name.c perfdb/miopen_names.c perfdb/perfdb.c perfdb/shoal_writer.c perfdb/trials_writer.c)
-target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON PkgConfig::ARCHIVE
+    core/compress.c core/flags.c core/folder.c core/input.c core/json.c core/likeness.c core/log.c core/message.c
+    core/plugin.c core/retry.c core/stop.c
+    perfdb/csv_writer.c perfdb/diff.c perfdb/file.c perfdb/file_name.c perfdb/file_set.c perfdb/flaws.c
+    perfdb/float_text.c perfdb/merge.c perfdb/miopen_kernels.c perfdb/miopen_lint.c perfdb/miopen_names.c
+    perfdb/miopen_sqlite.c perfdb/miopen_text_reader.c perfdb/miopen_text_writer.c perfdb/perfdb.c
+    perfdb/shoal_loader.c perfdb/shoal_writer.c perfdb/sqlite_file.c perfdb/trials_writer.c perfdb/view.c)
+target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON PkgConfig::ARCHIVE PkgConfig::SQLITE BZip2::BZip2
                       Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_library(kernels OBJECT

@@ -4,7 +4,6 @@
 
 #include <archive.h>
 #include <fcntl.h>
-#include <glib.h>
 #include <unistd.h>
 
 struct input {
@@ -67,6 +66,20 @@ bool input_read(struct input *input, char block[INPUT_BLOCK_BYTES], size_t *size
     la_ssize_t filled = input->empty ? 0 : archive_read_data(input->archive, block, INPUT_BLOCK_BYTES);
     *size = (size_t)MAX(filled, 0);
     return filled >= 0 || fail_reading(input, error);
+}
+
+GString *input_read_all(const char *path, struct shoal_error *error)
+{
+    struct input *input = input_open(path, error);
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    bool read = input != NULL;
+    for (size_t size = 1; read && size > 0;) {
+        size_t filled = bytes->len;
+        read = input_read(input, g_string_set_size(bytes, filled + INPUT_BLOCK_BYTES)->str + filled, &size, error);
+        g_string_truncate(bytes, filled + size);
+    }
+    input_close(input);
+    return read ? g_steal_pointer(&bytes) : NULL;
 }
 
 const char *input_name(const struct input *input)

@@ -4,6 +4,8 @@
 
 #include "shoal_error.h"
 
+#include <glib.h>
+
 enum {
     INPUT_BLOCK_BYTES = 1 << 16
 };
@@ -15,6 +17,9 @@ void input_close(struct input *input);
 
 /* `*size` is 0 at the end. */
 bool input_read(struct input *input, char block[INPUT_BLOCK_BYTES], size_t *size, struct shoal_error *error);
+
+/* All of a file at once. */
+GString *input_read_all(const char *path, struct shoal_error *error);
 
 /* For messages. */
 const char *input_name(const struct input *input);

@@ -1,12 +1,10 @@
 #ifndef PERFDB_CSV_WRITER_H
 #define PERFDB_CSV_WRITER_H
 
-#include "perfdb/entry.h"
+#include "perfdb/perfdb.h"
 
-#include <glib.h>
-
-/* A header and one row for each entry, in the order given. */
-GBytes *csv_writer_encode(const char *target, const struct perfdb_entry *entries, size_t count);
+/* A header and one row for each entry. */
+GBytes *csv_writer_encode(const struct perfdb *db);
 
 /* One cell, which a spreadsheet reads as text. */
 void csv_writer_put_text(GString *csv, const char *text, char separator);

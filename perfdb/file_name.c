@@ -1,13 +1,11 @@
 #include "perfdb/file_name.h"
 
 #include "core/array.h"
+#include "core/compress.h"
 #include "core/target.h"
 
-#include <glib.h>
-
 #define ARCHITECTURE "gfx(?:1[0-9a-f]{3}|[2-9][0-9a-f]{2})"
-
-const char *const file_compressions[] = {"bz2", "gz", "xz", "zst", NULL};
+#define VERSION "[0-9]{1,4}_[0-9]{1,4}_[0-9]{1,4}(?:_[-+.0-9A-Z_a-z]{0,80})?"
 
 /* A user's SQLite perf-db is named for the version of its schema, and not MIOpen's. */
 static const struct {
@@ -54,7 +52,7 @@ static void read_stem(const char *stem, struct file_name *name)
     if (!file_target_check(name->target, &ignored))
         name->target[0] = '\0';
     if (name->user)
-        take_match("\\.([0-9]+_[0-9]+_[0-9]+_[^/]*)$", stem, name->version, sizeof name->version);
+        take_match("\\.(" VERSION ")$", stem, name->version, sizeof name->version);
     name->opencl = g_regex_match_simple("\\.OpenCL(\\.|$)", stem, G_REGEX_RAW, 0);
 }
 
@@ -63,7 +61,7 @@ bool file_name_read(const char *path, struct file_name *name, struct shoal_error
     g_autofree char *stem = g_strdup(path);
     *name = (struct file_name){0};
     char *dot = strrchr(stem, '.');
-    if (dot && g_strv_contains(file_compressions, dot + 1)) {
+    if (dot && g_strv_contains(compress_endings, dot + 1)) {
         g_strlcpy(name->compression, dot + 1, sizeof name->compression);
         *dot = '\0';
     }
@@ -105,4 +103,11 @@ bool file_target_check(const char *target, struct shoal_error *error)
 {
     struct shoal_target ignored;
     return g_regex_match_simple("^" ARCHITECTURE "\\z", target, G_REGEX_RAW, 0) || target_read(target, &ignored, error);
+}
+
+bool file_version_check(const char *version, struct shoal_error *error)
+{
+    return g_regex_match_simple("^" VERSION "\\z", version, G_REGEX_RAW, 0) ||
+           shoal_fail(error, "\"%.100s\" is not a version as MIOpen's user files have it, such as 3_5_1_e8713f2b2e",
+                      version);
 }

@@ -20,11 +20,9 @@ struct file_name {
     bool user, opencl;
     char target[40];
     char version[96];    /* of a user file, as in 3_5_1_e8713f2b2e */
-    char compression[8]; /* one of `file_compressions` */
+    char compression[8]; /* one of `compress_endings` */
     size_t stem_length;  /* of the path, without what differs between a find-db and the perf-db beside it */
 };
-
-extern const char *const file_compressions[]; /* ends with NULL */
 
 /* As --format has it. */
 const char *file_format_name(enum file_format format);
@@ -37,5 +35,8 @@ char *file_name_write(const struct file_name *name);
 
 /* A file's target is a target, or an AMD architecture alone, as MIOpen names some files. */
 bool file_target_check(const char *target, struct shoal_error *error);
+
+/* Whether it has the form of a version in a user file's name. */
+bool file_version_check(const char *version, struct shoal_error *error);
 
 #endif

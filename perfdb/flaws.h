@@ -12,17 +12,22 @@ enum flaw {
 };
 
 struct flaws {
-    /* `line` is a row's id in an SQLite file, and 0 for the file as a whole. */
-    void (*found)(void *data, enum flaw flaw, const char *path, long line, const char *cause);
+    void (*found)(const struct flaws *flaws, enum flaw flaw, const char *cause);
     void *data;
     bool thorough; /* also look for what only `shoal db check` reports */
+    bool skip_bad;
 
-    const char *path; /* the reader keeps these up to date */
-    long line, damaged;
+    /* The reader keeps these up to date. */
+    const char *path;
+    long line; /* a row's id in an SQLite file; 0 for the file as a whole */
+    long damaged;
 };
 
 /* Always false. */
 __attribute__((format(printf, 3, 4))) bool flaws_add(struct flaws *flaws, enum flaw flaw, const char *format, ...);
+
+/* FILE:LINE, or the file alone. Free it with g_free. */
+char *flaws_place(const struct flaws *flaws);
 
 /* Flaws that go to the log, if they leave something out. Damage is an error, or with `skip_bad` a warning. */
 struct flaws flaws_logged(bool skip_bad);

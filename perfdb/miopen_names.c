@@ -45,6 +45,19 @@ const char *miopen_foreign_algorithm(char direction)
     return algorithms[i].name;
 }
 
+bool miopen_is_solver_name(const char *text)
+{
+    const char *at = text;
+    while (g_ascii_isgraph(*at) && *at != '=' && *at != ';' && *at != ':' && *at != ',')
+        at++;
+    return at > text && *at == '\0' && !miopen_algorithm_direction(text);
+}
+
+bool miopen_is_params(const char *text)
+{
+    return *text && !strpbrk(text, "=;\r\n") && g_utf8_validate(text, -1, NULL);
+}
+
 bool miopen_has_solver(const char *name)
 {
     static const char *const families[] = {"ConvAsm", "ConvBinWino",    "ConvCk",   "ConvDepthwise", "ConvDirectNaive",
@@ -76,11 +89,28 @@ bool miopen_is_perf_key(const char *key)
     return g_ascii_isdigit(key[0]) && key[1] == 'x';
 }
 
+int miopen_perf_key_fields(const char *key)
+{
+    if (!miopen_is_perf_key(key))
+        return 0;
+    for (int field = 1;; field++) {
+        const char *start = key;
+        while (*key != 'x' &&
+               (field <= PERF_KEY_NUMBERS ? g_ascii_isdigit(*key) : g_ascii_isalnum(*key) || *key == '_'))
+            key++;
+        if (key == start || (field == PERF_KEY_FIELDS && !strchr("FBW", *start)))
+            return 0;
+        if (*key != 'x')
+            return *key == '\0' && field >= PERF_KEY_FIELDS ? field : 0;
+        key++;
+    }
+}
+
 bool miopen_perf_key_of(const char *key, char perf_key[SHOAL_KEY_SIZE])
 {
     struct shoal_conv conv;
     struct shoal_error ignored;
-    if (!conv_key_read(key, &conv, &ignored) || *conv.unknown_suffix)
+    if (miopen_is_perf_key(key) || !conv_key_read(key, &conv, &ignored) || *conv.unknown_suffix)
         return false;
     conv_perf_key_write(&conv, perf_key, SHOAL_KEY_SIZE);
     return true;

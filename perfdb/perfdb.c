@@ -4,12 +4,26 @@ enum {
     CHUNK_BYTES = 1 << 14
 };
 
-struct perfdb *perfdb_new(const char *target)
+static struct perfdb *new_with(GPtrArray *chunks)
 {
     struct perfdb *db = g_new0(struct perfdb, 1);
     db->entries = g_array_new(FALSE, FALSE, sizeof(struct perfdb_entry));
     db->kernels = g_array_new(FALSE, FALSE, sizeof(struct perfdb_kernel));
-    db->chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_string_chunk_free);
+    db->chunks = chunks;
+    return db;
+}
+
+struct perfdb *perfdb_new_within(const struct perfdb *other)
+{
+    struct perfdb *db = new_with(g_ptr_array_ref(other->chunks));
+    db->target = other->target;
+    db->opencl = other->opencl;
+    return db;
+}
+
+struct perfdb *perfdb_new(const char *target)
+{
+    struct perfdb *db = new_with(g_ptr_array_new_with_free_func((GDestroyNotify)g_string_chunk_free));
     g_ptr_array_add(db->chunks, g_string_chunk_new(CHUNK_BYTES));
     db->target = perfdb_intern(db, target);
     return db;
@@ -33,6 +47,18 @@ const char *perfdb_intern(struct perfdb *db, const char *text)
 const char *perfdb_keep(struct perfdb *db, const void *bytes, size_t size)
 {
     return size > 0 ? g_string_chunk_insert_len(db->chunks->pdata[0], bytes, (gssize)size) : "";
+}
+
+void perfdb_add_entry(struct perfdb *db, const struct perfdb_entry *entry)
+{
+    struct perfdb_entry copy = *entry;
+    const char *last_key = db->entries->len > 0 ? perfdb_entry(db, db->entries->len - 1)->key : "";
+    const char **const texts[] = {&copy.solver,    &copy.solver_version, &copy.config,
+                                  &copy.algorithm, &copy.compiler,       &copy.model};
+    copy.key = g_str_equal(entry->key, last_key) ? last_key : perfdb_keep(db, entry->key, strlen(entry->key));
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = perfdb_intern(db, *texts[i]);
+    g_array_append_val(db->entries, copy);
 }
 
 void perfdb_add_kernel(struct perfdb *db, const struct perfdb_kernel *kernel)
@@ -96,6 +122,14 @@ size_t perfdb_record_end(const struct perfdb *db, size_t first)
     while (end < db->entries->len && compare_keys(perfdb_entry(db, end)->key, perfdb_entry(db, first)->key) == 0)
         end++;
     return end;
+}
+
+size_t perfdb_count_records(const struct perfdb *db)
+{
+    size_t count = 0;
+    for (size_t first = 0; first < db->entries->len; first = perfdb_record_end(db, first))
+        count++;
+    return count;
 }
 
 size_t perfdb_find(const struct perfdb *db, const char *key)

@@ -6,6 +6,10 @@
 
 #include <glib.h>
 
+enum {
+    PERFDB_MOST_SOLVERS = 1000 /* in one record of a text file. Work on a record is quadratic */
+};
+
 typedef struct perfdb {
     const char *target; /* "" when it is not known */
     bool opencl;        /* the times are of MIOpen's OpenCL back end */
@@ -14,6 +18,10 @@ typedef struct perfdb {
 } perfdb_t;
 
 struct perfdb *perfdb_new(const char *target);
+
+/* An empty one with the same target, which shares the ownership of all texts. */
+struct perfdb *perfdb_new_within(const struct perfdb *other);
+
 void perfdb_free(struct perfdb *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(perfdb_t, perfdb_free)
 
@@ -31,10 +39,16 @@ static inline struct perfdb_kernel *perfdb_kernel(const struct perfdb *db, size_
     return &g_array_index(db->kernels, struct perfdb_kernel, index);
 }
 
-/* Copies the kernel's texts and its blob. */
+static inline bool perfdb_is_empty(const struct perfdb *db)
+{
+    return db->entries->len == 0 && db->kernels->len == 0;
+}
+
+/* Each copies the texts, and a kernel's blob. */
+void perfdb_add_entry(struct perfdb *db, const struct perfdb_entry *entry);
 void perfdb_add_kernel(struct perfdb *db, const struct perfdb_kernel *kernel);
 
-/* Moves all that `other` holds to the end of `db`, and frees `other`. */
+/* Moves all that `other` holds to the end of `db`, and frees `other`, which must share its texts with no third. */
 void perfdb_absorb(struct perfdb *db, struct perfdb *other);
 
 /* Puts entries in the byte order of their keys, then fastest first, with those that have no time last, and kernels in
@@ -45,6 +59,8 @@ int perfdb_compare_kernels(const void *left, const void *right);
 
 /* A record is the entries of one key. Gives the index after the one that begins at `first`. */
 size_t perfdb_record_end(const struct perfdb *db, size_t first);
+
+size_t perfdb_count_records(const struct perfdb *db);
 
 /* The index at which the key's record begins, or else the count of entries. */
 size_t perfdb_find(const struct perfdb *db, const char *key);

@@ -4,26 +4,41 @@
 
 #define FORMAT_MAGIC "\x89SHOAL\r\n"
 
+enum section {
+    SECTION_KINDS,
+    SECTION_TEXTS,
+    SECTION_BUCKETS,
+    SECTION_RECORDS,
+    SECTION_KERNELS,
+    SECTION_CODE,
+    SECTIONS,
+};
+
 enum {
     FORMAT_VERSION = 1,
     FORMAT_MAGIC_SIZE = 8,
+    FORMAT_BLOCK_SIZE = 1 << 14,
+    FORMAT_TAG_SHIFT = 40, /* a record's tag is the byte of its key's hash from this bit on */
 
-    /* Offsets in the header. The checksum covers the rest of the header, and the directory. */
+    /* Offsets in the header. The checksum covers what follows it there. */
     HEADER_VERSION = 8,
     HEADER_CHECKSUM = 12,
-    HEADER_FILE_SIZE = 20,
-    HEADER_BLOCK_COUNT = 28,
-    HEADER_SIZE = 32,
+    HEADER_FLAGS = 20,
+    HEADER_FILE_SIZE = 24,
+    HEADER_SECTION_ENDS = 32,
+    HEADER_SIZE = HEADER_SECTION_ENDS + 8 * SECTIONS,
 
-    /* Offsets in a row of the directory. Block 0 holds the texts, and begins with the target's name. */
-    ROW_OFFSET = 0,
-    ROW_LENGTH = 8,
-    ROW_FIRST_KEY = 12,
-    ROW_CHECKSUM = 16,
-    ROW_SIZE = 24,
+    FILE_OPENCL = 1,
 
-    ENTRY_VERIFIED = 1,
-    ENTRY_DETERMINISTIC = 2,
+    KIND_VERIFIED = 1 << 0,
+    KIND_DETERMINISTIC = 1 << 1,
+    KIND_MIOPEN = 1 << 2,
+    KIND_DISTURBED = 1 << 3,
+    KIND_COLD = 1 << 4,
+    KIND_HAS_CONFIG = 1 << 5,
+    KIND_HAS_DEFAULT = 1 << 6,
+    KIND_HAS_SPREAD = 1 << 7,
+    KIND_HAS_OCCURRENCES = 1 << 8,
 };
 
 #endif

@@ -2,166 +2,87 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "perfdb/shoal_format.h"
+#include "perfdb/shoal_blocks.h"
 #include "shoal_description.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdatomic.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/* Bytes that are being read. A read past the end gives zeros and sets `broken`. */
-struct cursor {
-    const unsigned char *at, *end;
-    bool broken;
+/* What many entries share. */
+struct kind {
+    struct perfdb_entry entry;
+    uint64_t flags;
 };
 
 struct shoal_reader {
-    char *path;
-    unsigned char *map;
-    size_t size;
-    uint32_t block_count;
-    atomic_bool *checked; /* for each block */
-    struct cursor texts;
+    struct blocks blocks;
+    const char *target;
+    struct kind *kinds;
+    size_t kind_count, bucket_count;
 };
 
-static uint64_t little_endian(const unsigned char *bytes, int size)
+/* Bytes that are being read. The first failure fills the error and ends them; from then on reads give 0 and "". */
+struct cursor {
+    const unsigned char *at, *end;
+    bool broken;
+    const struct blocks *blocks;
+    struct shoal_error *error;
+};
+
+/* The two parts of a record's key. */
+struct key {
+    const char *head, *tail;
+    size_t head_length, tail_length;
+};
+
+static struct cursor open_cursor(const struct blocks *blocks, enum section section, uint64_t offset, uint64_t size,
+                                 struct shoal_error *error)
 {
-    uint64_t value = 0;
-    for (int i = 0; i < size; i++)
-        value |= (uint64_t)bytes[i] << (8 * i);
-    return value;
+    const unsigned char *at = blocks_get(blocks, section, offset, size, error);
+    return (struct cursor){at, at ? at + size : NULL, !at, blocks, error};
 }
 
-static uint64_t row_field(const struct shoal_reader *reader, uint32_t block, int offset, int size)
+static struct cursor open_section(const struct blocks *blocks, enum section section, struct shoal_error *error)
 {
-    return little_endian(reader->map + HEADER_SIZE + (size_t)block * ROW_SIZE + offset, size);
+    return open_cursor(blocks, section, 0, blocks_size(blocks, section), error);
 }
 
-static bool damaged(const struct shoal_reader *reader, const char *how, struct shoal_error *error)
+/* With no cause, the error is filled already. */
+static void give_up(struct cursor *cursor, const char *cause)
 {
-    return shoal_fail(error, "%s is damaged: %s", reader->path, how);
+    if (cause && !cursor->broken)
+        blocks_damaged(cursor->blocks, cause, cursor->error);
+    cursor->broken = true;
+    cursor->at = cursor->end;
 }
 
-static bool open_block(struct shoal_reader *reader, uint32_t block, struct cursor *cursor, struct shoal_error *error)
+static const unsigned char *take_bytes(struct cursor *cursor, uint64_t size)
 {
-    uint64_t offset = row_field(reader, block, ROW_OFFSET, 8);
-    uint64_t length = row_field(reader, block, ROW_LENGTH, 4);
-    if (offset > reader->size || length > reader->size - offset)
-        return damaged(reader, "a block lies outside the file", error);
-    *cursor = (struct cursor){reader->map + offset, reader->map + offset + length, false};
-    if (!reader->checked[block] && hash_bytes(cursor->at, length) != row_field(reader, block, ROW_CHECKSUM, 8))
-        return damaged(reader, "a block does not match its checksum", error);
-    reader->checked[block] = true;
-    return true;
-}
-
-static bool map_file(struct shoal_reader *reader, struct shoal_error *error)
-{
-    int file = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return fail_errno(error, "cannot open %s", reader->path);
-    struct stat status;
-    bool mapped = fstat(file, &status) == 0 || fail_errno(error, "cannot read %s", reader->path);
-    if (mapped && (!S_ISREG(status.st_mode) || status.st_size < HEADER_SIZE))
-        mapped = shoal_fail(error, "%s is not a .shoal file, or is cut short: it has no header", reader->path);
-    if (mapped) {
-        void *map = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-        mapped = map != MAP_FAILED || fail_errno(error, "cannot map %s", reader->path);
-        reader->map = mapped ? map : NULL;
-        reader->size = (size_t)status.st_size;
+    if (cursor->broken || (uint64_t)(cursor->end - cursor->at) < size) {
+        give_up(cursor, "something in it is cut short");
+        return NULL;
     }
-    close(file);
-    return mapped;
-}
-
-static bool read_header(struct shoal_reader *reader, struct shoal_error *error)
-{
-    const unsigned char *header = reader->map;
-    if (memcmp(header, FORMAT_MAGIC, FORMAT_MAGIC_SIZE) != 0)
-        return shoal_fail(error, "%s is not a .shoal file", reader->path);
-    uint64_t version = little_endian(header + HEADER_VERSION, 4);
-    if (version != FORMAT_VERSION)
-        return shoal_fail(error, "%s has format version %" PRIu64 ", and this Shoal reads version %d", reader->path,
-                          version, FORMAT_VERSION);
-    uint64_t size = little_endian(header + HEADER_FILE_SIZE, 8);
-    if (size != reader->size)
-        return shoal_fail(error, "%s is cut short or damaged: it has %zu bytes, and its header says %" PRIu64,
-                          reader->path, reader->size, size);
-    reader->block_count = (uint32_t)little_endian(header + HEADER_BLOCK_COUNT, 4);
-    uint64_t end = HEADER_SIZE + (uint64_t)reader->block_count * ROW_SIZE;
-    if (reader->block_count == 0 || end > size ||
-        hash_bytes(header + HEADER_FILE_SIZE, end - HEADER_FILE_SIZE) != little_endian(header + HEADER_CHECKSUM, 8))
-        return damaged(reader, "its header does not match its checksum", error);
-    reader->checked = calloc(reader->block_count, sizeof *reader->checked);
-    if (!reader->checked)
-        return fail_errno(error, "cannot open %s", reader->path);
-    if (!open_block(reader, 0, &reader->texts, error))
-        return false;
-    return (reader->texts.at < reader->texts.end && reader->texts.end[-1] == '\0') ||
-           damaged(reader, "its last text has no end", error);
-}
-
-struct shoal_reader *shoal_reader_open(const char *path, struct shoal_error *error)
-{
-    struct shoal_reader *reader = calloc(1, sizeof *reader);
-    if (!reader || !(reader->path = strdup(path)))
-        error_set_errno(error, "cannot open %s", path);
-    else if (map_file(reader, error) && read_header(reader, error))
-        return reader;
-    shoal_reader_close(reader);
-    return NULL;
-}
-
-void shoal_reader_close(struct shoal_reader *reader)
-{
-    if (!reader)
-        return;
-    if (reader->map)
-        munmap(reader->map, reader->size);
-    free(reader->checked);
-    free(reader->path);
-    free(reader);
-}
-
-const char *shoal_reader_target(const struct shoal_reader *reader)
-{
-    return (const char *)reader->texts.at;
-}
-
-bool shoal_reader_check(struct shoal_reader *reader, struct shoal_error *error)
-{
-    struct cursor cursor;
-    for (uint32_t block = 0; block < reader->block_count; block++)
-        if (!open_block(reader, block, &cursor, error))
-            return false;
-    return true;
+    cursor->at += size;
+    return cursor->at - size;
 }
 
 static uint64_t take_fixed(struct cursor *cursor, int size)
 {
-    if (cursor->end - cursor->at < size) {
-        cursor->broken = true;
-        return 0;
-    }
-    cursor->at += size;
-    return little_endian(cursor->at - size, size);
+    const unsigned char *bytes = take_bytes(cursor, (uint64_t)size);
+    return bytes ? little_endian(bytes, size) : 0;
 }
 
 static uint64_t take_number(struct cursor *cursor)
 {
     uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = take_fixed(cursor, 1);
+    for (int shift = 0; shift < 64 && cursor->at != cursor->end; shift += 7) {
+        uint64_t byte = *cursor->at++;
         value |= (byte & 0x7f) << shift;
         if (byte < 0x80)
             return value;
     }
-    cursor->broken = true;
+    give_up(cursor, "a number has no end");
     return 0;
 }
 
@@ -170,90 +91,218 @@ static float take_float(struct cursor *cursor)
     uint32_t bits = (uint32_t)take_fixed(cursor, 4);
     float value;
     memcpy(&value, &bits, sizeof value);
+    if (!isfinite(value))
+        give_up(cursor, "a time is not a number");
     return value;
 }
 
-/* NULL when the offset is outside the texts. */
-static const char *text_at(const struct shoal_reader *reader, uint64_t offset)
+static const char *take_string(struct cursor *cursor)
 {
-    return offset < (uint64_t)(reader->texts.end - reader->texts.at) ? (const char *)reader->texts.at + offset : NULL;
+    size_t length = cursor->broken ? 0 : strnlen((const char *)cursor->at, (size_t)(cursor->end - cursor->at));
+    const char *string = (const char *)take_bytes(cursor, length + 1);
+    return string ? string : "";
 }
 
-static const char *take_text(const struct shoal_reader *reader, struct cursor *cursor)
+static const char *take_text(struct cursor *cursor, size_t *length)
 {
-    const char *text = text_at(reader, take_number(cursor));
-    cursor->broken |= !text;
-    return text;
+    uint64_t offset = take_number(cursor);
+    const char *text =
+        cursor->broken ? NULL : blocks_text(cursor->blocks, SECTION_TEXTS, offset, length, cursor->error);
+    if (text)
+        return text;
+    give_up(cursor, NULL);
+    *length = 0;
+    return "";
 }
 
-/* `key` holds the block's previous key, with which this one shares its beginning. */
-static void take_key(struct cursor *cursor, char key[SHOAL_KEY_SIZE])
+static void take_kind(struct cursor *cursor, struct kind *kind)
 {
-    uint64_t shared = take_number(cursor);
-    uint64_t rest = take_number(cursor);
-    if (shared > strlen(key) || rest >= SHOAL_KEY_SIZE - shared || rest > (uint64_t)(cursor->end - cursor->at)) {
-        cursor->broken = true;
+    *kind = (struct kind){PERFDB_EMPTY_ENTRY, take_number(cursor)};
+    struct perfdb_entry *entry = &kind->entry;
+    entry->solver = take_string(cursor);
+    entry->solver_version = take_string(cursor);
+    entry->algorithm = take_string(cursor);
+    entry->compiler = take_string(cursor);
+    entry->model = take_string(cursor);
+    entry->verified = (kind->flags & KIND_VERIFIED) != 0;
+    entry->deterministic = (kind->flags & KIND_DETERMINISTIC) != 0;
+    entry->miopen = (kind->flags & KIND_MIOPEN) != 0;
+    entry->disturbed = (kind->flags & KIND_DISTURBED) != 0;
+    entry->cold = (kind->flags & KIND_COLD) != 0;
+    entry->has_spread = (kind->flags & KIND_HAS_SPREAD) != 0;
+}
+
+static bool read_kinds(struct shoal_reader *reader, struct shoal_error *error)
+{
+    const struct blocks *blocks = &reader->blocks;
+    struct cursor cursor = open_section(blocks, SECTION_KINDS, error);
+    reader->target = take_string(&cursor);
+    reader->kind_count = take_number(&cursor);
+    if (cursor.broken)
+        return false;
+    if (reader->kind_count > blocks_size(blocks, SECTION_KINDS) || blocks_size(blocks, SECTION_BUCKETS) < 8)
+        return blocks_damaged(blocks, "it lacks kinds or buckets", error);
+    reader->bucket_count = blocks_size(blocks, SECTION_BUCKETS) / 4 - 1;
+    reader->kinds = calloc(reader->kind_count + 1, sizeof *reader->kinds);
+    if (!reader->kinds)
+        return fail_errno(error, "cannot open %s", blocks->name);
+    for (size_t i = 0; i < reader->kind_count; i++)
+        take_kind(&cursor, &reader->kinds[i]);
+    return !cursor.broken;
+}
+
+struct shoal_reader *shoal_reader_open_bytes(const char *name, const void *bytes, size_t size,
+                                             struct shoal_error *error)
+{
+    struct shoal_reader *reader = calloc(1, sizeof *reader);
+    if (!reader)
+        error_set_errno(error, "cannot open %s", name);
+    else if (blocks_open(&reader->blocks, name, bytes, size, error) && read_kinds(reader, error))
+        return reader;
+    shoal_reader_close(reader);
+    return NULL;
+}
+
+struct shoal_reader *shoal_reader_open(const char *path, struct shoal_error *error)
+{
+    return shoal_reader_open_bytes(path, NULL, 0, error);
+}
+
+void shoal_reader_close(struct shoal_reader *reader)
+{
+    if (!reader)
         return;
-    }
-    memcpy(key + shared, cursor->at, rest);
-    key[shared + rest] = '\0';
-    cursor->at += rest;
+    blocks_close(&reader->blocks);
+    free(reader->kinds);
+    free(reader);
 }
 
-static void take_entry(const struct shoal_reader *reader, struct cursor *cursor, struct perfdb_entry *entry)
+const char *shoal_reader_target(const struct shoal_reader *reader)
 {
-    entry->solver = take_text(reader, cursor);
-    entry->solver_version = take_text(reader, cursor);
-    entry->config = take_text(reader, cursor);
-    entry->compiler = take_text(reader, cursor);
-    entry->model = take_text(reader, cursor);
-    entry->time_ms = take_float(cursor);
-    entry->default_ms = take_float(cursor);
-    entry->workspace = take_number(cursor);
-    uint64_t flags = take_number(cursor);
-    entry->verified = (flags & ENTRY_VERIFIED) != 0;
-    entry->deterministic = (flags & ENTRY_DETERMINISTIC) != 0;
+    return reader->target;
 }
 
-/* The last block whose first key is not after `key`; 0 when there is none. */
-static bool choose_block(const struct shoal_reader *reader, const char *key, uint32_t *block, struct shoal_error *error)
+bool shoal_reader_is_opencl(const struct shoal_reader *reader)
 {
-    uint32_t low = 0;
-    uint32_t high = reader->block_count;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        const char *first = text_at(reader, row_field(reader, middle, ROW_FIRST_KEY, 4));
-        if (!first)
-            return damaged(reader, "a block has no first key", error);
-        if (strcmp(first, key) <= 0)
-            low = middle;
-        else
-            high = middle;
-    }
-    *block = low;
+    return (reader->blocks.flags & FILE_OPENCL) != 0;
+}
+
+bool shoal_reader_check(const struct shoal_reader *reader, struct shoal_error *error)
+{
+    for (int section = 0; section < SECTIONS; section++)
+        if (open_section(&reader->blocks, (enum section)section, error).broken)
+            return false;
     return true;
 }
 
-bool shoal_reader_find(struct shoal_reader *reader, const char *key,
+/* Gives what follows the record's tag and length. */
+static struct cursor take_record(struct cursor *records, uint64_t *tag)
+{
+    *tag = take_fixed(records, 1);
+    uint64_t size = take_number(records);
+    const unsigned char *at = take_bytes(records, size);
+    return (struct cursor){at, at ? at + size : NULL, !at, records->blocks, records->error};
+}
+
+static struct key take_key(struct cursor *record)
+{
+    struct key key;
+    key.head = take_text(record, &key.head_length);
+    key.tail = take_text(record, &key.tail_length);
+    return key;
+}
+
+static void take_entry(const struct shoal_reader *reader, struct cursor *record, struct perfdb_entry *entry)
+{
+    uint64_t index = take_number(record);
+    size_t length = 0;
+    if (index >= reader->kind_count) {
+        give_up(record, "an entry is of no kind");
+        return;
+    }
+    uint64_t flags = reader->kinds[index].flags;
+    *entry = reader->kinds[index].entry;
+    entry->time_ms = take_float(record);
+    entry->workspace = take_number(record);
+    entry->config = flags & KIND_HAS_CONFIG ? take_text(record, &length) : "";
+    entry->default_ms = flags & KIND_HAS_DEFAULT ? take_float(record) : 0;
+    entry->spread = flags & KIND_HAS_SPREAD ? take_float(record) : 0;
+    entry->occurrences = flags & KIND_HAS_OCCURRENCES ? take_number(record) : 0;
+}
+
+bool shoal_reader_find(const struct shoal_reader *reader, const char *key,
                        void (*visit)(const struct perfdb_entry *entry, void *data), void *data,
                        struct shoal_error *error)
 {
-    uint32_t block = 0;
-    struct cursor cursor = {0};
-    if (!choose_block(reader, key, &block, error) || (block > 0 && !open_block(reader, block, &cursor, error)))
+    size_t length = strlen(key);
+    uint64_t hash = hash_bytes(key, length);
+    const unsigned char *bucket =
+        blocks_get(&reader->blocks, SECTION_BUCKETS, hash % reader->bucket_count * 4, 8, error);
+    if (!bucket)
         return false;
-    char current[SHOAL_KEY_SIZE] = "";
-    while (cursor.at != cursor.end) {
-        struct perfdb_entry entry = {.key = key};
-        take_key(&cursor, current);
-        take_entry(reader, &cursor, &entry);
-        if (cursor.broken)
-            return damaged(reader, "an entry is malformed", error);
-        int order = strcmp(current, key);
-        if (order > 0)
-            break;
-        if (order == 0)
-            visit(&entry, data);
+    uint64_t start = little_endian(bucket, 4);
+    struct cursor records =
+        open_cursor(&reader->blocks, SECTION_RECORDS, start, little_endian(bucket + 4, 4) - start, error);
+    while (records.at != records.end) {
+        uint64_t tag = 0;
+        struct cursor record = take_record(&records, &tag);
+        if (tag != (hash >> FORMAT_TAG_SHIFT & 0xff))
+            continue;
+        struct key found = take_key(&record);
+        if (record.broken)
+            return false;
+        if (found.head_length + found.tail_length != length || memcmp(found.head, key, found.head_length) != 0 ||
+            memcmp(found.tail, key + found.head_length, found.tail_length) != 0)
+            continue;
+        while (record.at != record.end) {
+            struct perfdb_entry entry;
+            take_entry(reader, &record, &entry);
+            entry.key = key;
+            if (!record.broken)
+                visit(&entry, data);
+        }
+        return !record.broken;
     }
-    return true;
+    return !records.broken;
+}
+
+bool shoal_reader_keys(const struct shoal_reader *reader, void (*visit)(const char *key, void *data), void *data,
+                       struct shoal_error *error)
+{
+    struct cursor records = open_section(&reader->blocks, SECTION_RECORDS, error);
+    while (records.at != records.end) {
+        uint64_t tag = 0;
+        char text[SHOAL_KEY_SIZE];
+        struct cursor record = take_record(&records, &tag);
+        struct key key = take_key(&record);
+        if (key.head_length + key.tail_length >= sizeof text)
+            give_up(&record, "a key is too long");
+        if (record.broken)
+            return false;
+        memcpy(text, key.head, key.head_length);
+        memcpy(text + key.head_length, key.tail, key.tail_length + 1);
+        visit(text, data);
+    }
+    return !records.broken;
+}
+
+bool shoal_reader_kernels(const struct shoal_reader *reader,
+                          void (*visit)(const struct perfdb_kernel *kernel, void *data), void *data,
+                          struct shoal_error *error)
+{
+    struct cursor cursor = open_section(&reader->blocks, SECTION_KERNELS, error);
+    while (cursor.at != cursor.end) {
+        struct perfdb_kernel kernel;
+        kernel.name = take_string(&cursor);
+        kernel.arguments = take_string(&cursor);
+        kernel.hash = take_string(&cursor);
+        kernel.uncompressed_size = take_number(&cursor);
+        uint64_t offset = take_number(&cursor);
+        kernel.blob_size = take_number(&cursor);
+        if (cursor.broken ||
+            !(kernel.blob = blocks_get(&reader->blocks, SECTION_CODE, offset, kernel.blob_size, error)))
+            return false;
+        visit(&kernel, data);
+    }
+    return !cursor.broken;
 }

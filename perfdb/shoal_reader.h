@@ -1,5 +1,5 @@
-/* Reads a .shoal file in place. Opening checks the header and the directory, and a block is checked when first used, so
- * damage gives an error and never a wrong answer. Any number of threads may look up at once. */
+/* Reads a .shoal file in place. Opening checks the header, and a block is checked when first used, so damage gives an
+ * error and never a wrong answer. Any number of threads may read at once. */
 #ifndef PERFDB_SHOAL_READER_H
 #define PERFDB_SHOAL_READER_H
 
@@ -9,17 +9,31 @@
 struct shoal_reader;
 
 struct shoal_reader *shoal_reader_open(const char *path, struct shoal_error *error);
+
+/* The bytes must outlast the reader. `name` is for errors. */
+struct shoal_reader *shoal_reader_open_bytes(const char *name, const void *bytes, size_t size,
+                                             struct shoal_error *error);
 void shoal_reader_close(struct shoal_reader *reader);
 
+/* "" when the file's writer did not know it. */
 const char *shoal_reader_target(const struct shoal_reader *reader);
+bool shoal_reader_is_opencl(const struct shoal_reader *reader);
 
 /* Checks every block now. */
-bool shoal_reader_check(struct shoal_reader *reader, struct shoal_error *error);
+bool shoal_reader_check(const struct shoal_reader *reader, struct shoal_error *error);
 
-/* Calls `visit` with each of the key's entries, fastest first, and never for an absent key. An entry's texts last until
- * the file is closed. */
-bool shoal_reader_find(struct shoal_reader *reader, const char *key,
+/* Calls `visit` with each of the key's entries, fastest first, and never for an absent key. An entry's key is the one
+ * given, and its other texts last until the file is closed. */
+bool shoal_reader_find(const struct shoal_reader *reader, const char *key,
                        void (*visit)(const struct perfdb_entry *entry, void *data), void *data,
                        struct shoal_error *error);
+
+/* In no order that means anything. A key lasts for the call only. */
+bool shoal_reader_keys(const struct shoal_reader *reader, void (*visit)(const char *key, void *data), void *data,
+                       struct shoal_error *error);
+
+bool shoal_reader_kernels(const struct shoal_reader *reader,
+                          void (*visit)(const struct perfdb_kernel *kernel, void *data), void *data,
+                          struct shoal_error *error);
 
 #endif

@@ -3,22 +3,20 @@
 #include "core/hash.h"
 #include "perfdb/shoal_format.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-/* A block ends at the first new key past this size. A lookup scans one block. */
+/* A lookup steps over half as many, and each bucket costs four bytes. */
 enum {
-    BLOCK_BYTES = 1024
+    RECORDS_IN_BUCKET = 4
 };
 
-struct block {
-    GString *bytes;
-    size_t first_key;
+struct record {
+    uint64_t bucket;
+    size_t start, size; /* among the encoded records */
 };
 
 struct writer {
-    GArray *blocks;      /* of struct block; the first holds the texts */
-    GHashTable *offsets; /* text -> its offset in the first block */
+    GString *sections[SECTIONS];
+    GString *kinds, *kind; /* those so far, and room for the next */
+    GHashTable *kind_numbers, *text_offsets;
 };
 
 static void put_fixed(GString *bytes, uint64_t value, int size)
@@ -41,100 +39,190 @@ static void put_float(GString *bytes, float value)
     put_fixed(bytes, bits, 4);
 }
 
-static size_t text_offset(struct writer *writer, const char *text)
+static void put_bytes(GString *bytes, const void *data, size_t size)
 {
-    gpointer known = NULL;
-    if (g_hash_table_lookup_extended(writer->offsets, text, NULL, &known))
-        return GPOINTER_TO_SIZE(known);
-    GString *texts = g_array_index(writer->blocks, struct block, 0).bytes;
-    size_t offset = texts->len;
-    g_string_append_len(texts, text, (gssize)strlen(text) + 1);
-    g_hash_table_insert(writer->offsets, g_strdup(text), GSIZE_TO_POINTER(offset));
-    return offset;
+    g_string_append_len(bytes, data, (gssize)size);
 }
 
-static GString *begin_block(struct writer *writer, size_t first_key)
+static void put_string(GString *bytes, const char *text)
 {
-    struct block block = {g_string_new(NULL), first_key};
-    g_array_append_val(writer->blocks, block);
-    return block.bytes;
+    put_bytes(bytes, text, strlen(text) + 1);
 }
 
-static void put_entry(struct writer *writer, GString *bytes, const char *previous_key, const struct perfdb_entry *entry)
+static void put_text(struct writer *writer, GString *bytes, const char *text)
 {
-    size_t shared = 0;
-    while (previous_key[shared] && previous_key[shared] == entry->key[shared])
-        shared++;
-    put_number(bytes, shared);
-    put_number(bytes, strlen(entry->key) - shared);
-    g_string_append(bytes, entry->key + shared);
-    const char *const texts[] = {entry->solver, entry->solver_version, entry->config, entry->compiler, entry->model};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        put_number(bytes, text_offset(writer, texts[i]));
-    put_float(bytes, entry->time_ms);
-    put_float(bytes, entry->default_ms);
-    put_number(bytes, entry->workspace);
-    put_number(bytes, (entry->verified ? ENTRY_VERIFIED : 0U) | (entry->deterministic ? ENTRY_DETERMINISTIC : 0U));
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const struct perfdb_entry *a = left;
-    const struct perfdb_entry *b = right;
-    int order = strcmp(a->key, b->key);
-    if (order == 0)
-        order = (a->time_ms > b->time_ms) - (a->time_ms < b->time_ms);
-    return order != 0 ? order : strcmp(a->solver, b->solver);
-}
-
-/* Frees the blocks' bytes. */
-static GBytes *assemble(GArray *blocks)
-{
-    g_autoptr(GString) directory = g_string_new(NULL);
-    g_autoptr(GString) body = g_string_new(NULL);
-    size_t start = HEADER_SIZE + (size_t)blocks->len * ROW_SIZE;
-    for (guint i = 0; i < blocks->len; i++) {
-        const struct block *block = &g_array_index(blocks, struct block, i);
-        put_fixed(directory, start + body->len, 8);
-        put_fixed(directory, block->bytes->len, 4);
-        put_fixed(directory, block->first_key, 4);
-        put_fixed(directory, hash_bytes(block->bytes->str, block->bytes->len), 8);
-        g_string_append_len(body, block->bytes->str, (gssize)block->bytes->len);
-        g_string_free(block->bytes, TRUE);
+    GString *texts = writer->sections[SECTION_TEXTS];
+    gpointer offset = GSIZE_TO_POINTER(texts->len);
+    if (!g_hash_table_contains(writer->text_offsets, text)) {
+        g_hash_table_insert(writer->text_offsets, g_strdup(text), offset);
+        put_string(texts, text);
     }
+    put_number(bytes, GPOINTER_TO_SIZE(g_hash_table_lookup(writer->text_offsets, text)));
+}
+
+/* Keys combine few beginnings with few endings, so each is cut at its middle separator. */
+static size_t head_length(const char *key)
+{
+    size_t cuts[64] = {0};
+    size_t count = 0;
+    char separator = strchr(key, '-') ? '-' : 'x';
+    for (const char *at = key; count < G_N_ELEMENTS(cuts) && (at = strchr(at, separator)); at++)
+        cuts[count++] = (size_t)(at - key);
+    return cuts[count > 0 ? (count - 1) / 2 : 0];
+}
+
+static void put_key(struct writer *writer, GString *bytes, const char *key)
+{
+    g_autofree char *head = g_strndup(key, head_length(key));
+    put_text(writer, bytes, head);
+    put_text(writer, bytes, key + strlen(head));
+}
+
+static void put_kind(struct writer *writer, GString *bytes, const struct perfdb_entry *entry, unsigned flags)
+{
+    const char *const texts[] = {entry->solver, entry->solver_version, entry->algorithm, entry->compiler, entry->model};
+    GString *kind = g_string_truncate(writer->kind, 0);
+    put_number(kind, flags);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        put_string(kind, texts[i]);
+    gpointer number = NULL;
+    if (!g_hash_table_lookup_extended(writer->kind_numbers, kind, NULL, &number)) {
+        number = GUINT_TO_POINTER(g_hash_table_size(writer->kind_numbers));
+        g_hash_table_insert(writer->kind_numbers, g_string_new_len(kind->str, (gssize)kind->len), number);
+        put_bytes(writer->kinds, kind->str, kind->len);
+    }
+    put_number(bytes, GPOINTER_TO_UINT(number));
+}
+
+static void put_entry(struct writer *writer, GString *bytes, const struct perfdb_entry *entry)
+{
+    unsigned flags = (entry->verified ? KIND_VERIFIED : 0U) | (entry->deterministic ? KIND_DETERMINISTIC : 0U) |
+                     (entry->miopen ? KIND_MIOPEN : 0U) | (entry->disturbed ? KIND_DISTURBED : 0U) |
+                     (entry->cold ? KIND_COLD : 0U) | (*entry->config ? KIND_HAS_CONFIG : 0U) |
+                     (entry->default_ms > 0 ? KIND_HAS_DEFAULT : 0U) | (entry->has_spread ? KIND_HAS_SPREAD : 0U) |
+                     (entry->occurrences > 0 ? KIND_HAS_OCCURRENCES : 0U);
+    put_kind(writer, bytes, entry, flags);
+    put_float(bytes, entry->time_ms);
+    put_number(bytes, entry->workspace);
+    if (flags & KIND_HAS_CONFIG)
+        put_text(writer, bytes, entry->config);
+    if (flags & KIND_HAS_DEFAULT)
+        put_float(bytes, entry->default_ms);
+    if (flags & KIND_HAS_SPREAD)
+        put_float(bytes, entry->spread);
+    if (flags & KIND_HAS_OCCURRENCES)
+        put_number(bytes, entry->occurrences);
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    const struct record *a = left;
+    const struct record *b = right;
+    return (a->bucket > b->bucket) - (a->bucket < b->bucket);
+}
+
+static void put_records(struct writer *writer, const struct perfdb *db)
+{
+    size_t bucket_count = perfdb_count_records(db) / RECORDS_IN_BUCKET + 1;
+    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct record));
+    g_autoptr(GString) encoded = g_string_new(NULL);
+    g_autoptr(GString) rest = g_string_new(NULL);
+    for (size_t first = 0, end = 0; first < db->entries->len; first = end) {
+        end = perfdb_record_end(db, first);
+        const char *key = perfdb_entry(db, first)->key;
+        uint64_t hash = hash_bytes(key, strlen(key));
+        put_key(writer, g_string_truncate(rest, 0), key);
+        for (size_t i = first; i < end; i++)
+            put_entry(writer, rest, perfdb_entry(db, i));
+        struct record record = {hash % bucket_count, encoded->len, 0};
+        put_fixed(encoded, hash >> FORMAT_TAG_SHIFT, 1);
+        put_number(encoded, rest->len);
+        put_bytes(encoded, rest->str, rest->len);
+        record.size = encoded->len - record.start;
+        g_array_append_val(records, record);
+    }
+    g_array_sort(records, compare_records);
+    GString *section = writer->sections[SECTION_RECORDS];
+    for (size_t bucket = 0, i = 0; bucket <= bucket_count; bucket++) {
+        put_fixed(writer->sections[SECTION_BUCKETS], section->len, 4);
+        for (; i < records->len && g_array_index(records, struct record, i).bucket == bucket; i++) {
+            const struct record *record = &g_array_index(records, struct record, i);
+            put_bytes(section, encoded->str + record->start, record->size);
+        }
+    }
+}
+
+/* Kernels with equal bytes share them. */
+static void put_kernels(struct writer *writer, const struct perfdb *db)
+{
+    GString *list = writer->sections[SECTION_KERNELS];
+    GString *code = writer->sections[SECTION_CODE];
+    g_autoptr(GHashTable) offsets =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (size_t i = 0; i < db->kernels->len; i++) {
+        const struct perfdb_kernel *kernel = perfdb_kernel(db, i);
+        g_autoptr(GBytes) blob = g_bytes_new_static(kernel->blob, kernel->blob_size);
+        gpointer offset = NULL;
+        if (!g_hash_table_lookup_extended(offsets, blob, NULL, &offset)) {
+            offset = GSIZE_TO_POINTER(code->len);
+            g_hash_table_insert(offsets, g_bytes_ref(blob), offset);
+            put_bytes(code, kernel->blob, kernel->blob_size);
+        }
+        put_string(list, kernel->name);
+        put_string(list, kernel->arguments);
+        put_string(list, kernel->hash);
+        put_number(list, kernel->uncompressed_size);
+        put_number(list, GPOINTER_TO_SIZE(offset));
+        put_number(list, kernel->blob_size);
+    }
+}
+
+static GBytes *assemble(GString *const sections[SECTIONS], unsigned flags)
+{
+    g_autoptr(GString) ends = g_string_new(NULL);
+    size_t end = HEADER_SIZE;
+    for (int i = 0; i < SECTIONS; i++)
+        put_fixed(ends, end += sections[i]->len, 8);
     g_autoptr(GString) covered = g_string_new(NULL);
-    put_fixed(covered, start + body->len, 8);
-    put_fixed(covered, blocks->len, 4);
-    g_string_append_len(covered, directory->str, (gssize)directory->len);
+    put_fixed(covered, flags, 4);
+    put_fixed(covered, end + (end + FORMAT_BLOCK_SIZE - 1) / FORMAT_BLOCK_SIZE * 8, 8);
+    put_bytes(covered, ends->str, ends->len);
 
     GString *file = g_string_new(FORMAT_MAGIC);
     put_fixed(file, FORMAT_VERSION, 4);
     put_fixed(file, hash_bytes(covered->str, covered->len), 8);
-    g_string_append_len(file, covered->str, (gssize)covered->len);
-    g_string_append_len(file, body->str, (gssize)body->len);
+    put_bytes(file, covered->str, covered->len);
+    for (int i = 0; i < SECTIONS; i++)
+        put_bytes(file, sections[i]->str, sections[i]->len);
+    for (size_t start = 0; start < end; start += FORMAT_BLOCK_SIZE)
+        put_fixed(file, hash_bytes(file->str + start, MIN(FORMAT_BLOCK_SIZE, end - start)), 8);
     return g_string_free_to_bytes(file);
 }
 
-GBytes *shoal_writer_encode(const char *target, const struct perfdb_entry *entries, size_t count)
+static void free_string(void *string)
 {
-    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(struct block));
-    g_autoptr(GHashTable) offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct writer writer = {blocks, offsets};
-    begin_block(&writer, 0);
-    text_offset(&writer, target);
+    g_string_free(string, TRUE);
+}
 
-    g_autofree struct perfdb_entry *sorted = g_memdup2(entries, count * sizeof *entries);
-    if (count > 0)
-        qsort(sorted, count, sizeof *sorted, compare_entries);
-    GString *bytes = NULL;
-    const char *previous_key = "";
-    for (size_t i = 0; i < count; i++) {
-        if (!bytes || (bytes->len >= BLOCK_BYTES && strcmp(previous_key, sorted[i].key) != 0)) {
-            bytes = begin_block(&writer, text_offset(&writer, sorted[i].key));
-            previous_key = "";
-        }
-        put_entry(&writer, bytes, previous_key, &sorted[i]);
-        previous_key = sorted[i].key;
-    }
-    return assemble(blocks);
+GBytes *shoal_writer_encode(const struct perfdb *db, struct shoal_error *error)
+{
+    g_autoptr(GString) kinds = g_string_new(NULL);
+    g_autoptr(GString) kind = g_string_new(NULL);
+    g_autoptr(GHashTable) kind_numbers =
+        g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal, free_string, NULL);
+    g_autoptr(GHashTable) text_offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct writer writer = {.kinds = kinds, .kind = kind, .kind_numbers = kind_numbers, .text_offsets = text_offsets};
+    for (int i = 0; i < SECTIONS; i++)
+        writer.sections[i] = g_string_new(NULL);
+    put_records(&writer, db);
+    put_kernels(&writer, db);
+    put_string(writer.sections[SECTION_KINDS], db->target);
+    put_number(writer.sections[SECTION_KINDS], g_hash_table_size(kind_numbers));
+    put_bytes(writer.sections[SECTION_KINDS], kinds->str, kinds->len);
+    bool fits = writer.sections[SECTION_RECORDS]->len <= G_MAXUINT32 ||
+                shoal_fail(error, "the records of a .shoal file must fit in 4 GiB");
+    GBytes *file = fits ? assemble(writer.sections, db->opencl ? FILE_OPENCL : 0) : NULL;
+    for (int i = 0; i < SECTIONS; i++)
+        free_string(writer.sections[i]);
+    return file;
 }

@@ -10,8 +10,6 @@ CREATE TABLE imports (
     target text NOT NULL,
     opencl boolean NOT NULL,
     digest text NOT NULL, -- of its contents: it tells a repeated import from a clash of names
-    entries bigint NOT NULL,
-    kernels bigint NOT NULL,
     UNIQUE (source_id, target)
 );
 

@@ -9,15 +9,19 @@
 struct invocation {
     const struct options *options;
     const GPtrArray *problems; /* read from the arguments */
+    const GPtrArray *files;    /* likewise, as a perfdb for each target */
     struct store *store;
     int stop;
 };
 
+/* An action that fails with an empty error has said all there is to say. */
 typedef bool command_action(const struct invocation *invocation, struct shoal_error *error);
 
 command_action command_tune, command_problems, command_submit, command_serve, command_status, command_wait;
 command_action command_pause, command_resume, command_cancel, command_retry, command_delete;
-command_action command_results, command_show, command_export, command_lookup, command_agents, command_drain;
+command_action command_results, command_show, command_sources, command_import, command_export, command_agents,
+    command_drain;
+command_action command_convert, command_merge, command_diff, command_check, command_lookup;
 command_action command_access_init, command_access_add, command_access_revoke, command_access_list,
     command_access_roles;
 

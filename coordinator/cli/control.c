@@ -2,6 +2,8 @@
 #include "coordinator/store/control.h"
 #include "coordinator/cli/commands.h"
 #include "coordinator/cli/output.h"
+#include "coordinator/store/imports.h"
+#include "coordinator/store/sources.h"
 
 static bool set(const struct invocation *invocation, const char *control, const char *verb, const char *counted,
                 struct shoal_error *error)
@@ -38,6 +40,14 @@ bool command_retry(const struct invocation *invocation, struct shoal_error *erro
 
 bool command_delete(const struct invocation *invocation, struct shoal_error *error)
 {
+    g_autoptr(cJSON) source = sources_find(invocation->store, invocation->options->arguments[0], error);
+    if (!source)
+        return false;
+    if (source_is(source, "import")) {
+        g_autoptr(cJSON) gone = imports_delete(invocation->store, source, error);
+        return print_outcome(invocation->options->json, gone, "Deleted %s. Entries that went with it: %.0f",
+                             json_text(gone, "name"), json_number(gone, "entries"));
+    }
     g_autoptr(cJSON) outcome = control_delete(invocation->store, invocation->options->arguments[0], error);
     return print_outcome(invocation->options->json, outcome, "Deleted %s. Jobs that went with it: %.0f",
                          json_text(outcome, "name"), json_number(outcome, "jobs"));

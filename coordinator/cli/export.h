@@ -7,12 +7,7 @@
 /* `formats` ends with NULL, or is NULL for the default. */
 bool export_check_formats(char *const *formats, struct shoal_error *error);
 
-/* As the options say. `results` are the source's, from `results_list`. Gives [{path, target, format, entries, bytes}],
- * with "solver" for a file of trials. */
-cJSON *export_write(const struct invocation *invocation, const char *source, const cJSON *results,
-                    struct shoal_error *error);
-
-/* A line for each of those files. */
-void export_print(const cJSON *files);
+/* As the options say. Gives the files, as file_output.h has them. A file that would be empty is not written. */
+cJSON *export_write(const struct invocation *invocation, const char *name, struct shoal_error *error);
 
 #endif

@@ -1,6 +1,10 @@
 #include "coordinator/cli/key_argument.h"
 
+#include "coordinator/input/driver_flags.h"
+#include "coordinator/input/line.h"
+#include "coordinator/input/words.h"
 #include "core/conv.h"
+#include "core/conv_key.h"
 #include "core/problem.h"
 #include "core/reorder.h"
 
@@ -18,4 +22,39 @@ char *key_argument(const char *typed)
         return g_steal_pointer(&trimmed);
     problem_key(&problem, key);
     return g_strdup(key);
+}
+
+char **key_argument_keys(const char *typed, struct shoal_error *error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    const struct line_context context = {SHOAL_NO_TYPE, (const struct shoal_description *const[]){NULL}};
+    struct command_problems problems = {0};
+    words_split(typed, words);
+    struct line line = line_classify((char *const *)words->pdata, (int)words->len, &context, error);
+    if (line.kind == LINE_BROKEN ||
+        (line.kind == LINE_COMMAND && !command_read(&line.command, &(struct overrides){0}, &problems, error)))
+        return NULL;
+    for (int i = 0; i < problems.count; i++) {
+        char key[SHOAL_KEY_SIZE];
+        conv_key_write(&problems.items[i], key, sizeof key);
+        g_strv_builder_add(keys, key);
+    }
+    g_autofree char *key = key_argument(typed);
+    if (line.kind != LINE_COMMAND)
+        g_strv_builder_add(keys, key);
+    return g_strv_builder_end(keys);
+}
+
+char **key_argument_join_command(char *const *words, bool (*is_own)(const char *word))
+{
+    g_autoptr(GStrvBuilder) joined = g_strv_builder_new();
+    while (*words) {
+        g_autoptr(GString) word = g_string_new(*words++);
+        if (driver_verb_type(word->str) != SHOAL_NO_TYPE || g_str_has_suffix(word->str, "MIOpenDriver"))
+            while (*words && !is_own(*words))
+                g_string_append_printf(word, " %s", *words++);
+        g_strv_builder_add(joined, word->str);
+    }
+    return g_strv_builder_end(joined);
 }

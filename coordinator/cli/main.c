@@ -1,11 +1,13 @@
 /* shoal's command line. */
 #include "coordinator/cli/commands.h"
+#include "coordinator/cli/key_argument.h"
 #include "coordinator/store/private_server.h"
 #include "core/array.h"
 #include "core/error.h"
 #include "core/flags.h"
 #include "core/log.h"
 #include "core/stop.h"
+#include "perfdb/file_set.h"
 
 #include <signal.h>
 
@@ -14,12 +16,14 @@ enum {
     STOP_DEADLINE_MS = 1800,
     REPORT = OPTIONS_DATABASE | OPTIONS_JSON,
     START = OPTIONS_INPUT | OPTIONS_CAMPAIGN | REPORT,
+    FILES = OPTIONS_SKIP_BAD | OPTIONS_JSON,
+    REWRITE = FILES | OPTIONS_FILE_TARGET | OPTIONS_OWN_SOLVERS,
 };
 
 #define EXAMPLE_KEY "64-56-56-3x3-64-56-56-1-1x1-1x1-1x1-0-NCHW-FP32-F"
 
-/* A command with OPTIONS_INPUT gets its arguments read as problem lists, and one with OPTIONS_DATABASE gets the store.
- */
+/* A command with OPTIONS_INPUT gets its arguments read as problem lists, and one with OPTIONS_IMPORT as databases. One
+ * with OPTIONS_DATABASE gets the store. */
 // clang-format off
 static const struct command_row {
     const char *name, *usage, *summary, *example;
@@ -43,9 +47,13 @@ static const struct command_row {
      "resnet", REPORT, 1, 1, command_pause},
     {"resume", "C", "Let a paused campaign go on", "resnet", REPORT, 1, 1, command_resume},
     {"cancel", "C", "End a campaign for good; its results so far stay", "resnet", REPORT, 1, 1, command_cancel},
-    {"delete", "C", "Remove a campaign, with the results that no other source holds",
+    {"delete", "SOURCE", "Remove a campaign or an import, with the results that no other source holds",
      "resnet", REPORT, 1, 1, command_delete},
     {"retry", "C", "Queue a campaign's failed jobs again", "resnet", REPORT, 1, 1, command_retry},
+    {"import", "FILE... --name SOURCE", "Store MIOpen's databases or .shoal files as a source",
+     "gfx90a68.HIP.fdb.txt.bz2 gfx90a68.db.txt --name shipped",
+     OPTIONS_IMPORT | OPTIONS_FILE_TARGET | OPTIONS_PREFER | OPTIONS_SKIP_BAD | REPORT, 1, MANY, command_import},
+    {"sources", "", "List the campaigns and imports", "--json", REPORT, 0, 0, command_sources},
     {"results", "SOURCE", "List each solver's best config for each problem",
      "resnet --json", OPTIONS_ONE_TARGET | REPORT, 1, 1, command_results},
     {"show", "SOURCE KEY", "Show one problem: its results, every trial, and why a solver has none",
@@ -61,9 +69,17 @@ static const struct command_row {
      "--db postgresql://admin@db.example/shoal", REPORT, 0, 0, command_access_roles},
     {"export", "SOURCE", "Write a source's results, one file for each target and format",
      "resnet --out perf-db --format shoal --format csv",
-     OPTIONS_OUTPUT | OPTIONS_ONE_TARGET | REPORT, 1, 1, command_export},
-    {"db lookup", "FILE KEY", "Print a key's entries in a .shoal file; fails if it has none",
-     "shoal-out/cpu-avx2.shoal " EXAMPLE_KEY, OPTIONS_JSON, 2, 2, command_lookup},
+     OPTIONS_OUTPUT | OPTIONS_EXPORT | OPTIONS_ONE_TARGET | REPORT, 1, 1, command_export},
+    {"db convert", "IN OUT", "Write a file again, in the format that OUT's name tells",
+     "gfx90a68.db.bz2 gfx90a68.db.txt", REWRITE, 2, 2, command_convert},
+    {"db merge", "IN... -o OUT", "Merge files of one target: for each key and solver the faster entry wins",
+     "node*/*.ufdb.txt -o gfx90a68.HIP.fdb.txt", REWRITE | OPTIONS_MERGE | OPTIONS_PREFER, 1, MANY, command_merge},
+    {"db diff", "A B", "List what was added, removed, faster, slower or changed from A to B; fails if anything was",
+     "old/gfx90a68.HIP.fdb.txt new/gfx90a68.HIP.fdb.txt", FILES, 2, 2, command_diff},
+    {"db check", "FILE...", "List by line all that MIOpen would skip, misread or fail on; fails if there is any",
+     "gfx90a68.HIP.fdb.txt", OPTIONS_JSON, 1, MANY, command_check},
+    {"db lookup", "FILE KEY", "Print a file's entries for a key, a perf key or a driver command; fails if it has none",
+     "gfx90a68.HIP.fdb.txt convfp16 -n 128 -c 64 -H 56 -W 56 -k 64 -p 1 -q 1 -F 1", FILES, 2, 2, command_lookup},
 };
 // clang-format on
 
@@ -115,19 +131,36 @@ static bool check_usage(const struct command_row *command, struct options *optio
     int count = options->arguments ? (int)g_strv_length(options->arguments) : 0;
     if (options->arguments && count > command->most_arguments)
         return shoal_fail(error, "unexpected argument \"%s\"", options->arguments[command->most_arguments]);
-    if (count < command->least_arguments || ((command->groups & OPTIONS_SUBMIT) && !options->name))
+    if (count < command->least_arguments || ((command->groups & (OPTIONS_SUBMIT | OPTIONS_IMPORT)) && !options->name) ||
+        ((command->groups & OPTIONS_MERGE) && !options->output))
         return shoal_fail(error, "usage: shoal %s %s", command->name, command->usage);
     return options_check(options, error);
 }
 
-/* The lists come first, so that bad input starts and changes nothing. */
+static GPtrArray *read_files(const struct options *options, struct shoal_error *error)
+{
+    const struct file_set set = {options->arguments, options->target, false, options->prefer_last, options->skip_bad};
+    g_autoptr(GPtrArray) dbs = file_set_read(&set, error);
+    for (guint i = 0; dbs && i < dbs->len; i++)
+        if (!perfdb_is_empty(dbs->pdata[i]))
+            return g_steal_pointer(&dbs);
+    if (dbs)
+        shoal_error_set(error, "found no entry and no kernel in %s%s", set.paths[0],
+                        set.paths[1] ? " or the other files" : "");
+    return NULL;
+}
+
+/* The input comes first, so that bad input starts and changes nothing. */
 static bool run(const struct command_row *command, const struct options *options, struct shoal_error *error)
 {
     g_autoptr(GPtrArray) problems = NULL;
     if ((command->groups & OPTIONS_INPUT) &&
         !(problems = problem_list_read(options->arguments, &options->input, error)))
         return false;
-    struct invocation invocation = {options, problems, NULL, -1};
+    g_autoptr(GPtrArray) files = NULL;
+    if ((command->groups & OPTIONS_IMPORT) && !(files = read_files(options, error)))
+        return false;
+    struct invocation invocation = {options, problems, files, NULL, -1};
     if (!(command->groups & OPTIONS_DATABASE))
         return command->action(&invocation, error);
 
@@ -149,7 +182,8 @@ static enum exit_status conclude(bool done, struct shoal_error *error)
     bool written = fflush(stdout) == 0 && !ferror(stdout);
     if (done && (written || fail_errno(error, "cannot write the output")))
         return EXIT_DONE;
-    log_error("%s", error->text);
+    if (*error->text)
+        log_error("%s", error->text);
     return EXIT_FAILED;
 }
 
@@ -185,7 +219,9 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 
     __attribute__((cleanup(options_clear))) struct options options = {0};
     struct shoal_error error;
-    if (!options_parse(command->groups, argv, &options, &error) ||
+    g_auto(GStrv) words =
+        command->action == command_lookup ? key_argument_join_command(argv, options_is_long_flag) : g_strdupv(argv);
+    if (!options_parse(command->groups, words, &options, &error) ||
         !(options.help || check_usage(command, &options, &error))) {
         log_error("%s; see shoal %s --help", error.text, command->name);
         return EXIT_USAGE;

@@ -2,15 +2,17 @@
 
 #include "coordinator/cli/engine_options.h"
 #include "coordinator/cli/export.h"
-#include "coordinator/cli/sort.h"
 #include "coordinator/dispatch/dispatcher.h"
 #include "coordinator/input/driver_flags.h"
 #include "core/array.h"
+#include "core/compress.h"
 #include "core/conv.h"
 #include "core/device_name.h"
 #include "core/flags.h"
 #include "core/message.h"
+#include "core/sort.h"
 #include "core/target.h"
+#include "perfdb/file_name.h"
 
 #include <stddef.h>
 
@@ -40,7 +42,20 @@ static const struct flag {
     {OPTIONS_SUBMIT, "priority", TEXT(priority), "N", "higher goes first [0]"},
     {OPTIONS_SUBMIT, "like-agent", TEXT(like_agent), "NAME", "pin this agent's solver versions and compiler"},
     {OPTIONS_OUTPUT, "out", TEXT(out), "DIR", "where the files go [" DEFAULT_OUT "]"},
-    {OPTIONS_OUTPUT, "format", LIST(formats), "F", "shoal, csv, or trials for every config's time [shoal]"},
+    {OPTIONS_OUTPUT, "format", LIST(formats), "F", 
+     "shoal, find-db, perf-db, perf-db-sqlite, kernel-db, csv or trials [shoal, and for MIOpen's solvers its three files]"},
+    {OPTIONS_EXPORT, "compress", TEXT(compress), "C", "bz2, gz, xz or zst [none]"},
+    {OPTIONS_EXPORT, "user", SWITCH(user), "name MIOpen's files as user files, and not as system files"},
+    {OPTIONS_EXPORT, "install-user", SWITCH(install_user), "merge the results into MIOpen's user folders, with backups"},
+    {OPTIONS_EXPORT, "miopen-version", TEXT(miopen_version), "VER",
+     "as in user files' names, such as 3_5_1_e8713f2b2e [the application's with --install-user, else the results']"},
+    {OPTIONS_EXPORT, "system-db", TEXT(system_db), "DIR",
+     "the application's system files, for --install-user [MIOPEN_SYSTEM_DB_PATH, else ROCm's]"},
+    {OPTIONS_IMPORT, "name", TEXT(name), "SOURCE", "the import's name; required"},
+    {OPTIONS_MERGE, "output", TEXT(output), "OUT", "or -o: the file to write, whose name tells its format; required"},
+    {OPTIONS_PREFER, "prefer", TEXT(prefer), "P", "which of two times wins: faster, or last for the later file's [faster]"},
+    {OPTIONS_FILE_TARGET, "target", TEXT(target), "T", "the files' target, such as gfx90a68 [the one in their names]"},
+    {OPTIONS_OUTPUT | OPTIONS_OWN_SOLVERS, "own-solvers", SWITCH(own_solvers), "put Shoal's own solvers into MIOpen's files too"},
     {OPTIONS_ONE_TARGET, "target", TEXT(target), "T", "only this target"},
     {OPTIONS_LISTING, "format", TEXT(listing_format), "F", "key, perf-key, command or json [key]"},
     {OPTIONS_CAMPAIGN, "engine", TEXT(engine), "E", "shoal tunes libshoal's solvers, and miopen MIOpen's [shoal]"},
@@ -60,7 +75,7 @@ static const struct flag {
     {OPTIONS_INPUT, "type", TEXT(type), "T", "fp32, fp16, bf16, int8, fp8 or bf8, for every line"},
     {OPTIONS_INPUT, "batch", TEXT(batch), "N", "the batch size of every line"},
     {OPTIONS_INPUT, "verb", TEXT(verb), "V", "conv, convfp16 and so on, for lines that have none"},
-    {OPTIONS_INPUT, "skip-bad", SWITCH(skip_bad), "name broken lines and go on"},
+    {OPTIONS_INPUT | OPTIONS_SKIP_BAD | OPTIONS_EXPORT, "skip-bad", SWITCH(skip_bad), "name broken lines and go on"},
     {OPTIONS_INPUT, "all-targets", SWITCH(all_targets), "a find-db's problems are not only for the target in its name"},
     {OPTIONS_INPUT, "plugin", LIST(plugins), "FILE", "load a plug-in's operators; tune loads its solvers too"},
     {OPTIONS_TUNE, "miopen-driver", TEXT(miopen_driver), "PATH", "the MIOpenDriver for --engine miopen [the one in PATH or /opt/rocm/bin]"},
@@ -94,7 +109,7 @@ bool options_parse(unsigned groups, char **argv, struct options *options, struct
         {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &options->arguments}};
     int count = 1;
     for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
-        char letter = (char)(flag->groups == EVERY_COMMAND ? flag->name[0] : '\0');
+        char letter = (char)(flag->groups == EVERY_COMMAND || flag->groups == OPTIONS_MERGE ? flag->name[0] : '\0');
         if (flag->groups & groups)
             entries[count++] = (GOptionEntry){flag->name, letter, .arg = flag->kind, (char *)options + flag->offset};
     }
@@ -199,6 +214,7 @@ static bool check_places(struct options *options, struct shoal_error *error)
     const char *from_environment = g_getenv("SHOAL_DB");
     if (!options->database && from_environment && *from_environment)
         options->database = g_strdup(from_environment);
+    options->out_given = options->out != NULL;
     if (!options->out)
         options->out = g_strdup(DEFAULT_OUT);
     if (!options->access_out)
@@ -207,8 +223,25 @@ static bool check_places(struct options *options, struct shoal_error *error)
         return shoal_fail(error, "--out is empty");
     if (options->database && !*options->database)
         return shoal_fail(error, "--db is empty");
-    return (!options->target || target_read(options->target, &target, error)) &&
-           device_names_check(options->devices, error) && export_check_formats(options->formats, error);
+    return (!options->target || file_target_check(options->target, error)) &&
+           device_names_check(options->devices, error);
+}
+
+static bool check_files(struct options *options, struct shoal_error *error)
+{
+    static const char *const preferences[] = {"faster", "last", NULL};
+    int preference = 0;
+    int compression = 0;
+    if (!flag_choice("--prefer", options->prefer, preferences, &preference, error) ||
+        !flag_choice("--compress", options->compress, compress_endings, &compression, error))
+        return false;
+    options->prefer_last = preference > 0;
+    if (options->system_db && !options->install_user)
+        return shoal_fail(error, "--system-db needs --install-user");
+    if (options->miopen_version && !options->install_user && !options->user)
+        return shoal_fail(error, "--miopen-version needs --user or --install-user");
+    return (!options->miopen_version || file_version_check(options->miopen_version, error)) &&
+           export_check_formats(options->formats, error);
 }
 
 bool options_check(struct options *options, struct shoal_error *error)
@@ -219,7 +252,7 @@ bool options_check(struct options *options, struct shoal_error *error)
     options->lease_s = DEFAULT_LEASE_S;
     options->cache_bytes = (int64_t)DEFAULT_FLEET_CACHE_GIB << 30;
     return check_input(options, error) && check_campaign(options, error) && check_places(options, error) &&
-           flag_integer("--compilers", options->compilers, 1, 1024, &compilers, error) &&
+           check_files(options, error) && flag_integer("--compilers", options->compilers, 1, 1024, &compilers, error) &&
            flag_seconds("--compile-timeout", options->compile_timeout, &timeout_s, error) &&
            flag_seconds("--trial-timeout", options->trial_timeout, &timeout_s, error) &&
            flag_bytes("--cache-size", options->cache_size, &options->cache_bytes, error) &&
@@ -240,12 +273,23 @@ void options_clear(struct options *options)
     cJSON_Delete(options->settings);
 }
 
-bool options_takes_value(const char *word)
+static const struct flag *find_flag(const char *word)
 {
     for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++)
-        if (flag->value && g_str_has_prefix(word, "--") && g_str_equal(word + 2, flag->name))
-            return true;
-    return false;
+        if (g_str_has_prefix(word, "--") && g_str_equal(word + 2, flag->name))
+            return flag;
+    return NULL;
+}
+
+bool options_is_long_flag(const char *word)
+{
+    return find_flag(word) != NULL;
+}
+
+bool options_takes_value(const char *word)
+{
+    const struct flag *flag = find_flag(word);
+    return flag && flag->value;
 }
 
 void options_print_help(unsigned groups)

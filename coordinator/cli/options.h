@@ -18,6 +18,13 @@ enum option_group {
     OPTIONS_SERVE = 1 << 10,
     OPTIONS_CERTIFICATE = 1 << 11,
     OPTIONS_TOKEN = 1 << 12,
+    OPTIONS_IMPORT = 1 << 13,
+    OPTIONS_EXPORT = 1 << 14,
+    OPTIONS_MERGE = 1 << 15,
+    OPTIONS_PREFER = 1 << 16,
+    OPTIONS_FILE_TARGET = 1 << 17,
+    OPTIONS_OWN_SOLVERS = 1 << 18,
+    OPTIONS_SKIP_BAD = 1 << 19,
 };
 
 enum listing {
@@ -35,15 +42,16 @@ struct options {
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
     char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
     char *base, *max_workspace, *cache_size, *certificate, *key, *access_out, *cache, *probe_tolerance;
-    char *engine, *miopen_driver;
+    char *engine, *miopen_driver, *output, *prefer, *compress, *miopen_version, *system_db;
     char **hosts, **plugins, **solvers, **targets, **devices, **formats;
     gboolean json, skip_bad, all_targets, watch, force, deterministic, insecure, quiet, verbose, help;
+    gboolean own_solvers, user, install_user;
 
     /* What `options_check` makes of them. */
     struct input_options input;
     enum listing listing;
     cJSON *settings; /* of a campaign, as struct submission has them */
-
+    bool prefer_last, out_given;
     double lease_s;
     int64_t cache_bytes;
 };
@@ -55,6 +63,8 @@ void options_clear(struct options *options);
 
 /* Whether the word is a flag whose value is the next word. */
 bool options_takes_value(const char *word);
+
+bool options_is_long_flag(const char *word);
 
 void options_print_help(unsigned groups);
 

@@ -16,6 +16,18 @@ void print_json(const cJSON *value)
     puts(text);
 }
 
+void print_json_item(cJSON *item, size_t *printed)
+{
+    g_autofree char *text = cJSON_PrintUnformatted(item);
+    printf("%s\n%s", (*printed)++ == 0 ? "[" : ",", text);
+    cJSON_Delete(item);
+}
+
+void print_json_end(size_t printed)
+{
+    puts(printed == 0 ? "[]" : "\n]");
+}
+
 __attribute__((format(printf, 1, 0))) static char *format_safely(const char *format, va_list arguments)
 {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
@@ -102,6 +114,16 @@ void table_finish(struct table *table)
     }
     g_ptr_array_unref(table->cells);
     g_free(table);
+}
+
+char *contents_text(double entries, double kernels)
+{
+    GString *text = g_string_new(NULL);
+    if (entries > 0 || kernels == 0)
+        g_string_printf(text, "%.0f %s%s", entries, entries == 1 ? "entry" : "entries", kernels > 0 ? " and " : "");
+    if (kernels > 0)
+        g_string_append_printf(text, "%.0f kernel%s", kernels, kernels == 1 ? "" : "s");
+    return g_string_free(text, FALSE);
 }
 
 char *duration_text(double seconds)

@@ -6,6 +6,10 @@
 
 void print_json(const cJSON *value);
 
+/* An array that is too long to hold, an item at a time. `*printed` begins as 0. The item is freed. */
+void print_json_item(cJSON *item, size_t *printed);
+void print_json_end(size_t printed);
+
 /* Adds the line's end. */
 __attribute__((format(printf, 1, 2))) void print_line(const char *format, ...);
 
@@ -28,6 +32,9 @@ void table_figure(struct table *table, double value);
 
 /* Prints it, and frees it. */
 void table_finish(struct table *table);
+
+/* "1 entry", "3 kernels" or "2 entries and 1 kernel". Free it with g_free. */
+char *contents_text(double entries, double kernels);
 
 /* "42s", "3m05s" or "2h10m". Free it with g_free. */
 char *duration_text(double seconds);

@@ -1,14 +1,42 @@
 /* shoal results and show */
 #include "coordinator/store/results.h"
 #include "coordinator/cli/commands.h"
+#include "coordinator/cli/entry_output.h"
 #include "coordinator/cli/key_argument.h"
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/summary.h"
+#include "coordinator/store/entries.h"
+#include "coordinator/store/sources.h"
 #include "core/log.h"
+
+/* An import has no jobs and no provenance, so its entries are all that there is to show. `key` may be NULL. */
+static bool print_import(const struct invocation *invocation, const cJSON *source, const char *key,
+                         struct shoal_error *error)
+{
+    const struct options *options = invocation->options;
+    g_autoptr(GPtrArray) dbs = g_ptr_array_new_with_free_func((GDestroyNotify)perfdb_free);
+    size_t count = 0;
+    for (const cJSON *target = json_get(source, "targets")->child; target; target = target->next) {
+        if (options->target && !g_str_equal(options->target, target->valuestring))
+            continue;
+        struct perfdb *db = entries_load(invocation->store, source, target->valuestring, key, error);
+        if (!db)
+            return false;
+        g_ptr_array_add(dbs, db);
+        count += db->entries->len;
+    }
+    if (key && count == 0)
+        return shoal_fail(error, "\"%s\" has no problem with the key %s", json_text(source, "name"), key);
+    entries_print(dbs, options->json);
+    return true;
+}
 
 bool command_results(const struct invocation *invocation, struct shoal_error *error)
 {
     const struct options *options = invocation->options;
+    g_autoptr(cJSON) source = sources_find(invocation->store, options->arguments[0], error);
+    if (!source || source_is(source, "import"))
+        return source && print_import(invocation, source, NULL, error);
     g_autoptr(cJSON) results = results_list(invocation->store, options->arguments[0], options->target, error);
     if (!results)
         return false;
@@ -83,6 +111,9 @@ bool command_show(const struct invocation *invocation, struct shoal_error *error
 {
     char *const *arguments = invocation->options->arguments;
     g_autofree char *key = key_argument(arguments[1]);
+    g_autoptr(cJSON) source = sources_find(invocation->store, arguments[0], error);
+    if (!source || source_is(source, "import"))
+        return source && print_import(invocation, source, key, error);
     g_autoptr(cJSON) problem = results_show(invocation->store, arguments[0], key, error);
     if (!problem)
         return false;

@@ -1,9 +1,9 @@
 /* shoal tune: serve, a local agent, submit, wait and export, over the real transport and the real database. */
 #include "coordinator/cli/export.h"
+#include "coordinator/cli/file_output.h"
 #include "coordinator/cli/local_agent.h"
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/pins.h"
-#include "coordinator/cli/sort.h"
 #include "coordinator/cli/summary.h"
 #include "coordinator/cli/watch.h"
 #include "coordinator/dispatch/dispatcher.h"
@@ -13,6 +13,7 @@
 #include "coordinator/store/submit.h"
 #include "core/folder.h"
 #include "core/log.h"
+#include "core/sort.h"
 #include "core/stop.h"
 
 /* Each distinct target of the agent's, with its compiler and solver versions, in a fixed order. */
@@ -163,7 +164,7 @@ static bool report(const struct invocation *invocation, cJSON *status, struct sh
             return false;
         putchar('\n');
     }
-    g_autoptr(cJSON) files = export_write(invocation, name, results, error);
+    g_autoptr(cJSON) files = export_write(invocation, name, error);
     if (!files)
         return false;
     if (!files->child)
@@ -173,13 +174,27 @@ static bool report(const struct invocation *invocation, cJSON *status, struct sh
         cJSON_AddItemToObject(status, "files", g_steal_pointer(&files));
         print_json(status);
     } else {
-        export_print(files);
+        file_output_print(files, false);
     }
+    g_autofree char *quoted = g_shell_quote(name);
+    if (json_get(options->settings, "engine") && json_number(json_get(status, "jobs"), "done") > 0)
+        log_info("to give these results to an application of this user: shoal export %s --install-user", quoted);
     return true;
+}
+
+static bool has_miopen_log(const GPtrArray *problems)
+{
+    for (guint i = 0; i < problems->len; i++)
+        if (((const struct listed_problem *)problems->pdata[i])->logged)
+            return true;
+    return false;
 }
 
 bool command_tune(const struct invocation *invocation, struct shoal_error *error)
 {
+    if (!json_get(invocation->options->settings, "engine") && has_miopen_log(invocation->problems))
+        log_warning("this is a log of MIOpen's, but the results will serve libshoal only; to speed up an application "
+                    "that uses MIOpen, give --engine miopen");
     if (!folder_make(invocation->options->out, 0777, error))
         return false;
     g_autoptr(cJSON) status = run_campaign(invocation, error);

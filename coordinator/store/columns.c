@@ -63,6 +63,11 @@ void columns_number(struct columns *columns, double value)
     add_cell(columns, 'n', &bits, sizeof bits);
 }
 
+void columns_flag(struct columns *columns, bool value)
+{
+    add_cell(columns, 'f', value ? "\1" : "", 1);
+}
+
 void columns_members(struct columns *columns, const cJSON *object, ...)
 {
     va_list names;
@@ -71,7 +76,7 @@ void columns_members(struct columns *columns, const cJSON *object, ...)
         const cJSON *member = json_get(object, name);
         char type = columns->types[columns->next];
         if (type == 'f')
-            add_cell(columns, type, cJSON_IsTrue(member) ? "\1" : "", 1);
+            columns_flag(columns, cJSON_IsTrue(member));
         else if (!member)
             add_cell(columns, type, NULL, 0);
         else if (type == 'n')

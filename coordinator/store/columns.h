@@ -22,6 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(columns_t, columns_free)
 void columns_text(struct columns *columns, const char *text);
 void columns_integer(struct columns *columns, int64_t value);
 void columns_number(struct columns *columns, double value);
+void columns_flag(struct columns *columns, bool value);
 
 /* A cell for each named member; the names end with NULL. An integer is given as digits. An absent flag is false, and
  * any other absent member is NULL. */

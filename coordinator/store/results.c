@@ -1,28 +1,19 @@
 #include "coordinator/store/results.h"
 
+#include "coordinator/store/sources.h"
+
 #define RESULT_COLUMNS                                                                                                 \
     "key, target, solver, config, time_ms, default_ms, workspace, deterministic, verified, best, default_config,"      \
     " error, trials, occurrences, flop, solver_version, agent, device, model, driver, compiler, cache_mode,"           \
     " spread, disturbed, reused, to_json(measured_at) AS measured_at"
-
-/* Free it with g_free. */
-static char *source_id(struct store *store, const char *name, struct shoal_error *error)
-{
-    g_autoptr(cJSON) source = store_row(store, "SELECT id::text FROM sources WHERE name = $1", PARAMETERS(name), error);
-    if (json_get(source, "id"))
-        return g_strdup(json_text(source, "id"));
-    if (source)
-        shoal_error_set(error, "there is no source named \"%s\"; shoal status lists the campaigns", name);
-    return NULL;
-}
 
 cJSON *results_list(struct store *store, const char *source, const char *target, struct shoal_error *error)
 {
     static const char sql[] = "SELECT " RESULT_COLUMNS " FROM source_result_rows"
                               " WHERE source_id = $1 AND target = coalesce($2, target)"
                               " ORDER BY target, position, time_ms, solver";
-    g_autofree char *id = source_id(store, source, error);
-    return id ? store_rows(store, sql, PARAMETERS(id, target), error) : NULL;
+    g_autoptr(cJSON) found = sources_find(store, source, error);
+    return found ? store_rows(store, sql, PARAMETERS(json_text(found, "id"), target), error) : NULL;
 }
 
 static const char show_sql[] =
@@ -47,8 +38,9 @@ static const char show_sql[] =
 
 cJSON *results_show(struct store *store, const char *source, const char *key, struct shoal_error *error)
 {
-    g_autofree char *id = source_id(store, source, error);
-    g_autoptr(cJSON) problem = id ? store_row(store, show_sql, PARAMETERS(id, key), error) : NULL;
+    g_autoptr(cJSON) found = sources_find(store, source, error);
+    g_autoptr(cJSON) problem =
+        found ? store_row(store, show_sql, PARAMETERS(json_text(found, "id"), key), error) : NULL;
     if (!problem || json_get(problem, "key"))
         return g_steal_pointer(&problem);
     shoal_error_set(error, "\"%s\" has no problem with the key %s", source, key);

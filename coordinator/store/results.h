@@ -1,4 +1,4 @@
-/* What a source holds. Each function fails when there is no such source. */
+/* What a campaign holds, with its provenance. Each function fails when there is no such source. */
 #ifndef COORDINATOR_STORE_RESULTS_H
 #define COORDINATOR_STORE_RESULTS_H
 

@@ -26,9 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
 /* A result is acknowledged after its commit, so a commit must be durable whatever the server's default. Compiling a
  * query just in time, or starting workers for it, costs more than any of these takes to run. A command that is
- * suspended must not hold its locks for ever. */
+ * suspended must not hold its locks for ever. Floats must be printed with all their digits. */
 static const char session_sql[] = "SET search_path = shoal; SET client_min_messages = error; SET jit = off;"
-                                  "SET max_parallel_workers_per_gather = 0;"
+                                  "SET max_parallel_workers_per_gather = 0; SET extra_float_digits = 1;"
                                   "SET idle_in_transaction_session_timeout = '60s';"
                                   "SELECT set_config('synchronous_commit', 'on', false)"
                                   " WHERE current_setting('synchronous_commit') = 'off'";
@@ -219,6 +219,29 @@ cJSON *store_row(struct store *store, const char *sql, struct parameters paramet
 bool store_run(struct store *store, const char *sql, struct parameters parameters, struct shoal_error *error)
 {
     return store_run_of(store, sql, parameters, NULL, error);
+}
+
+bool store_stream(struct store *store, const char *sql, struct parameters parameters,
+                  void (*take)(const char *const *cells, void *data), void *data, struct shoal_error *error)
+{
+    if (!be_connected(store, error))
+        return false;
+    if (!PQsendQueryParams(store->connection, sql, parameters.count, NULL, parameters.values, NULL, NULL, 0) ||
+        !PQsetSingleRowMode(store->connection))
+        return check(store, NULL, error);
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    bool streamed = true;
+    for (PGresult *result = NULL; (result = PQgetResult(store->connection)); PQclear(result)) {
+        if (PQresultStatus(result) != PGRES_SINGLE_TUPLE) {
+            streamed = streamed && check(store, result, error);
+            continue;
+        }
+        g_ptr_array_set_size(cells, PQnfields(result));
+        for (guint i = 0; i < cells->len; i++)
+            cells->pdata[i] = PQgetvalue(result, 0, (int)i);
+        take((const char *const *)cells->pdata, data);
+    }
+    return streamed;
 }
 
 bool store_run_script(struct store *store, const char *sql, struct shoal_error *error)

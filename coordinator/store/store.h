@@ -42,6 +42,10 @@ cJSON *store_rows_of(struct store *store, const char *sql, struct parameters par
 bool store_run_of(struct store *store, const char *sql, struct parameters parameters, struct columns *columns,
                   struct shoal_error *error);
 
+/* For more rows than it is good to hold. A row's cells are text, with "" for NULL, and last for the call. */
+bool store_stream(struct store *store, const char *sql, struct parameters parameters,
+                  void (*take)(const char *const *cells, void *data), void *data, struct shoal_error *error);
+
 /* Several statements, with no parameters. */
 bool store_run_script(struct store *store, const char *sql, struct shoal_error *error);
 

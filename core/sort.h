@@ -1,5 +1,5 @@
-#ifndef COORDINATOR_CLI_SORT_H
-#define COORDINATOR_CLI_SORT_H
+#ifndef CORE_SORT_H
+#define CORE_SORT_H
 
 #include <string.h>
 

@@ -1,0 +1,78 @@
+#include "coordinator/cli/file_output.h"
+
+#include "coordinator/cli/output.h"
+#include "core/folder.h"
+#include "core/log.h"
+#include "perfdb/file.h"
+
+cJSON *file_output_bytes(const char *path, GBytes *bytes, cJSON *files, struct shoal_error *error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    gsize size = 0;
+    const void *data = g_bytes_get_data(bytes, &size);
+    if (!folder_make(folder, 0777, error) || !file_replace(path, data, size, 0666, error))
+        return NULL;
+    cJSON *item = json_append_object(files);
+    json_add_text(item, "path", path);
+    cJSON_AddNumberToObject(item, "bytes", (double)size);
+    return item;
+}
+
+void file_output_explain(const struct view *view, const char *path)
+{
+    for (guint i = 0; i < view->collisions->len; i++) {
+        const struct collision *collision = &g_array_index(view->collisions, struct collision, i);
+        log_warning("%s: collision on the perf key %s: %s gets \"%s\" of %s, which costs most, and not \"%s\" of %s",
+                    path, collision->perf_key, collision->chosen->solver, collision->chosen->config,
+                    collision->chosen->key, collision->passed_over->config, collision->passed_over->key);
+    }
+    if (view->own > 0)
+        log_info("%s: left out %zu %s of Shoal's own solvers, which MIOpen cannot run; --own-solvers adds them", path,
+                 view->own, view->own == 1 ? "entry" : "entries");
+    if (view->unfit > 0)
+        log_warning("%s: left out %zu %s whose key, solver or params such a file cannot hold", path, view->unfit,
+                    view->unfit == 1 ? "entry" : "entries");
+}
+
+static cJSON *collisions_json(const GArray *collisions)
+{
+    cJSON *array = cJSON_CreateArray();
+    for (guint i = 0; i < collisions->len; i++) {
+        const struct collision *collision = &g_array_index(collisions, struct collision, i);
+        cJSON *item = json_append_object(array);
+        json_add_text(item, "perf_key", collision->perf_key);
+        json_add_text(item, "solver", collision->chosen->solver);
+        json_add_text(item, "key", collision->chosen->key);
+        json_add_text(item, "config", collision->chosen->config);
+        json_add_text(item, "other_key", collision->passed_over->key);
+        json_add_text(item, "other_config", collision->passed_over->config);
+    }
+    return array;
+}
+
+bool file_output_view(const struct view *view, const struct file_name *name, const char *path, cJSON *files,
+                      struct shoal_error *error)
+{
+    g_autoptr(GBytes) bytes = perfdb_file_encode(view->db, name, error);
+    cJSON *item = bytes ? file_output_bytes(path, bytes, files, error) : NULL;
+    if (!item)
+        return false;
+    json_add_text(item, "target", *view->db->target ? view->db->target : NULL);
+    json_add_text(item, "format", file_format_name(name->format));
+    cJSON_AddNumberToObject(item, "entries", view->db->entries->len);
+    cJSON_AddNumberToObject(item, "kernels", view->db->kernels->len);
+    cJSON_AddNumberToObject(item, "left_out", (double)(view->own + view->unfit));
+    cJSON_AddItemToObject(item, "collisions", collisions_json(view->collisions));
+    return true;
+}
+
+void file_output_print(const cJSON *files, bool json)
+{
+    if (json)
+        print_json(files);
+    for (const cJSON *file = json ? NULL : files->child; file; file = file->next) {
+        g_autofree char *contents = contents_text(json_number(file, "entries"), json_number(file, "kernels"));
+        print_line("Wrote %s: %s, %.0f bytes%s%s", json_text(file, "path"), contents, json_number(file, "bytes"),
+                   json_get(file, "backup") ? "; the old file is kept as " : "", json_text(file, "backup"));
+    }
+}

@@ -1,0 +1,202 @@
+#include "coordinator/cli/install.h"
+
+#include "coordinator/cli/file_output.h"
+#include "coordinator/cli/miopen_home.h"
+#include "core/array.h"
+#include "core/error.h"
+#include "core/folder.h"
+#include "core/log.h"
+#include "perfdb/diff.h"
+#include "perfdb/file.h"
+#include "perfdb/merge.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* The find-db comes last, so that it never names a solver whose params are not there yet. */
+static const enum file_format formats[] = {FILE_KERNEL_DB, FILE_PERF_DB, FILE_PERF_DB_SQLITE, FILE_FIND_DB};
+
+struct user_file {
+    struct file_name name;
+    char *path;
+    struct view view; /* of the results, and then of the whole new file */
+    bool exists, changes;
+};
+
+typedef struct installation {
+    struct user_file files[COUNT(formats)];
+} installation_t;
+
+static void installation_clear(struct installation *installation)
+{
+    for (int i = 0; i < COUNT(formats); i++) {
+        g_free(installation->files[i].path);
+        view_clear(&installation->files[i].view);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(installation_t, installation_clear)
+
+const char *install_tuned_version(const struct perfdb *db, struct shoal_error *error)
+{
+    const char *version = "";
+    for (size_t i = 0; i < db->entries->len; i++) {
+        const struct perfdb_entry *entry = perfdb_entry(db, i);
+        if (!entry->miopen || !*entry->solver_version)
+            continue;
+        if (*version && !g_str_equal(version, entry->solver_version)) {
+            shoal_error_set(error, "the results for %s are of several versions of MIOpen, %s and %s among them",
+                            db->target, version, entry->solver_version);
+            return NULL;
+        }
+        version = entry->solver_version;
+    }
+    return file_version_check(version, error) || !*version ? version : NULL;
+}
+
+/* Only the records whose keys `wanted` has, or all with NULL. */
+static struct perfdb *copy_of(const struct perfdb *db, const struct perfdb *wanted)
+{
+    struct perfdb *copy = perfdb_new(db->target);
+    for (size_t i = 0; i < db->entries->len; i++)
+        if (!wanted || perfdb_find(wanted, perfdb_entry(db, i)->key) < wanted->entries->len)
+            perfdb_add_entry(copy, perfdb_entry(db, i));
+    for (size_t i = 0; i < db->kernels->len; i++)
+        perfdb_add_kernel(copy, perfdb_kernel(db, i));
+    return copy;
+}
+
+/* A user record hides the whole system record of its key, so it must repeat that one's solvers. The system file is not
+ * the user's to mend, so its damage stops nothing. */
+static struct perfdb *hidden_records(const struct user_file *file, const struct options *options,
+                                     struct shoal_error *error)
+{
+    struct file_name name = file->name;
+    name.user = false;
+    g_autofree char *folder = miopen_system_folder(options->system_db);
+    g_autofree char *base = file_name_write(&name);
+    g_autofree char *path = g_build_filename(folder, base, NULL);
+    if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+        struct flaws flaws = flaws_logged(true);
+        g_autoptr(perfdb_t) system = perfdb_file_read(path, &flaws, error);
+        return system ? copy_of(system, file->view.db) : NULL;
+    }
+    if (options->system_db && !g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+        shoal_error_set(error, "--system-db: %s is no folder", folder);
+        return NULL;
+    }
+    log_warning(
+        "there is no %s. If the application's MIOpen has such a file elsewhere, give its folder with --system-db, "
+        "or the new records hide its solvers. PyTorch's is torch/share/miopen/db",
+        path);
+    return perfdb_new("");
+}
+
+/* MIOpen takes a time of 0 for the fastest and a negative one for the slowest, so what was not measured becomes -1. */
+static void protect_winners(struct perfdb *merged, const struct perfdb *results, const char *path)
+{
+    size_t outdone = 0;
+    for (size_t at = 0; at < results->entries->len; at = perfdb_record_end(results, at)) {
+        const struct perfdb_entry *winner = perfdb_entry(results, at);
+        size_t first = perfdb_find(merged, winner->key);
+        outdone += perfdb_entry(merged, first)->time_ms < winner->time_ms;
+        for (size_t i = first; winner->time_ms > 0 && i < perfdb_record_end(merged, first); i++)
+            if (perfdb_entry(merged, i)->time_ms == 0)
+                perfdb_entry(merged, i)->time_ms = -1;
+    }
+    if (outdone > 0)
+        log_warning("%s: problems for which a solver that was kept has a shorter time than the new results, so that "
+                    "MIOpen will go on using it: %zu",
+                    path, outdone);
+}
+
+static bool prepare(struct user_file *file, const struct options *options, struct flaws *flaws,
+                    struct shoal_error *error)
+{
+    bool find_db = file->name.format == FILE_FIND_DB;
+    g_autoptr(perfdb_t) old = file->exists ? perfdb_file_read(file->path, flaws, error) : perfdb_new("");
+    struct perfdb *hidden = !old ? NULL : (find_db ? hidden_records(file, options, error) : perfdb_new(""));
+    if (!hidden)
+        return false;
+    const struct merge_part parts[] = {{hidden, -1}, {copy_of(old, NULL), -1}, {copy_of(file->view.db, NULL), -1}};
+    struct perfdb *merged = perfdb_merge(parts, G_N_ELEMENTS(parts), true);
+    merged->target = perfdb_intern(merged, file->name.target);
+    if (find_db)
+        protect_winners(merged, file->view.db, file->path);
+    g_autoptr(GArray) differences = perfdb_diff(old, merged);
+    file->changes = differences->len > 0;
+    perfdb_free(file->view.db);
+    file->view.db = merged;
+    return true;
+}
+
+/* Never over an earlier backup. The new file replaces the old one by a rename, so a link keeps the old contents. */
+static char *back_up(const char *path, struct shoal_error *error)
+{
+    for (int number = 1;; number++) {
+        g_autofree char *backup = g_strdup_printf("%s.backup-%d", path, number);
+        if (link(path, backup) == 0)
+            return g_steal_pointer(&backup);
+        if (errno != EEXIST) {
+            error_set_errno(error, "cannot keep %s as %s", path, backup);
+            return NULL;
+        }
+    }
+}
+
+/* SQLite would apply the old file's log to the new one, so the log goes with the backup. */
+static bool move_logs(const char *path, const char *backup, struct shoal_error *error)
+{
+    static const char *const endings[] = {"-wal", "-shm", "-journal"};
+    for (int i = 0; i < COUNT(endings); i++) {
+        g_autofree char *from = g_strconcat(path, endings[i], NULL);
+        g_autofree char *to = g_strconcat(backup, endings[i], NULL);
+        if (rename(from, to) != 0 && errno != ENOENT)
+            return fail_errno(error, "cannot move %s to %s", from, to);
+    }
+    return true;
+}
+
+static bool replace(const struct user_file *file, cJSON *files, struct shoal_error *error)
+{
+    g_autofree char *backup = file->exists && file->changes ? back_up(file->path, error) : NULL;
+    if ((file->exists && file->changes && !backup) ||
+        !file_output_view(&file->view, &file->name, file->path, files, error))
+        return false;
+    json_add_text(files->child->prev, "backup", backup);
+    return !backup || move_logs(file->path, backup, error);
+}
+
+bool install_user(const struct perfdb *db, const struct options *options, cJSON *files, struct shoal_error *error)
+{
+    g_auto(installation_t) installation = {0};
+    g_autofree char *version = NULL;
+    struct flaws flaws = flaws_logged(options->skip_bad);
+    for (int i = 0; i < COUNT(formats); i++) {
+        struct user_file *file = &installation.files[i];
+        file->name = (struct file_name){formats[i], .user = true, .opencl = db->opencl};
+        g_strlcpy(file->name.target, db->target, sizeof file->name.target);
+        file->view = view_of(db, &file->name, options->own_solvers);
+        if (formats[i] != FILE_PERF_DB_SQLITE)
+            file_output_explain(&file->view, file_format_name(formats[i]));
+        if (perfdb_is_empty(file->view.db))
+            continue;
+        const char *tuned = install_tuned_version(db, error);
+        if (!tuned || (!version && !(version = miopen_home_version(db->target, tuned, options->miopen_version, error))))
+            return false;
+        g_strlcpy(file->name.version, version, sizeof file->name.version);
+        g_autofree char *path = miopen_home_path(&file->name);
+        g_autofree char *folder = g_path_get_dirname(path);
+        file->exists = g_file_test(path, G_FILE_TEST_EXISTS);
+        if (formats[i] == FILE_PERF_DB_SQLITE && !file->exists) /* only some builds of MIOpen use one */
+            continue;
+        file->path = g_steal_pointer(&path);
+        if (!prepare(file, options, &flaws, error) || !folder_make(folder, 0777, error))
+            return false;
+    }
+    if (!flaws_conclude(&flaws, error))
+        return false;
+    for (int i = 0; i < COUNT(formats); i++)
+        if (installation.files[i].path && !replace(&installation.files[i], files, error))
+            return false;
+    return true;
+}

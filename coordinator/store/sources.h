@@ -1,0 +1,15 @@
+/* Campaigns, imports and releases, which share one namespace. */
+#ifndef COORDINATOR_STORE_SOURCES_H
+#define COORDINATOR_STORE_SOURCES_H
+
+#include "coordinator/store/store.h"
+
+/* {id, name, kind, created_at, targets: [name], opencl: [name]}. Fails when there is no such source. */
+cJSON *sources_find(struct store *store, const char *name, struct shoal_error *error);
+
+/* An array of {name, kind, created_at, targets}, oldest first. */
+cJSON *sources_list(struct store *store, struct shoal_error *error);
+
+bool source_is(const cJSON *source, const char *kind);
+
+#endif

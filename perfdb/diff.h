@@ -1,0 +1,27 @@
+/* How one perfdb differs from another, for each key and solver and for each kernel. */
+#ifndef PERFDB_DIFF_H
+#define PERFDB_DIFF_H
+
+#include "perfdb/perfdb.h"
+
+enum change {
+    CHANGE_ADDED,
+    CHANGE_REMOVED,
+    CHANGE_FASTER,
+    CHANGE_SLOWER,
+    CHANGE_PARAMS,
+    CHANGE_OTHER, /* the workspace, the algorithm, whether there is a time, or a kernel's code */
+    CHANGES,
+};
+
+/* It is of entries or of kernels. What was added has no before, and what was removed no after. */
+struct difference {
+    enum change change;
+    const struct perfdb_entry *before, *after;
+    const struct perfdb_kernel *kernel_before, *kernel_after;
+};
+
+/* Of struct difference, in the order of the keys. An entry has one for each way in which it changed. */
+GArray *perfdb_diff(const struct perfdb *before, const struct perfdb *after);
+
+#endif

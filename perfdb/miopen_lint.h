@@ -1,0 +1,13 @@
+/* What is well-formed in one of MIOpen's files, and yet of no use to MIOpen. Each does nothing unless the flaws are
+ * to be thorough. */
+#ifndef PERFDB_MIOPEN_LINT_H
+#define PERFDB_MIOPEN_LINT_H
+
+#include "perfdb/entry.h"
+#include "perfdb/flaws.h"
+
+void miopen_lint_key(const char *key, struct flaws *flaws);
+void miopen_lint_find_entry(const struct perfdb_entry *entry, struct flaws *flaws);
+void miopen_lint_kernel(const struct perfdb_kernel *kernel, struct flaws *flaws);
+
+#endif

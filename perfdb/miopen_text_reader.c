@@ -1,0 +1,241 @@
+#include "perfdb/miopen_lint.h"
+#include "perfdb/miopen_names.h"
+#include "perfdb/miopen_text.h"
+
+#include <errno.h>
+#include <math.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct reader {
+    struct perfdb *db;
+    struct flaws *flaws;
+    bool find_db;
+    GHashTable *first_lines; /* of the keys */
+
+    /* Of the current record. */
+    const char *key;
+    char direction;
+    size_t first;
+};
+
+/* Takes the text up to the separator. With none it takes all, and `*text` becomes NULL. */
+static char *take_field(char **text, char separator)
+{
+    char *field = *text;
+    char *end = field ? strchr(field, separator) : NULL;
+    if (end)
+        *end++ = '\0';
+    *text = end;
+    return field;
+}
+
+static char *trimmed(char *text)
+{
+    while (g_ascii_isspace(*text))
+        text++;
+    return g_strchomp(text);
+}
+
+/* MIOpen compares names byte for byte. */
+static char *trimmed_name(const struct reader *reader, char *text, const char *what)
+{
+    size_t length = strlen(text);
+    char *name = trimmed(text);
+    if (*name && strlen(name) != length)
+        flaws_add(reader->flaws, FLAW_MISREAD, "MIOpen takes the blanks around %.100s for a part of the %s", name,
+                  what);
+    return name;
+}
+
+static bool read_time(const char *text, float *value)
+{
+    char *end = NULL;
+    *value = strtof(text, &end);
+    return end > text && *end == '\0' && isfinite(*value) && !strpbrk(text, "xX");
+}
+
+static bool read_workspace(const char *text, uint64_t *value)
+{
+    char *end = NULL;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return g_ascii_isdigit(*text) && *end == '\0' && errno == 0;
+}
+
+static bool check_algorithm(const struct reader *reader, const char *algorithm, const char *solver)
+{
+    char direction = miopen_algorithm_direction(algorithm);
+    return direction == reader->direction ||
+           flaws_add(reader->flaws, FLAW_DAMAGE,
+                     "%.100s has the algorithm \"%.100s\", which is %s: MIOpen's call fails", solver, algorithm,
+                     direction ? "of another direction than the key" : "unknown");
+}
+
+/* The new form is solver:time,workspace,algorithm, and the old one algorithm:solver,time,workspace,a,b. */
+static bool read_find_values(const struct reader *reader, const char *id, char *values, struct perfdb_entry *entry)
+{
+    struct flaws *flaws = reader->flaws;
+    bool old = miopen_algorithm_direction(id) != 0;
+    entry->solver = old ? trimmed_name(reader, take_field(&values, ','), "solver") : id;
+    char *time = take_field(&values, ',');
+    char *workspace = take_field(&values, ',');
+    if (!values)
+        return flaws_add(flaws, FLAW_DAMAGE, "the entry of %.100s is cut short: it needs %s", id,
+                         old ? "solver,time,workspace and a comma, or MIOpen skips it"
+                             : "time,workspace,algorithm, or MIOpen's call fails");
+    const char *algorithm = old ? id : trimmed(take_field(&values, ','));
+    if (!read_time(trimmed(time), &entry->time_ms))
+        return flaws_add(flaws, FLAW_DAMAGE,
+                         "the time of %.100s, \"%.40s\", is no number: MIOpen reads it as 0, which wins", entry->solver,
+                         time);
+    if (!read_workspace(trimmed(workspace), &entry->workspace))
+        return flaws_add(flaws, FLAW_DAMAGE,
+                         "the workspace of %.100s, \"%.40s\", is no count of bytes: MIOpen misreads it", entry->solver,
+                         workspace);
+    if (!check_algorithm(reader, algorithm, entry->solver))
+        return false;
+    if (!old && values)
+        flaws_add(flaws, FLAW_SURPLUS, "what follows the algorithm of %.100s is ignored: \"%.40s\"", id, values);
+    entry->algorithm = perfdb_intern(reader->db, algorithm);
+    miopen_lint_find_entry(entry, flaws);
+    return true;
+}
+
+static bool read_params(const struct reader *reader, const char *id, char *values, struct perfdb_entry *entry)
+{
+    entry->solver = id;
+    entry->config = perfdb_intern(reader->db, values);
+    return miopen_is_params(values) ||
+           flaws_add(reader->flaws, FLAW_DAMAGE, "%.100s has no params that MIOpen could use", id);
+}
+
+static bool read_entry(const struct reader *reader, char *text)
+{
+    struct perfdb *db = reader->db;
+    struct perfdb_entry entry = PERFDB_EMPTY_ENTRY;
+    char *id = take_field(&text, ':');
+    if (!text)
+        return *trimmed(id) == '\0' ||
+               flaws_add(reader->flaws, FLAW_DAMAGE, "the entry \"%.100s\" has no ':', so MIOpen skips it", id);
+    if (!(reader->find_db ? read_find_values : read_params)(reader, trimmed_name(reader, id, "solver"), text, &entry))
+        return false;
+    if (!miopen_is_solver_name(entry.solver))
+        return flaws_add(reader->flaws, FLAW_DAMAGE, "\"%.100s\" is no solver's name", entry.solver);
+    entry.key = reader->key;
+    entry.solver = perfdb_intern(db, entry.solver);
+    entry.miopen = true;
+    for (size_t i = reader->first; i < db->entries->len; i++) {
+        if (perfdb_entry(db, i)->solver == entry.solver) {
+            flaws_add(reader->flaws, FLAW_SURPLUS, "%.100s is repeated in the record, and only its first entry counts",
+                      entry.solver);
+            return true;
+        }
+    }
+    g_array_append_val(db->entries, entry);
+    return db->entries->len - reader->first <= PERFDB_MOST_SOLVERS ||
+           flaws_add(reader->flaws, FLAW_DAMAGE, "the record has more than %d solvers", PERFDB_MOST_SOLVERS);
+}
+
+static bool read_key(struct reader *reader, const char *key)
+{
+    reader->direction = miopen_key_direction(key);
+    bool is_perf_key = miopen_perf_key_fields(key) > 0;
+    if (reader->find_db ? is_perf_key : reader->direction != 0)
+        return flaws_add(reader->flaws, FLAW_DAMAGE, "MIOpen never looks up a %s key here: is the file a %s?",
+                         is_perf_key ? "perf" : "find", is_perf_key ? "perf-db" : "find-db");
+    if ((!is_perf_key && !reader->direction) || strlen(key) >= SHOAL_KEY_SIZE || strpbrk(key, " \t;:"))
+        return flaws_add(reader->flaws, FLAW_DAMAGE, "\"%.100s\" is not a %s key, so MIOpen never looks it up", key,
+                         reader->find_db ? "find" : "perf");
+    reader->key = perfdb_keep(reader->db, key, strlen(key));
+    miopen_lint_key(key, reader->flaws);
+    return true;
+}
+
+static bool read_record(struct reader *reader, char *line)
+{
+    struct flaws *flaws = reader->flaws;
+    char *key = take_field(&line, '=');
+    if (!line)
+        return flaws_add(flaws, FLAW_DAMAGE, "the line has no '=', so MIOpen skips it");
+    if (strchr(line, '='))
+        return flaws_add(flaws, FLAW_DAMAGE, "the line has a second '=': two records may have run together");
+    if (!read_key(reader, trimmed_name(reader, key, "key")))
+        return false;
+    while (line)
+        if (!read_entry(reader, take_field(&line, ';')))
+            return false;
+    if (reader->db->entries->len == reader->first)
+        return flaws_add(flaws, FLAW_DAMAGE, "the record has no entry");
+    long first_line = (long)GPOINTER_TO_SIZE(g_hash_table_lookup(reader->first_lines, reader->key));
+    if (first_line > 0)
+        return flaws_add(flaws, FLAW_SURPLUS, "the key is repeated, and only its first record, in line %ld, counts",
+                         first_line);
+    g_hash_table_insert(reader->first_lines, (char *)reader->key, GSIZE_TO_POINTER(flaws->line));
+    return true;
+}
+
+static bool is_text(const char *line, size_t length)
+{
+    unsigned char controls = 0;
+    for (size_t i = 0; i < length; i++)
+        controls |= (unsigned char)line[i] < ' ' && line[i] != '\t';
+    return !controls && g_utf8_validate_len(line, length, NULL);
+}
+
+static void read_line(struct reader *reader, char *line, size_t length)
+{
+    struct flaws *flaws = reader->flaws;
+    struct perfdb *db = reader->db;
+    size_t whole = length;
+    while (length > 0 && g_ascii_isspace(line[length - 1]))
+        length--;
+    const char *excess = line[length] == '\r' ? "a carriage return" : "a blank";
+    line[length] = '\0';
+    if (g_str_has_prefix(line, BYTE_ORDER_MARK)) {
+        flaws_add(flaws, FLAW_MISREAD, "MIOpen takes the byte-order mark for a part of the key");
+        read_line(reader, line + strlen(BYTE_ORDER_MARK), length - strlen(BYTE_ORDER_MARK));
+    } else if (whole == 0) {
+        flaws_add(flaws, FLAW_HARMLESS, "the line is empty");
+    } else if (length == 0 || line[strspn(line, " \t")] == '#') {
+        flaws_add(flaws, FLAW_MISREAD, "MIOpen skips a comment or a line of blanks, with an error");
+    } else if (!is_text(line, length)) {
+        flaws_add(flaws, FLAW_DAMAGE, "the line has bytes that are not text");
+    } else {
+        if (length < whole)
+            flaws_add(flaws, reader->find_db ? FLAW_HARMLESS : FLAW_MISREAD, "the line ends in %s%s", excess,
+                      reader->find_db ? "" : ", which MIOpen takes for a part of the params");
+        reader->first = db->entries->len;
+        if (read_record(reader, line))
+            qsort(perfdb_entry(db, reader->first), db->entries->len - reader->first, sizeof(struct perfdb_entry),
+                  perfdb_compare_entries);
+        else
+            g_array_set_size(db->entries, (guint)reader->first);
+    }
+}
+
+bool miopen_text_read(GString *text, const struct file_name *name, struct perfdb *db, struct flaws *flaws,
+                      struct shoal_error *error)
+{
+    if (g_str_has_prefix(text->str, "\xff\xfe") || g_str_has_prefix(text->str, "\xfe\xff"))
+        return shoal_fail(error, "%s is UTF-16: save it as UTF-8", flaws->path);
+    if (g_str_has_prefix(text->str, "SQLite format 3"))
+        return shoal_fail(error, "%s is an SQLite database, so its name must not end in .txt", flaws->path);
+    g_autoptr(GHashTable) first_lines = g_hash_table_new(g_str_hash, g_str_equal);
+    struct reader reader = {db, flaws, name->format == FILE_FIND_DB, .first_lines = first_lines};
+    char *end = text->str + text->len;
+    char ending = !memchr(text->str, '\n', text->len) && strchr(text->str, '\r') ? '\r' : '\n';
+    if (ending == '\r')
+        flaws_add(flaws, FLAW_MISREAD, "the lines end in carriage returns alone, so MIOpen reads them as one");
+    bool ended = text->len == 0 || end[-1] == ending;
+    for (char *line = text->str, *next = NULL; line < end; line = next + 1) {
+        next = memchr(line, ending, (size_t)(end - line));
+        next = next ? next : end;
+        flaws->line++;
+        read_line(&reader, line, (size_t)(next - line));
+    }
+    if (!ended)
+        flaws_add(flaws, name->user ? FLAW_MISREAD : FLAW_HARMLESS, "the last line has no newline%s",
+                  name->user ? ", so MIOpen will glue its next record to it" : "");
+    return true;
+}

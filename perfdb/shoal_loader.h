@@ -1,0 +1,11 @@
+/* A .shoal file's contents, copied into memory. */
+#ifndef PERFDB_SHOAL_LOADER_H
+#define PERFDB_SHOAL_LOADER_H
+
+#include "perfdb/perfdb.h"
+#include "shoal_error.h"
+
+/* Checks the whole file, and gives `db` its target. With `keys`, which end with NULL, it takes only their entries. */
+bool shoal_load(const char *path, bool compressed, char *const *keys, struct perfdb *db, struct shoal_error *error);
+
+#endif

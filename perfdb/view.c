@@ -1,0 +1,151 @@
+#include "perfdb/view.h"
+
+#include "perfdb/miopen_names.h"
+
+#include <math.h>
+
+/* An entry that a perf-db could hold. */
+struct candidate {
+    const char *perf_key, *params;
+    const struct perfdb_entry *entry;
+    double cost;
+};
+
+/* MIOpen might use foreign params that it found under one of its own names. */
+static bool name_fits(const struct perfdb_entry *entry)
+{
+    return miopen_is_solver_name(entry->solver) && (entry->miopen || !miopen_has_solver(entry->solver));
+}
+
+static bool record_has_miopen(const struct perfdb *db, size_t first, size_t end)
+{
+    while (first < end && !*perfdb_entry(db, first)->algorithm)
+        first++;
+    return first < end;
+}
+
+static void view_find_db(const struct perfdb *db, bool user, bool own_solvers, struct view *view)
+{
+    for (size_t first = 0, end = 0; first < db->entries->len; first = end) {
+        end = perfdb_record_end(db, first);
+        char direction = miopen_key_direction(perfdb_entry(db, first)->key);
+        for (size_t i = first; i < end; i++) {
+            struct perfdb_entry entry = *perfdb_entry(db, i);
+            if (entry.miopen ? !*entry.algorithm : !own_solvers) {
+                view->own += !entry.miopen;
+            } else if (!direction || !name_fits(&entry) ||
+                       (!entry.miopen && user && !record_has_miopen(db, first, end))) {
+                view->unfit++;
+            } else {
+                entry.algorithm = entry.miopen ? entry.algorithm : miopen_foreign_algorithm(direction);
+                entry.config = "";
+                g_array_append_val(view->db->entries, entry);
+            }
+        }
+    }
+}
+
+static int compare_slots(const struct candidate *a, const struct candidate *b)
+{
+    int order = strcmp(a->perf_key, b->perf_key);
+    return order != 0 ? order : strcmp(a->entry->solver, b->entry->solver);
+}
+
+/* The sort is stable, so of equally costly problems the first key wins. */
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+    int order = compare_slots(a, b);
+    return order != 0 ? order : (a->cost < b->cost) - (a->cost > b->cost);
+}
+
+/* "" if it has none that the format can hold. */
+static const char *perf_key_for(const char *key, enum file_format format, struct perfdb *keeper)
+{
+    char derived[SHOAL_KEY_SIZE];
+    if (!miopen_is_perf_key(key))
+        key = miopen_perf_key_of(key, derived) ? perfdb_keep(keeper, derived, strlen(derived)) : "";
+    int fields = miopen_perf_key_fields(key);
+    return fields == PERF_KEY_FIELDS || (fields > 0 && format == FILE_PERF_DB) ? key : "";
+}
+
+/* Shoal's configs are NAME=VALUE, and '=' is not allowed in params. */
+static const char *params_of(const struct perfdb_entry *entry, struct perfdb *keeper)
+{
+    g_autofree char *params = entry->miopen ? NULL : g_strdelimit(g_strdup(entry->config), "=", ' ');
+    return params ? perfdb_intern(keeper, params) : entry->config;
+}
+
+static GArray *list_candidates(const struct perfdb *db, enum file_format format, bool own_solvers, struct view *view)
+{
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    for (size_t first = 0, end = 0; first < db->entries->len; first = end) {
+        end = perfdb_record_end(db, first);
+        const struct perfdb_entry *best = perfdb_entry(db, first);
+        struct candidate candidate = {.cost = fmax(best->time_ms, 0) * (double)MAX(best->occurrences, 1)};
+        for (candidate.entry = best; candidate.entry < best + (end - first); candidate.entry++) {
+            view->own += !candidate.entry->miopen && !own_solvers;
+            if (!*candidate.entry->config || !(candidate.entry->miopen || own_solvers))
+                continue;
+            if (!candidate.perf_key)
+                candidate.perf_key = perf_key_for(best->key, format, view->db);
+            candidate.params = params_of(candidate.entry, view->db);
+            if (*candidate.perf_key && name_fits(candidate.entry) && miopen_is_params(candidate.params))
+                g_array_append_val(candidates, candidate);
+            else
+                view->unfit++;
+        }
+    }
+    g_array_sort(candidates, compare_candidates);
+    return candidates;
+}
+
+static void view_perf_db(const struct perfdb *db, enum file_format format, bool own_solvers, struct view *view)
+{
+    g_autoptr(GArray) candidates = list_candidates(db, format, own_solvers, view);
+    const struct candidate *chosen = NULL;
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+        if (chosen && compare_slots(chosen, candidate) == 0) {
+            const struct collision collision = {chosen->perf_key, chosen->entry, candidate->entry};
+            if (!g_str_equal(chosen->params, candidate->params))
+                g_array_append_val(view->collisions, collision);
+            continue;
+        }
+        chosen = candidate;
+        struct perfdb_entry entry = PERFDB_EMPTY_ENTRY;
+        entry.key = chosen->perf_key;
+        entry.solver = chosen->entry->solver;
+        entry.solver_version = chosen->entry->solver_version;
+        entry.config = chosen->params;
+        entry.miopen = true;
+        g_array_append_val(view->db->entries, entry);
+    }
+}
+
+static void share(GArray **array, GArray *other)
+{
+    g_array_unref(*array);
+    *array = g_array_ref(other);
+}
+
+struct view view_of(const struct perfdb *db, const struct file_name *name, bool own_solvers)
+{
+    struct view view = {perfdb_new_within(db), .collisions = g_array_new(FALSE, FALSE, sizeof(struct collision))};
+    if (name->format == FILE_FIND_DB)
+        view_find_db(db, name->user, own_solvers, &view);
+    if (name->format == FILE_PERF_DB || name->format == FILE_PERF_DB_SQLITE)
+        view_perf_db(db, name->format, own_solvers, &view);
+    if (name->format == FILE_SHOAL || name->format == FILE_CSV)
+        share(&view.db->entries, db->entries);
+    if (name->format == FILE_SHOAL || name->format == FILE_KERNEL_DB)
+        share(&view.db->kernels, db->kernels);
+    return view;
+}
+
+void view_clear(struct view *view)
+{
+    g_clear_pointer(&view->db, perfdb_free);
+    g_clear_pointer(&view->collisions, g_array_unref);
+}
