@@ -98,7 +98,6 @@ static bool read_find_values(const struct reader *reader, const char *id, char *
     if (!old && values)
         flaws_add(flaws, FLAW_SURPLUS, "what follows the algorithm of %.100s is ignored: \"%.40s\"", id, values);
     entry->algorithm = perfdb_intern(reader->db, algorithm);
-    miopen_lint_find_entry(entry, flaws);
     return true;
 }
 
@@ -122,6 +121,8 @@ static bool read_entry(const struct reader *reader, char *text)
         return false;
     if (!miopen_is_solver_name(entry.solver))
         return flaws_add(reader->flaws, FLAW_DAMAGE, "\"%.100s\" is no solver's name", entry.solver);
+    if (reader->find_db)
+        miopen_lint_find_entry(&entry, reader->flaws);
     entry.key = reader->key;
     entry.solver = perfdb_intern(db, entry.solver);
     entry.miopen = true;

@@ -24,6 +24,23 @@ static bool record_has_miopen(const struct perfdb *db, size_t first, size_t end)
     return first < end;
 }
 
+static void share(GArray **array, GArray *other)
+{
+    g_array_unref(*array);
+    *array = g_array_ref(other);
+}
+
+static bool is_find_db_already(const struct perfdb *db)
+{
+    for (size_t i = 0; i < db->entries->len; i++) {
+        const struct perfdb_entry *entry = perfdb_entry(db, i);
+        if (!entry->miopen || !*entry->algorithm || *entry->config || !name_fits(entry) ||
+            ((i == 0 || entry->key != entry[-1].key) && !miopen_key_direction(entry->key)))
+            return false;
+    }
+    return true;
+}
+
 static void view_find_db(const struct perfdb *db, bool user, bool own_solvers, struct view *view)
 {
     for (size_t first = 0, end = 0; first < db->entries->len; first = end) {
@@ -124,20 +141,16 @@ static void view_perf_db(const struct perfdb *db, enum file_format format, bool 
     }
 }
 
-static void share(GArray **array, GArray *other)
-{
-    g_array_unref(*array);
-    *array = g_array_ref(other);
-}
-
 struct view view_of(const struct perfdb *db, const struct file_name *name, bool own_solvers)
 {
     struct view view = {perfdb_new_within(db), .collisions = g_array_new(FALSE, FALSE, sizeof(struct collision))};
-    if (name->format == FILE_FIND_DB)
+    bool whole = name->format == FILE_SHOAL || name->format == FILE_CSV ||
+                 (name->format == FILE_FIND_DB && is_find_db_already(db));
+    if (name->format == FILE_FIND_DB && !whole)
         view_find_db(db, name->user, own_solvers, &view);
     if (name->format == FILE_PERF_DB || name->format == FILE_PERF_DB_SQLITE)
         view_perf_db(db, name->format, own_solvers, &view);
-    if (name->format == FILE_SHOAL || name->format == FILE_CSV)
+    if (whole)
         share(&view.db->entries, db->entries);
     if (name->format == FILE_SHOAL || name->format == FILE_KERNEL_DB)
         share(&view.db->kernels, db->kernels);

@@ -13,9 +13,10 @@ struct collision {
 };
 
 typedef struct view {
-    struct perfdb *db;  /* it shares the texts of the one that was viewed */
-    size_t own;         /* entries of Shoal's own solvers that were not asked for */
-    size_t unfit;       /* entries that belong in such a file, with a key, name or params that it cannot hold */
+    struct perfdb
+        *db;      /* it shares the texts of the one that was viewed, and perhaps the arrays, so it must not change */
+    size_t own;   /* entries of Shoal's own solvers that were not asked for */
+    size_t unfit; /* entries that belong in such a file, with a key, name or params that it cannot hold */
     GArray *collisions; /* of struct collision, in the order of their perf keys and solvers */
 } view_t;
 

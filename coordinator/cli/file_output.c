@@ -72,7 +72,10 @@ void file_output_print(const cJSON *files, bool json)
         print_json(files);
     for (const cJSON *file = json ? NULL : files->child; file; file = file->next) {
         g_autofree char *contents = contents_text(json_number(file, "entries"), json_number(file, "kernels"));
-        print_line("Wrote %s: %s, %.0f bytes%s%s", json_text(file, "path"), contents, json_number(file, "bytes"),
-                   json_get(file, "backup") ? "; the old file is kept as " : "", json_text(file, "backup"));
+        if (json_flag(file, "unchanged"))
+            print_line("%s has these results already", json_text(file, "path"));
+        else
+            print_line("Wrote %s: %s, %.0f bytes%s%s", json_text(file, "path"), contents, json_number(file, "bytes"),
+                       json_get(file, "backup") ? "; the old file is kept as " : "", json_text(file, "backup"));
     }
 }

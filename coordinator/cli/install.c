@@ -13,6 +13,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#define UNMEASURED_MS 1e9F
+
 /* The find-db comes last, so that it never names a solver whose params are not there yet. */
 static const enum file_format formats[] = {FILE_KERNEL_DB, FILE_PERF_DB, FILE_PERF_DB_SQLITE, FILE_FIND_DB};
 
@@ -91,7 +93,7 @@ static struct perfdb *hidden_records(const struct user_file *file, const struct 
     return perfdb_new("");
 }
 
-/* MIOpen takes a time of 0 for the fastest and a negative one for the slowest, so what was not measured becomes -1. */
+/* MIOpen takes a time of 0 for the fastest, and in some modes a negative one too. */
 static void protect_winners(struct perfdb *merged, const struct perfdb *results, const char *path)
 {
     size_t outdone = 0;
@@ -100,8 +102,8 @@ static void protect_winners(struct perfdb *merged, const struct perfdb *results,
         size_t first = perfdb_find(merged, winner->key);
         outdone += perfdb_entry(merged, first)->time_ms < winner->time_ms;
         for (size_t i = first; winner->time_ms > 0 && i < perfdb_record_end(merged, first); i++)
-            if (perfdb_entry(merged, i)->time_ms == 0)
-                perfdb_entry(merged, i)->time_ms = -1;
+            if (perfdb_entry(merged, i)->time_ms <= 0)
+                perfdb_entry(merged, i)->time_ms = UNMEASURED_MS;
     }
     if (outdone > 0)
         log_warning("%s: problems for which a solver that was kept has a shorter time than the new results, so that "
@@ -158,9 +160,14 @@ static bool move_logs(const char *path, const char *backup, struct shoal_error *
 
 static bool replace(const struct user_file *file, cJSON *files, struct shoal_error *error)
 {
-    g_autofree char *backup = file->exists && file->changes ? back_up(file->path, error) : NULL;
-    if ((file->exists && file->changes && !backup) ||
-        !file_output_view(&file->view, &file->name, file->path, files, error))
+    if (!file->changes) {
+        cJSON *item = json_append_object(files);
+        json_add_text(item, "path", file->path);
+        cJSON_AddTrueToObject(item, "unchanged");
+        return true;
+    }
+    g_autofree char *backup = file->exists ? back_up(file->path, error) : NULL;
+    if ((file->exists && !backup) || !file_output_view(&file->view, &file->name, file->path, files, error))
         return false;
     json_add_text(files->child->prev, "backup", backup);
     return !backup || move_logs(file->path, backup, error);

@@ -9,7 +9,7 @@
 const char *install_tuned_version(const struct perfdb *db, struct shoal_error *error);
 
 /* Merges MIOpen's results in `db` into its user files, and changes none of them until all have been read. `files` is as
- * in file_output.h, and an item gets a "backup" if there was an old file that differs. */
+ * in file_output.h, and an item gets a "backup". For a file that has them already it is {path, unchanged}. */
 bool install_user(const struct perfdb *db, const struct options *options, cJSON *files, struct shoal_error *error);
 
 #endif
