@@ -68,16 +68,21 @@ bool input_read(struct input *input, char block[INPUT_BLOCK_BYTES], size_t *size
     return filled >= 0 || fail_reading(input, error);
 }
 
+bool input_append(struct input *input, GString *bytes, size_t *size, struct shoal_error *error)
+{
+    size_t filled = bytes->len;
+    bool read = input_read(input, g_string_set_size(bytes, filled + INPUT_BLOCK_BYTES)->str + filled, size, error);
+    g_string_truncate(bytes, filled + *size);
+    return read;
+}
+
 GString *input_read_all(const char *path, struct shoal_error *error)
 {
     struct input *input = input_open(path, error);
     g_autoptr(GString) bytes = g_string_new(NULL);
     bool read = input != NULL;
-    for (size_t size = 1; read && size > 0;) {
-        size_t filled = bytes->len;
-        read = input_read(input, g_string_set_size(bytes, filled + INPUT_BLOCK_BYTES)->str + filled, &size, error);
-        g_string_truncate(bytes, filled + size);
-    }
+    for (size_t size = 1; read && size > 0;)
+        read = input_append(input, bytes, &size, error);
     input_close(input);
     return read ? g_steal_pointer(&bytes) : NULL;
 }

@@ -7,7 +7,8 @@
 #include <glib.h>
 
 enum {
-    INPUT_BLOCK_BYTES = 1 << 16
+    INPUT_BLOCK_BYTES = 1 << 16,
+    INPUT_MAX_LINE_BYTES = 1 << 20, /* for those who read lines */
 };
 
 struct input;
@@ -17,6 +18,9 @@ void input_close(struct input *input);
 
 /* `*size` is 0 at the end. */
 bool input_read(struct input *input, char block[INPUT_BLOCK_BYTES], size_t *size, struct shoal_error *error);
+
+/* The same, to the end of `bytes`. */
+bool input_append(struct input *input, GString *bytes, size_t *size, struct shoal_error *error);
 
 /* All of a file at once. */
 GString *input_read_all(const char *path, struct shoal_error *error);

@@ -1,7 +1,6 @@
 #include "perfdb/file.h"
 
 #include "core/compress.h"
-#include "core/input.h"
 #include "perfdb/csv_writer.h"
 #include "perfdb/miopen_kernels.h"
 #include "perfdb/miopen_sqlite.h"
@@ -12,13 +11,12 @@
 static bool read_format(const char *path, const struct file_name *name, char *const *keys, struct perfdb *db,
                         struct flaws *flaws, struct shoal_error *error)
 {
-    g_autoptr(GString) text = NULL;
     switch (name->format) {
     case FILE_SHOAL:
         return shoal_load(path, *name->compression, keys, db, error);
     case FILE_FIND_DB:
     case FILE_PERF_DB:
-        return (text = input_read_all(path, error)) && miopen_text_read(text, name, db, flaws, error);
+        return miopen_text_read(path, name, db, flaws, error);
     case FILE_PERF_DB_SQLITE:
         return miopen_sqlite_read(path, db, flaws, error);
     case FILE_KERNEL_DB:

@@ -6,8 +6,8 @@
 #include "perfdb/flaws.h"
 #include "perfdb/perfdb.h"
 
-/* Adds the records to `db`, in the file's order. It cuts `text` up as it goes. */
-bool miopen_text_read(GString *text, const struct file_name *name, struct perfdb *db, struct flaws *flaws,
+/* Adds the records to `db`, in the file's order. */
+bool miopen_text_read(const char *path, const struct file_name *name, struct perfdb *db, struct flaws *flaws,
                       struct shoal_error *error);
 
 /* A find-db is in the new form. */

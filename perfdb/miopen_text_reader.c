@@ -1,3 +1,4 @@
+#include "core/input.h"
 #include "perfdb/miopen_lint.h"
 #include "perfdb/miopen_names.h"
 #include "perfdb/miopen_text.h"
@@ -207,36 +208,58 @@ static void read_line(struct reader *reader, char *line, size_t length)
             flaws_add(flaws, reader->find_db ? FLAW_HARMLESS : FLAW_MISREAD, "the line ends in %s%s", excess,
                       reader->find_db ? "" : ", which MIOpen takes for a part of the params");
         reader->first = db->entries->len;
-        if (read_record(reader, line))
-            qsort(perfdb_entry(db, reader->first), db->entries->len - reader->first, sizeof(struct perfdb_entry),
-                  perfdb_compare_entries);
-        else
+        if (!read_record(reader, line))
             g_array_set_size(db->entries, (guint)reader->first);
     }
 }
 
-bool miopen_text_read(GString *text, const struct file_name *name, struct perfdb *db, struct flaws *flaws,
-                      struct shoal_error *error)
+/* Gives the character that ends a line, or 0 if the file is no text. */
+static char judge_beginning(const GString *text, struct flaws *flaws, struct shoal_error *error)
 {
     if (g_str_has_prefix(text->str, "\xff\xfe") || g_str_has_prefix(text->str, "\xfe\xff"))
         return shoal_fail(error, "%s is UTF-16: save it as UTF-8", flaws->path);
     if (g_str_has_prefix(text->str, "SQLite format 3"))
         return shoal_fail(error, "%s is an SQLite database, so its name must not end in .txt", flaws->path);
-    g_autoptr(GHashTable) first_lines = g_hash_table_new(g_str_hash, g_str_equal);
-    struct reader reader = {db, flaws, name->format == FILE_FIND_DB, .first_lines = first_lines};
-    char *end = text->str + text->len;
-    char ending = !memchr(text->str, '\n', text->len) && strchr(text->str, '\r') ? '\r' : '\n';
-    if (ending == '\r')
-        flaws_add(flaws, FLAW_MISREAD, "the lines end in carriage returns alone, so MIOpen reads them as one");
-    bool ended = text->len == 0 || end[-1] == ending;
-    for (char *line = text->str, *next = NULL; line < end; line = next + 1) {
-        next = memchr(line, ending, (size_t)(end - line));
-        next = next ? next : end;
-        flaws->line++;
-        read_line(&reader, line, (size_t)(next - line));
+    if (memchr(text->str, '\n', text->len) || !strchr(text->str, '\r'))
+        return '\n';
+    flaws_add(flaws, FLAW_MISREAD, "the lines end in carriage returns alone, so MIOpen reads them as one");
+    return '\r';
+}
+
+/* Leaves the last line in `text`, if that has no end. */
+static bool read_whole_lines(struct reader *reader, struct input *input, GString *text, struct shoal_error *error)
+{
+    struct flaws *flaws = reader->flaws;
+    char ending = 0;
+    for (size_t size = 1; size > 0;) {
+        if (!input_append(input, text, &size, error) || (!ending && !(ending = judge_beginning(text, flaws, error))))
+            return false;
+        char *line = text->str;
+        for (char *end = NULL; (end = memchr(line, ending, (size_t)(text->str + text->len - line))); line = end + 1) {
+            flaws->line++;
+            read_line(reader, line, (size_t)(end - line));
+        }
+        if (g_string_erase(text, 0, line - text->str)->len > INPUT_MAX_LINE_BYTES)
+            return shoal_fail(error, "%s:%ld: the line is longer than %d bytes", flaws->path, flaws->line + 1,
+                              INPUT_MAX_LINE_BYTES);
     }
-    if (!ended)
+    return true;
+}
+
+bool miopen_text_read(const char *path, const struct file_name *name, struct perfdb *db, struct flaws *flaws,
+                      struct shoal_error *error)
+{
+    g_autoptr(GHashTable) first_lines = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct reader reader = {db, flaws, name->format == FILE_FIND_DB, .first_lines = first_lines};
+    struct input *input = input_open(path, error);
+    bool read = input && read_whole_lines(&reader, input, text, error);
+    input_close(input);
+    if (read && text->len > 0) {
+        flaws->line++;
+        read_line(&reader, text->str, text->len);
         flaws_add(flaws, name->user ? FLAW_MISREAD : FLAW_HARMLESS, "the last line has no newline%s",
                   name->user ? ", so MIOpen will glue its next record to it" : "");
-    return true;
+    }
+    return read;
 }

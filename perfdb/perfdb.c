@@ -1,5 +1,7 @@
 #include "perfdb/perfdb.h"
 
+#include "core/sort.h"
+
 enum {
     CHUNK_BYTES = 1 << 14
 };
@@ -85,13 +87,11 @@ static int compare_keys(const char *a, const char *b)
     return a == b ? 0 : strcmp(a, b);
 }
 
-int perfdb_compare_entries(const void *left, const void *right)
+static int compare_in_record(const void *left, const void *right)
 {
     const struct perfdb_entry *a = left;
     const struct perfdb_entry *b = right;
-    int order = compare_keys(a->key, b->key);
-    if (order == 0)
-        order = (b->time_ms > 0) - (a->time_ms > 0);
+    int order = (b->time_ms > 0) - (a->time_ms > 0);
     if (order == 0 && a->time_ms > 0)
         order = (a->time_ms > b->time_ms) - (a->time_ms < b->time_ms);
     return order != 0 ? order : strcmp(a->solver, b->solver);
@@ -105,14 +105,53 @@ int perfdb_compare_kernels(const void *left, const void *right)
     return order != 0 ? order : strcmp(a->arguments, b->arguments);
 }
 
+/* Adjacent entries of one key. The key comes first, for `compare_texts`. */
+struct run {
+    const char *key;
+    guint first, end;
+};
+
+/* Moves each entry once, in place, to where `sources` has its index. */
+static void permute(struct perfdb *db, guint *sources)
+{
+    for (guint start = 0; start < db->entries->len; start++) {
+        const struct perfdb_entry displaced = *perfdb_entry(db, start);
+        for (guint at = start, source = 0; (source = sources[at]) != at; at = source) {
+            *perfdb_entry(db, at) = source == start ? displaced : *perfdb_entry(db, source);
+            sources[at] = at;
+        }
+    }
+}
+
+/* Entries come in records, which are fewer to sort. */
+static void sort_keys(struct perfdb *db)
+{
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+    bool sorted = true;
+    for (guint first = 0, end = 0; first < db->entries->len; first = end) {
+        end = (guint)perfdb_record_end(db, first);
+        const struct run run = {perfdb_entry(db, first)->key, first, end};
+        sorted = sorted && (first == 0 || strcmp(perfdb_entry(db, first - 1)->key, run.key) < 0);
+        g_array_append_val(runs, run);
+    }
+    if (sorted)
+        return;
+    g_array_sort(runs, compare_texts);
+    g_autofree guint *sources = g_new0(guint, db->entries->len);
+    for (guint i = 0, at = 0; i < runs->len; i++)
+        for (guint source = g_array_index(runs, struct run, i).first; source < g_array_index(runs, struct run, i).end;
+             source++)
+            sources[at++] = source;
+    permute(db, sources);
+}
+
 void perfdb_sort(struct perfdb *db)
 {
-    size_t sorted = 1;
-    while (sorted < db->entries->len &&
-           perfdb_compare_entries(perfdb_entry(db, sorted - 1), perfdb_entry(db, sorted)) <= 0)
-        sorted++;
-    if (sorted < db->entries->len)
-        g_array_sort(db->entries, perfdb_compare_entries);
+    sort_keys(db);
+    for (size_t first = 0, end = 0; first < db->entries->len; first = end) {
+        end = perfdb_record_end(db, first);
+        qsort(perfdb_entry(db, first), end - first, sizeof(struct perfdb_entry), compare_in_record);
+    }
     g_array_sort(db->kernels, perfdb_compare_kernels);
 }
 

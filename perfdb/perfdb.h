@@ -54,7 +54,6 @@ void perfdb_absorb(struct perfdb *db, struct perfdb *other);
 /* Puts entries in the byte order of their keys, then fastest first, with those that have no time last, and kernels in
  * the order of `perfdb_compare_kernels`, equal ones as they were. All that takes a perfdb expects this order. */
 void perfdb_sort(struct perfdb *db);
-int perfdb_compare_entries(const void *left, const void *right);
 int perfdb_compare_kernels(const void *left, const void *right);
 
 /* A record is the entries of one key. Gives the index after the one that begins at `first`. */

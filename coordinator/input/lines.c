@@ -1,9 +1,5 @@
 #include "coordinator/input/lines.h"
 
-#include "core/input.h"
-
-#include <glib.h>
-
 struct lines {
     struct input *input;
     bool ended, after_return;
@@ -54,11 +50,11 @@ bool lines_next(struct lines *lines, const char **line, long *number, struct sho
             *number = lines->line_feeds + 1;
         else if (byte == '\n' || byte == '\r')
             break;
-        else if (lines->line->len < MAX_LINE_BYTES)
+        else if (lines->line->len < INPUT_MAX_LINE_BYTES)
             g_string_append_c(lines->line, byte ? byte : ' ');
         else
             return shoal_fail(error, "%s:%ld: the line is longer than %d bytes", lines_name(lines), *number,
-                              MAX_LINE_BYTES);
+                              INPUT_MAX_LINE_BYTES);
     }
     *line = lines->ended && lines->line->len == 0 ? NULL : lines->line->str;
     return true;

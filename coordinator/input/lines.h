@@ -2,11 +2,7 @@
 #ifndef COORDINATOR_INPUT_LINES_H
 #define COORDINATOR_INPUT_LINES_H
 
-#include "shoal_error.h"
-
-enum {
-    MAX_LINE_BYTES = 1 << 20
-};
+#include "core/input.h"
 
 struct lines;
 

@@ -121,7 +121,7 @@ static void take_line(struct reader *reader, const GPtrArray *words, bool cut_of
 static bool take_continuation(const struct reader *reader, GPtrArray *words)
 {
     char *last = words->len > 0 ? words->pdata[words->len - 1] : NULL;
-    if (!last || !g_str_has_suffix(last, "\\") || words->len > MAX_LINE_BYTES / 2)
+    if (!last || !g_str_has_suffix(last, "\\") || words->len > INPUT_MAX_LINE_BYTES / 2)
         return false;
     last[strlen(last) - 1] = '\0';
     if (*last == '\0')
