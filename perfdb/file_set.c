@@ -41,6 +41,18 @@ static bool settle_targets(const struct file_set *set, const GArray *members, st
     return true;
 }
 
+/* MIOpen leaves empty user files, so one among others is no failure. */
+static bool check_contents(const GArray *members, struct shoal_error *error)
+{
+    bool any = false;
+    for (guint i = 0; i < members->len; i++) {
+        any = any || !perfdb_is_empty(member_at(members, i)->db);
+        if (perfdb_is_empty(member_at(members, i)->db))
+            log_warning("%s holds nothing", member_at(members, i)->path);
+    }
+    return any || shoal_fail(error, "found no entry and no kernel, so nothing was done");
+}
+
 static bool holds_params_of(const struct member *params, const struct member *times)
 {
     return times->name.format == FILE_FIND_DB &&
@@ -112,7 +124,7 @@ GPtrArray *file_set_read(const struct file_set *set, struct shoal_error *error)
         if (!member.db || !file_name_read(*path, &member_at(members, members->len - 1)->name, error))
             return NULL;
     }
-    if (!settle_targets(set, members, error) || !flaws_conclude(&flaws, error))
+    if (!settle_targets(set, members, error) || !flaws_conclude(&flaws, error) || !check_contents(members, error))
         return NULL;
     g_autoptr(GPtrArray) dbs = g_ptr_array_new_with_free_func((GDestroyNotify)perfdb_free);
     for (guint i = 0; i < members->len; i++) {

@@ -12,8 +12,8 @@ struct file_set {
     bool prefer_last, skip_bad;
 };
 
-/* A perfdb for each target. Flaws go to the log. A find-db's times belong with the params of the perf-db that has its
- * folder and name. */
+/* A perfdb for each target. Flaws go to the log, and it fails if there is nothing in any file. A find-db's times belong
+ * with the params of the perf-db that has its folder and name. */
 GPtrArray *file_set_read(const struct file_set *set, struct shoal_error *error);
 
 #endif

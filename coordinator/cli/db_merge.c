@@ -37,7 +37,7 @@ static bool merge_into(const struct options *options, char *const *inputs, const
     g_auto(view_t) view = view_of(db, &name, options->own_solvers);
     file_output_explain(&view, path);
     tell_of_rest(db, name.format, path);
-    if (perfdb_is_empty(view.db) && !perfdb_is_empty(db))
+    if (perfdb_is_empty(view.db))
         return shoal_fail(error, "the input has nothing that a %s could hold, so %s was not written",
                           file_format_name(name.format), path);
     g_autoptr(cJSON) files = cJSON_CreateArray();

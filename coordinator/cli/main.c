@@ -137,19 +137,6 @@ static bool check_usage(const struct command_row *command, struct options *optio
     return options_check(options, error);
 }
 
-static GPtrArray *read_files(const struct options *options, struct shoal_error *error)
-{
-    const struct file_set set = {options->arguments, options->target, false, options->prefer_last, options->skip_bad};
-    g_autoptr(GPtrArray) dbs = file_set_read(&set, error);
-    for (guint i = 0; dbs && i < dbs->len; i++)
-        if (!perfdb_is_empty(dbs->pdata[i]))
-            return g_steal_pointer(&dbs);
-    if (dbs)
-        shoal_error_set(error, "found no entry and no kernel in %s%s", set.paths[0],
-                        set.paths[1] ? " or the other files" : "");
-    return NULL;
-}
-
 /* The input comes first, so that bad input starts and changes nothing. */
 static bool run(const struct command_row *command, const struct options *options, struct shoal_error *error)
 {
@@ -157,8 +144,9 @@ static bool run(const struct command_row *command, const struct options *options
     if ((command->groups & OPTIONS_INPUT) &&
         !(problems = problem_list_read(options->arguments, &options->input, error)))
         return false;
+    const struct file_set set = {options->arguments, options->target, false, options->prefer_last, options->skip_bad};
     g_autoptr(GPtrArray) files = NULL;
-    if ((command->groups & OPTIONS_IMPORT) && !(files = read_files(options, error)))
+    if ((command->groups & OPTIONS_IMPORT) && !(files = file_set_read(&set, error)))
         return false;
     struct invocation invocation = {options, problems, files, NULL, -1};
     if (!(command->groups & OPTIONS_DATABASE))

@@ -152,7 +152,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(db):
             ("x.fdb.txt.bz2", bz2.compress(GOOD.encode())[:-9], "cannot read"), ("x.db.txt", sqlite, "SQLite database"),
             ("x.db", GOOD.encode() * 9, "not a database"), ("x.db.gz", gzip.compress(sqlite[:5000]), "malformed"),
             ("x.kdb", sqlite, "no such table: kern_db"), ("x.csv", b"key", "does not read"),
-            ("x.db.txt", b"1" * 2**21, ":1: the line is longer"),
+            ("x.db.txt", b"1" * 2**21, ":1: the line is longer"), ("x.udb", b"", "holds nothing"),
             ("x.db", (db.folder / "old.db").read_bytes(), "several targets")]:
         (db.folder / name).write_bytes(data)
         error = db("convert", name, "out.shoal", status=1).stderr
