@@ -53,14 +53,61 @@ static bool add_worker(GPtrArray *workers, struct worker *worker)
     return worker != NULL;
 }
 
+static char **choose_devices(const struct agent_options *options, const struct child_setup *children,
+                             struct shoal_error *error)
+{
+    char **devices = options->devices ? g_strdupv(options->devices) : measurer_list_gpus(children, error);
+    if (!devices || *devices)
+        return devices;
+    g_strfreev(devices);
+    if (!options->miopen_only)
+        log_info("no usable GPU was found, so the device%s is the CPU",
+                 options->miopen_driver ? " of Shoal's own solvers" : "");
+    return g_strdupv((char *[]){"cpu", NULL});
+}
+
+static bool is_hip(const char *device)
+{
+    return g_str_has_prefix(device, "hip:");
+}
+
+/* The MIOpen engine needs nothing but its driver, so it does without a device that Shoal cannot open. Where Shoal can,
+ * it learns the GPU's model from that. With no hip:N among the devices, it takes the first GPU that the driver sees. */
+static bool open_for_both(const struct agent_options *options, const struct worker_setup *setup, const char *device,
+                          bool drives, GPtrArray *workers, struct shoal_error *error)
+{
+    struct worker *own = is_hip(device) || !options->miopen_only ? worker_new(setup, device, error) : NULL;
+    if (!own && !drives && !options->miopen_only)
+        return false;
+    if (!own && !options->miopen_only)
+        log_warning("%s; only MIOpen's solvers are offered", error->text);
+    const struct miopen_options miopen = {.driver = options->miopen_driver,
+                                          .device = is_hip(device) ? device : "hip:0",
+                                          .compilers = options->compilers_chosen ? options->compilers : 0,
+                                          .patience_s = options->trial_timeout_s,
+                                          .stop = setup->children->stop};
+    struct worker *other = drives ? worker_new_miopen(setup, &miopen, is_hip(device) ? own : NULL, error) : NULL;
+    if (options->miopen_only)
+        g_clear_pointer(&own, worker_free);
+    if (own && other && !g_str_has_prefix(device, "cuda:"))
+        worker_share_device(own, other);
+    add_worker(workers, own);
+    return add_worker(workers, other) || !drives;
+}
+
 static bool open_devices(const struct agent_options *options, const struct worker_setup *setup, GPtrArray *workers,
                          struct shoal_error *error)
 {
-    g_auto(GStrv) devices =
-        options->devices ? g_strdupv(options->devices) : measurer_default_devices(setup->children, error);
+    g_auto(GStrv) devices = choose_devices(options, setup->children, error);
+    bool any_hip = false;
     for (char **device = devices; device && *device; device++)
-        if (!add_worker(workers, worker_new(setup, *device, error)))
+        any_hip = any_hip || is_hip(*device);
+    for (char **device = devices; device && *device; device++) {
+        bool drives = any_hip ? is_hip(*device) : device == devices;
+        if (options->miopen_driver ? !open_for_both(options, setup, *device, drives, workers, error)
+                                   : !add_worker(workers, worker_new(setup, *device, error)))
             return false;
+    }
     return devices != NULL;
 }
 

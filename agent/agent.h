@@ -13,7 +13,10 @@ struct agent_options {
     char **targets; /* to build for. NULL: all that this host has a compiler for */
     char **plugins;
     char *name;
+    char *miopen_driver; /* NULL: it does not offer MIOpen's solvers */
+    bool miopen_only;
     int compilers;
+    bool compilers_chosen; /* by the user, so the number holds for MIOpen too */
     double compile_timeout_s;
     int64_t cache_bytes;
     double trial_timeout_s; /* 0: scaled with each problem */

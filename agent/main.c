@@ -2,6 +2,7 @@
 #include "agent/agent.h"
 #include "agent/compile/compile_child.h"
 #include "agent/measure/measure_child.h"
+#include "agent/miopen/keeper.h"
 #include "agent/replay/command.h"
 #include "core/device_name.h"
 #include "core/error.h"
@@ -15,7 +16,7 @@
 /* The flags as they were typed. */
 struct flags {
     char **coordinators, **devices, **targets, **plugins;
-    char *authority, *token_file, *cache_size;
+    char *authority, *token_file, *cache_size, *miopen_driver, *engine;
     char *name, *compilers, *compile_timeout, *trial_timeout, *probe_tolerance, *ready_descriptor, *child;
     gboolean build_only, exit_when_idle, quiet, verbose, help, version;
 };
@@ -28,8 +29,9 @@ static void clear_flags(struct flags *flags)
 {
     char **lists[] = {flags->coordinators, flags->devices, flags->targets, flags->plugins};
     char *texts[] = {
-        flags->name,  flags->compilers, flags->compile_timeout, flags->trial_timeout, flags->ready_descriptor,
-        flags->child, flags->authority, flags->token_file,      flags->cache_size,    flags->probe_tolerance};
+        flags->name,          flags->compilers, flags->compile_timeout, flags->trial_timeout, flags->ready_descriptor,
+        flags->child,         flags->authority, flags->token_file,      flags->cache_size,    flags->probe_tolerance,
+        flags->miopen_driver, flags->engine};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -51,6 +53,9 @@ static GOptionContext *new_context(struct flags *flags)
         {"device", 0, 0, list, &flags->devices, "cpu, hip:N or cuda:N; may be repeated [every GPU, else cpu]", "D"},
         {"name", 0, 0, text, &flags->name, "What the agent is called [the host's name]", "N"},
         {"plugin", 0, 0, list, &flags->plugins, "Load solvers and operators; may be repeated", "FILE"},
+        {"miopen-driver", 0, 0, text, &flags->miopen_driver, "Offer MIOpen's solvers too, through this MIOpenDriver",
+         "PATH"},
+        {"engine", 0, 0, text, &flags->engine, "miopen, to offer none of Shoal's own solvers", "E"},
         {"exit-when-idle", 0, 0, none, &flags->exit_when_idle, "Exit once no job is queued or running for it", NULL},
         {"compilers", 0, 0, text, &flags->compilers, "How many compile at once [one for each core]", "N"},
         {"cache-size", 0, 0, text, &flags->cache_size, "The most code that this host keeps [1G]", "SIZE"},
@@ -94,6 +99,7 @@ static bool read_options(const struct flags *flags, struct agent_options *option
 {
     int64_t compilers = g_get_num_processors();
     int64_t ready_descriptor = -1;
+    int engine = 0;
     *options = (struct agent_options){.link = {flags->coordinators, flags->authority, flags->token_file},
                                       .build_only = flags->build_only,
                                       .targets = flags->targets,
@@ -101,13 +107,21 @@ static bool read_options(const struct flags *flags, struct agent_options *option
                                       .devices = flags->devices,
                                       .plugins = flags->plugins,
                                       .name = flags->name ? flags->name : (char *)g_get_host_name(),
+                                      .miopen_driver = flags->miopen_driver,
+                                      .miopen_only = flags->engine != NULL,
+                                      .compilers_chosen = flags->compilers != NULL,
                                       .compile_timeout_s = 120,
                                       .exit_when_idle = flags->exit_when_idle};
     if (!flags->coordinators && !flags->child)
         return shoal_fail(error, "--coordinator URL is required");
     if (flags->build_only ? flags->devices : flags->targets)
         return shoal_fail(error, "--build-only takes --target and no --device, and other agents the reverse");
+    if (flags->build_only && flags->miopen_driver)
+        return shoal_fail(error, "--build-only takes no --miopen-driver: MIOpen compiles where it measures");
+    if (flags->engine && !flags->miopen_driver)
+        return shoal_fail(error, "--engine needs --miopen-driver PATH");
     if (!device_names_check(flags->devices, error) ||
+        !flag_choice("--engine", flags->engine, (const char *const[]){"miopen", NULL}, &engine, error) ||
         !flag_bytes("--cache-size", flags->cache_size, &options->cache_bytes, error) ||
         !read_probe_tolerance(flags->probe_tolerance, &options->probe_tolerance, error) ||
         !flag_name("--name", flags->name, error) ||
@@ -125,6 +139,8 @@ static bool run(const struct flags *flags, const struct agent_options *options, 
 {
     if (g_strcmp0(flags->child, "compile") == 0)
         return compile_child_run(error);
+    if (g_strcmp0(flags->child, "keeper") == 0)
+        return keeper_child_run(error);
     struct registry *registry = registry_new(options->plugins, error);
     bool ran = registry && (flags->child ? measure_child_run(registry, error) : agent_run(options, registry, error));
     registry_free(registry);

@@ -3,6 +3,8 @@
 #include "agent/job/build.h"
 #include "agent/job/preview.h"
 #include "agent/link/facts.h"
+#include "agent/miopen/job.h"
+#include "agent/turn.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/retry.h"
@@ -14,12 +16,17 @@ struct worker {
     struct steadiness steadiness;
     struct preview *preview; /* a GPU's, while it works */
     struct device_facts facts;
+    struct driver *driver; /* NULL unless its engine is MIOpen */
+    struct turn *turn;     /* NULL unless it shares its device */
+    struct worker *sharer; /* for MIOpen's worker, the one that it shares with */
     char *id;
     bool sick; /* by its own finding, in its last job */
 };
 
 /* The coordinator holds back its answer to a claim that may wait, so the pause after that one is only a safeguard. */
 static const struct retry_policy no_work = {.first_ms = 20, .longest_ms = 1000};
+
+static const int turn_wait_ms = 500; /* between the claims that show a waiting worker to be alive */
 
 /* How much slower than usual a probe may be. */
 static const double cpu_tolerance = 0.5;
@@ -75,11 +82,50 @@ struct worker *worker_new_builder(const struct worker_setup *setup, enum shoal_d
     return worker;
 }
 
+struct worker *worker_new_miopen(const struct worker_setup *setup, const struct miopen_options *options,
+                                 const struct worker *own, struct shoal_error *error)
+{
+    struct worker *worker = allocate(setup);
+    worker->driver = driver_open(options, error);
+    if (!worker->driver) {
+        worker_free(worker);
+        return NULL;
+    }
+    worker->facts = own ? own->facts : (struct device_facts){.model = "unknown model", .driver = "unknown"};
+    worker->facts.toolchain = (struct toolchain){.target = worker->driver->target, .compiler = "MIOpenDriver"};
+    g_strlcpy(worker->facts.name, options->device, sizeof worker->facts.name);
+    log_info("%s is %s, with MIOpen %s", options->device, worker->driver->target.name, worker->driver->version);
+    return worker;
+}
+
+void worker_share_device(struct worker *own, struct worker *miopen)
+{
+    own->turn = turn_new();
+    miopen->turn = turn_ref(own->turn);
+    miopen->sharer = own;
+}
+
+static bool is_builder(const struct worker *worker)
+{
+    return !worker->tools.measurer && !worker->driver;
+}
+
+static cJSON *versions(const struct worker *worker)
+{
+    if (!worker->driver)
+        return registry_versions(worker->setup->registry);
+    cJSON *solvers = cJSON_CreateObject();
+    json_add_text(solvers, MESSAGE_MIOPEN, worker->driver->version);
+    return solvers;
+}
+
 void worker_free(struct worker *worker)
 {
     if (!worker)
         return;
     measurer_free(worker->tools.measurer);
+    driver_free(worker->driver);
+    turn_unref(worker->turn);
     listings_free(worker->tools.listings);
     g_free(worker->id);
     g_free(worker);
@@ -91,12 +137,13 @@ bool worker_greet(struct worker *worker, struct shoal_error *error)
     g_autoptr(cJSON) hello = message_new(MESSAGE_HELLO, worker->id);
     json_add_text(hello, "name", worker->setup->name);
     json_add_text(hello, "device", facts->name);
-    cJSON_AddBoolToObject(hello, "builder", !worker->tools.measurer);
+    cJSON_AddBoolToObject(hello, "builder", is_builder(worker));
+    json_add_text(hello, "engine", worker->driver ? "miopen" : "shoal");
     json_add_text(hello, "target", facts->toolchain.target.name);
     json_add_text(hello, "model", facts->model);
     json_add_text(hello, "driver", facts->driver);
     json_add_text(hello, "compiler", facts->toolchain.compiler);
-    cJSON_AddItemToObject(hello, "solvers", registry_versions(worker->setup->registry));
+    cJSON_AddItemToObject(hello, "solvers", versions(worker));
     cJSON_AddItemToObject(hello, "operators", registry_operators(worker->setup->registry));
     g_autoptr(cJSON) reply = NULL;
     enum link_status status = link_insist(worker->setup->link, MESSAGE_HELLO, hello, &reply, error);
@@ -122,9 +169,12 @@ static enum link_status measure(struct worker *worker, const struct assignment *
     g_autoptr(cJSON) request = NULL;
     struct shoal_error sickness;
     enum message_type type = MESSAGE_FINISH;
-    worker->sick = !job_run(&worker->tools, assignment, &request, &sickness);
+    if (worker->sharer)
+        measurer_vacate(worker->sharer->tools.measurer);
+    worker->sick = worker->driver ? !miopen_job_run(worker->driver, assignment, &request, &sickness)
+                                  : !job_run(&worker->tools, assignment, &request, &sickness);
     if (!worker->sick) {
-        cJSON_AddBoolToObject(request, "next", !stop_asked(worker->tools.stop));
+        cJSON_AddBoolToObject(request, "next", !stop_asked(worker->tools.stop) && !turn_is_wanted(worker->turn));
         prepare_for_next(worker);
     } else {
         log_warning("%s hands its job back: %s", worker->facts.name, sickness.text);
@@ -147,7 +197,7 @@ static bool work_on(struct worker *worker, const cJSON *job, cJSON **next, struc
     const struct foresight foresight = worker->preview ? preview_follow(worker->preview, job) : (struct foresight){0};
     const struct assignment assignment = {job, facts, foresight, lease_new(worker->setup->link, worker->id, job)};
     enum link_status status = facts_fetch(worker->setup->link, link_insist, worker->id, job, facts, error);
-    if (status == LINK_ANSWERED && worker->tools.measurer)
+    if (status == LINK_ANSWERED && !is_builder(worker))
         status = measure(worker, &assignment, next, error);
     else if (status == LINK_ANSWERED)
         build_run(&worker->tools, &worker->facts.toolchain, &assignment);
@@ -168,20 +218,27 @@ static bool work_from(struct worker *worker, cJSON *job, struct shoal_error *err
     return able;
 }
 
+/* A claim that waited for a job would keep the turn meanwhile. */
+static enum link_status claim(struct worker *worker, bool busy, cJSON **reply, struct shoal_error *error)
+{
+    g_autoptr(cJSON) request = message_new(MESSAGE_CLAIM, worker->id);
+    cJSON_AddBoolToObject(request, "wait", !worker->setup->exit_when_idle && !worker->turn);
+    cJSON_AddBoolToObject(request, "busy", busy);
+    return link_insist(worker->setup->link, MESSAGE_CLAIM, request, reply, error);
+}
+
 static bool work(struct worker *worker, struct shoal_error *error)
 {
     bool exits = worker->setup->exit_when_idle;
-    g_autoptr(cJSON) claim = message_new(MESSAGE_CLAIM, worker->id);
-    cJSON_AddBoolToObject(claim, "wait", !exits);
     bool resting = false;
     for (int empty_claims = 0; !stop_asked(worker->tools.stop);) {
         g_autoptr(cJSON) reply = NULL;
-        enum link_status status = link_insist(worker->setup->link, MESSAGE_CLAIM, claim, &reply, error);
+        bool busy = !turn_take(worker->turn, worker, turn_wait_ms);
+        enum link_status status = claim(worker, busy, &reply, error);
         if (status != LINK_ANSWERED)
             return status != LINK_REFUSED;
         if (json_flag(reply, "drained")) {
-            log_info("%s is drained",
-                     worker->tools.measurer ? worker->facts.name : worker->facts.toolchain.target.name);
+            log_info("%s is drained", is_builder(worker) ? worker->facts.toolchain.target.name : worker->facts.name);
             break;
         }
         /* An allocation that a scheduler has made is not kept for a device that cannot use it. Failed jobs alone may be
@@ -195,14 +252,17 @@ static bool work(struct worker *worker, struct shoal_error *error)
             empty_claims = 0;
             if (!work_from(worker, cJSON_DetachItemFromObjectCaseSensitive(reply, "job"), error))
                 return false;
+            turn_give_up(worker->turn, worker);
             continue;
         }
+        if (!busy)
+            turn_give_up(worker->turn, worker);
         if (!json_flag(reply, "known") && !worker_greet(worker, error))
             return false;
         if (json_flag(reply, "idle") && exits)
             break;
-        stop_wait(worker->tools.stop, retry_delay_ms(&no_work, empty_claims));
-        empty_claims = exits ? MIN(empty_claims + 1, 20) : 0;
+        stop_wait(worker->tools.stop, busy ? 0 : retry_delay_ms(&no_work, empty_claims));
+        empty_claims = exits || worker->turn ? MIN(empty_claims + 1, 20) : 0;
     }
     return true;
 }
@@ -212,7 +272,8 @@ bool worker_run(struct worker *worker, struct shoal_error *error)
     if (worker->tools.previews)
         worker->preview = preview_new(&worker->tools, &worker->facts.toolchain);
     bool worked =
-        work(worker, error) || fail_within(error, "%s", worker->tools.measurer ? worker->facts.name : "the builder");
+        work(worker, error) || fail_within(error, "%s", is_builder(worker) ? "the builder" : worker->facts.name);
+    turn_give_up(worker->turn, worker);
     g_clear_pointer(&worker->preview, preview_free);
     g_autoptr(cJSON) goodbye = message_new(MESSAGE_GOODBYE, worker->id);
     struct shoal_error unheard;

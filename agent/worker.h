@@ -1,9 +1,10 @@
 /* Drives one device: claims a job, runs it, reports it, and claims the next. A builder's worker has a compiler in the
- * device's place. */
+ * device's place. A device that serves both engines has a worker for each. */
 #ifndef AGENT_WORKER_H
 #define AGENT_WORKER_H
 
 #include "agent/job/job.h"
+#include "agent/miopen/driver.h"
 
 /* What the workers of one agent share. It must outlive them. */
 struct worker_setup {
@@ -26,6 +27,14 @@ struct worker *worker_new(const struct worker_setup *setup, const char *device, 
 /* Finds the compiler for that kind of device. `targets` is one of that kind, or the pattern of all. */
 struct worker *worker_new_builder(const struct worker_setup *setup, enum shoal_device_kind kind, const char *targets,
                                   struct shoal_error *error);
+
+/* Runs the driver once. `own` is Shoal's worker on that GPU, which knows its model, or NULL. */
+struct worker *worker_new_miopen(const struct worker_setup *setup, const struct miopen_options *options,
+                                 const struct worker *own, struct shoal_error *error);
+
+/* Makes them take turns. Both must have stopped running before either is freed. */
+void worker_share_device(struct worker *own, struct worker *miopen);
+
 void worker_free(struct worker *worker);
 
 /* Announces the device. Blocks until a coordinator answers or the agent stops. */

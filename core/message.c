@@ -37,6 +37,7 @@ static const struct field hello[] = {
     {"name", .kind = TEXT},
     {"device", .kind = TEXT},
     {"builder", .kind = FLAG, .optional = true}, /* it only compiles ahead */
+    {"engine", .kind = TEXT, .optional = true},  /* shoal, or miopen */
     {"target", .kind = TARGETS},
     {"model", .kind = TEXT},
     {"driver", .kind = TEXT},
@@ -62,11 +63,14 @@ static const struct field job[] = {
     {"deterministic", .kind = FLAG},
     {"cache_mode", .kind = TEXT},   /* warm or cold */
     {"history", .kind = FLAG},      /* there may be some */
+    {"command", .kind = TEXTS, .optional = true}, /* for the MIOpen engine: the driver's verb and flags */
+    {"inexpressible", .kind = TEXT, .optional = true}, /* or why there are none */
     {0},
 };
 
 static const struct field claim[] = {
     {"wait", .kind = FLAG, .optional = true}, /* a reply with no job may be held back until there is news */
+    {"busy", .kind = FLAG, .optional = true}, /* the other engine has the device, so it takes no job now */
     {0},
 };
 
@@ -113,6 +117,8 @@ static const struct field result[] = {
     {"complete", .kind = FLAG}, /* those were the whole space */
     {"narrowed", .kind = FLAG}, /* the job's constraints kept configs out of that space */
     {"lesson", .kind = LESSON, .optional = true}, /* for the searches of similar problems. Only agents read it */
+    {"algorithm", .kind = TEXT, .optional = true}, /* exactly for MIOpen's solvers */
+    {"kernels", .kind = HASHES, .optional = true}, /* the digests of theirs, all of which have been brought */
     {0},
 };
 
@@ -136,6 +142,7 @@ static const struct field finish[] = {
     {"reasons", .kind = OBJECTS, .members = reason},                  /* why each other solver has no result */
     {"probe_ms", .kind = NUMBER, .optional = true}, /* the device's undisturbed time for the probe */
     {"disturbed", .kind = FLAG, .optional = true},  /* the probe was still slow when the job was last measured */
+    {"cut_short", .kind = FLAG, .optional = true},  /* MIOpen's search crashed or hung, so there may be faster ones */
     {"next", .kind = FLAG, .optional = true},                         /* it is a claim too */
     {0},
 };
@@ -191,6 +198,27 @@ static const struct field store[] = {
     {0},
 };
 
+static const struct field kernel_piece[] = {
+    {"name", .kind = TEXT},
+    {"arguments", .kind = TEXT},
+    {"hash", .kind = TEXT},
+    {"uncompressed_size", .kind = DIGITS},
+    {"number", .kind = NUMBER},
+    {"pieces", .kind = NUMBER},
+    {"data", .kind = TEXT},
+    {0},
+};
+
+static const struct field kernel[] = {
+    {"job", .kind = DIGITS},
+    {"token", .kind = DIGITS},
+    {"digest", .kind = HASH}, /* of a piece's first four fields, each with a newline, and the whole blob */
+    {"piece", .kind = OBJECT, .optional = true, .members = kernel_piece},
+    {0},
+};
+
+static const struct field kernel_reply[] = {{"held", .kind = FLAG}, {"kept", .kind = FLAG}, {0}}; /* lease; kernel */
+
 static const struct field about_job[] = {{"job", .kind = DIGITS}, {0}};
 
 static const struct field neighbour[] = {
@@ -244,6 +272,7 @@ static const struct {
     [MESSAGE_NEIGHBOURS] = {"neighbours", about_job, neighbours_reply},
     [MESSAGE_PREVIEW] = {"preview", about_job, preview_reply},
     [MESSAGE_STOCK] = {"stock", stock, stock_reply},
+    [MESSAGE_KERNEL] = {"kernel", kernel, kernel_reply},
 };
 // clang-format on
 

@@ -8,7 +8,7 @@
 #include "core/json.h"
 
 enum {
-    PROTOCOL_VERSION = 4,
+    PROTOCOL_VERSION = 5,
     MESSAGE_MAX_BYTES = 1 << 20,
     MESSAGE_MAX_TRIALS = 50, /* in one request; with the longest texts, still under the limit above */
     /* nng 1.5.2 leaks a descriptor for each client that vanishes during a reply of more than 32 KB. So what can be long
@@ -17,9 +17,12 @@ enum {
     MESSAGE_HISTORY_PAGE_BYTES = 24 << 10,
     MESSAGE_MAX_CODE_PIECES = 4096,
     MESSAGE_MAX_STOCK_KEYS = 256,
+    MESSAGE_KERNEL_PIECE_BYTES = 512 << 10, /* these only ever travel in requests */
+    MESSAGE_MAX_KERNEL_PIECES = 512,
 };
 
 #define MESSAGE_TOKEN_PREFIX "shoal-" /* of an access token; 64 hexadecimal digits follow */
+#define MESSAGE_MIOPEN "MIOpen"       /* the name under which that engine offers the version of all its solvers */
 #define DEFAULT_COORDINATOR_URL "tcp://127.0.0.1:7461"
 
 enum message_type {
@@ -35,6 +38,7 @@ enum message_type {
     MESSAGE_NEIGHBOURS, /* asks what the jobs of similar problems have learnt */
     MESSAGE_PREVIEW,    /* asks for a job that is soon to be given out, to compile for it */
     MESSAGE_STOCK,      /* asks which code objects the fleet has */
+    MESSAGE_KERNEL,     /* brings a piece of a kernel of MIOpen's, or asks whether it is needed */
 };
 
 /* Of the texts that name a builder's targets: all that one kind of device has. */

@@ -19,14 +19,15 @@ $$;
 
 GRANT USAGE ON SCHEMA shoal TO shoal_reader, shoal_coordinator, shoal_operator;
 GRANT SELECT ON ALL TABLES IN SCHEMA shoal TO shoal_reader, shoal_coordinator, shoal_operator;
-REVOKE SELECT ON access_tokens, code_pieces FROM shoal_reader;
+REVOKE SELECT ON access_tokens, code_pieces, kernel_pieces FROM shoal_reader;
 
 GRANT USAGE ON SEQUENCE lease_tokens TO shoal_coordinator, shoal_operator;
 GRANT INSERT, UPDATE ON agents, trials, tallies, build_marks TO shoal_coordinator;
 GRANT UPDATE ON jobs, pins TO shoal_coordinator;
-GRANT INSERT ON results, source_results, lessons TO shoal_coordinator;
+GRANT INSERT ON results, source_results, lessons, kernels, result_kernels TO shoal_coordinator;
 GRANT UPDATE (measured_at) ON results TO shoal_coordinator; -- a row lock needs the right to update some column
-GRANT INSERT, UPDATE, DELETE ON reasons, setbacks, code, code_pieces TO shoal_coordinator;
+GRANT UPDATE (campaign_id) ON kernels TO shoal_coordinator;
+GRANT INSERT, UPDATE, DELETE ON reasons, setbacks, code, code_pieces, kernel_pieces TO shoal_coordinator;
 
 GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA shoal TO shoal_operator;
 REVOKE INSERT, UPDATE, DELETE ON migrations, job_transitions FROM shoal_operator;

@@ -161,6 +161,15 @@ bool lease_is_lost(struct lease *lease)
     return g_atomic_int_get(&lease->lost);
 }
 
+enum link_status lease_ask(struct lease *lease, enum message_type type, const cJSON *request, cJSON **reply,
+                           struct shoal_error *error)
+{
+    enum link_status status = link_insist(lease->link, type, request, reply, error);
+    if (status == LINK_ANSWERED && !json_flag(*reply, "held"))
+        g_atomic_int_set(&lease->lost, 1);
+    return status;
+}
+
 /* A finish carries the last trials, so a short job costs one request. */
 enum link_status lease_end(struct lease *lease, enum message_type type, cJSON *request, cJSON **next,
                            struct shoal_error *error)

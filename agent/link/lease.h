@@ -25,6 +25,10 @@ bool lease_is_lost(struct lease *lease);
 /* A request that names the lease. */
 cJSON *lease_message(const struct lease *lease, enum message_type type);
 
+/* Insists on a request that names the lease, and notes if the reply says that it is not held. */
+enum link_status lease_ask(struct lease *lease, enum message_type type, const cJSON *request, cJSON **reply,
+                           struct shoal_error *error);
+
 /* Sends all trials and the request, which is a finish or a sick, insisting on each. `*next` becomes any job that the
  * reply brings. */
 enum link_status lease_end(struct lease *lease, enum message_type type, cJSON *request, cJSON **next,

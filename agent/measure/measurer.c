@@ -38,7 +38,7 @@ static bool ask(struct child *child, const struct frame *request, double timeout
     return false;
 }
 
-char **measurer_default_devices(const struct child_setup *setup, struct shoal_error *error)
+char **measurer_list_gpus(const struct child_setup *setup, struct shoal_error *error)
 {
     struct child *child = child_new(setup, "measure");
     SCOPED_FRAME request = frame_request("list", NULL);
@@ -55,10 +55,6 @@ char **measurer_default_devices(const struct child_setup *setup, struct shoal_er
         log_warning("passing over the %s GPUs: %s", item->string, cJSON_GetStringValue(item));
     cJSON_ArrayForEach (item, json_get(reply.head, "devices"))
         g_strv_builder_add(names, cJSON_GetStringValue(item));
-    if (cJSON_GetArraySize(json_get(reply.head, "devices")) == 0) {
-        log_info("no usable GPU was found, so the device is the CPU");
-        g_strv_builder_add(names, "cpu");
-    }
     return g_strv_builder_end(names);
 }
 
@@ -117,6 +113,12 @@ void measurer_free(struct measurer *measurer)
 const struct device_facts *measurer_facts(const struct measurer *measurer)
 {
     return &measurer->facts;
+}
+
+void measurer_vacate(struct measurer *measurer)
+{
+    child_kill(measurer->child);
+    measurer->preparing = false;
 }
 
 /* In this order, so that code which is wanted again is kept. */

@@ -21,8 +21,8 @@ enum measurer_status {
     MEASURER_DEVICE_FAILED,  /* nothing can, or the agent is stopping */
 };
 
-/* The names of this host's GPUs, or else "cpu". Free it with g_strfreev. */
-char **measurer_default_devices(const struct child_setup *setup, struct shoal_error *error);
+/* The names of this host's usable GPUs, if any. Free it with g_strfreev. */
+char **measurer_list_gpus(const struct child_setup *setup, struct shoal_error *error);
 
 /* A `trial_timeout_s` of 0 scales the deadline with the problem's cost. `agent` is the device's UUID, and must outlive
  * the measurer. */
@@ -36,6 +36,9 @@ const struct device_facts *measurer_facts(const struct measurer *measurer);
  * first trial. It waits only for the preparation of another problem that no trial has used. */
 void measurer_set_problem(struct measurer *measurer, const struct shoal_operator *operation,
                           const struct problem *problem);
+
+/* Ends the child, so that nothing runs on the device or holds its memory until the next trial. */
+void measurer_vacate(struct measurer *measurer);
 
 /* Times the fixed probe, once a problem has been set. It fails only if the device does. */
 bool measurer_probe(struct measurer *measurer, double *ms, struct shoal_error *error);

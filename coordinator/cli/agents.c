@@ -12,7 +12,8 @@ bool command_agents(const struct invocation *invocation, struct shoal_error *err
         print_json(agents);
         return true;
     }
-    print_fields(agents, (const char *const[]){"name", "device", "target", "model", "state", "campaign", "key", NULL});
+    print_fields(
+        agents, (const char *const[]){"name", "device", "engine", "target", "model", "state", "campaign", "key", NULL});
     for (const cJSON *agent = agents->child; agent; agent = agent->next)
         if (json_get(agent, "cause"))
             print_line("%s of %s is quarantined: %.300s", json_text(agent, "device"), json_text(agent, "name"),

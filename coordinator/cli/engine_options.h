@@ -3,7 +3,7 @@
 
 #include "coordinator/cli/options.h"
 
-/* Refuses the options that mean nothing to the campaign's engine. `options->settings` must be there. */
+/* Refuses the options that the campaign's engine cannot honour, and fits `options->settings` to that engine. */
 bool engine_options_check(struct options *options, struct shoal_error *error);
 
 #endif

@@ -22,7 +22,15 @@ static void add_flag(GStrvBuilder *argv, const char *flag, const char *value)
         g_strv_builder_add_many(argv, flag, value, NULL);
 }
 
-static char **command_line(const struct options *options, const char *program, const char *name, const char *url)
+/* Free it with g_free. */
+static char *find_driver(const struct options *options)
+{
+    char *found = options->miopen_driver ? g_strdup(options->miopen_driver) : g_find_program_in_path("MIOpenDriver");
+    return found ? found : g_find_program_in_path("/opt/rocm/bin/MIOpenDriver");
+}
+
+static char **command_line(const struct options *options, const char *program, const char *name, const char *url,
+                           const char *driver)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_add_many(argv, program, "--coordinator", url, "--name", name, "--ready-fd",
@@ -31,6 +39,8 @@ static char **command_line(const struct options *options, const char *program, c
         add_flag(argv, "--device", *device);
     for (char **plugin = options->plugins; plugin && *plugin; plugin++)
         add_flag(argv, "--plugin", *plugin);
+    add_flag(argv, "--engine", driver ? "miopen" : NULL);
+    add_flag(argv, "--miopen-driver", driver);
     add_flag(argv, "--cache-size", options->cache_size);
     add_flag(argv, "--compilers", options->compilers);
     add_flag(argv, "--compile-timeout", options->compile_timeout);
@@ -55,7 +65,11 @@ static bool spawn(struct local_agent *agent, const struct options *options, cons
         return shoal_fail(error, "cannot find shoal-agent: %s", cause->message);
     g_autofree char *folder = g_path_get_dirname(self);
     g_autofree char *program = g_build_filename(folder, "shoal-agent", NULL);
-    g_auto(GStrv) argv = command_line(options, program, agent->name, url);
+    bool miopen = json_get(options->settings, "engine");
+    g_autofree char *driver = miopen ? find_driver(options) : NULL;
+    if (miopen && !driver)
+        return shoal_fail(error, "there is no MIOpenDriver in PATH or in /opt/rocm/bin: name one with --miopen-driver");
+    g_auto(GStrv) argv = command_line(options, program, agent->name, url, driver);
     return g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)argv, NULL,
                                             G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
                                             between_fork_and_exec, NULL, -1, -1, -1, &ready, (int[]){READY_DESCRIPTOR},

@@ -44,6 +44,8 @@ char *pins_obstacle(const cJSON *status, const cJSON *target)
         return NULL;
     if (json_number(target, "quarantined") > 0)
         return g_strdup_printf("every matching device is quarantined, such as %.500s", json_text(target, "quarantine"));
-    return json_number(target, "agents_of_target") > 0 ? mismatch(target)
-                                                       : g_strdup("no agent for this target is connected");
+    if (json_number(target, "agents_of_target") > 0)
+        return mismatch(target);
+    return g_strconcat("no agent for this target is connected",
+                       g_str_equal(json_text(status, "engine"), "miopen") ? " with --miopen-driver" : "", NULL);
 }

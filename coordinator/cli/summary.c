@@ -19,7 +19,7 @@ static void add_figures(struct table *table, const struct figures *figures)
     table_figure(table, figures->flop / figures->best_ms / 1e9);
 }
 
-/* What the problem takes without tuning: the fastest of its solvers' defaults, or 0 if all of those failed. */
+/* What the problem takes without tuning: the fastest of its solvers' defaults, or 0 if none has a time. */
 static double untuned_ms(const cJSON *best)
 {
     double least = json_number(best, "default_ms");
@@ -35,7 +35,10 @@ static void add_solver(struct table *table, const cJSON *result, bool best_only)
     table_cell(table, "%s", json_text(result, "solver"));
     if (!best_only) {
         table_cell(table, "%.0f", json_number(result, "workspace"));
-        table_cell(table, "%s", json_flag(result, "deterministic") ? "yes" : "no");
+        table_cell(table, "%s",
+                   !json_get(result, "deterministic")   ? "-"
+                   : json_flag(result, "deterministic") ? "yes"
+                                                        : "no");
     }
     add_figures(table, &(struct figures){best_only ? untuned_ms(result) : json_number(result, "default_ms"),
                                          json_number(result, "time_ms"), json_number(result, "flop")});

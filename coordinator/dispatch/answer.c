@@ -7,6 +7,7 @@
 #include "coordinator/store/code.h"
 #include "coordinator/store/fleet.h"
 #include "coordinator/store/history.h"
+#include "coordinator/store/kernels.h"
 #include "coordinator/store/leases.h"
 #include "coordinator/store/lessons.h"
 #include "coordinator/store/setbacks.h"
@@ -17,7 +18,7 @@
 bool answer_is_lookup(enum message_type type)
 {
     return OF(type) & (OF(MESSAGE_HISTORY) | OF(MESSAGE_FETCH) | OF(MESSAGE_STORE) | OF(MESSAGE_NEIGHBOURS) |
-                       OF(MESSAGE_PREVIEW) | OF(MESSAGE_STOCK));
+                       OF(MESSAGE_PREVIEW) | OF(MESSAGE_STOCK) | OF(MESSAGE_KERNEL));
 }
 
 /* Gives what `admit` needs. Tokens are looked up for each batch, so a revocation holds from its commit. */
@@ -186,6 +187,8 @@ static bool look_up(const struct answerer *answerer, struct call *call, GHashTab
         return assign_preview(answerer->store, call, error);
     case MESSAGE_STOCK:
         return code_stock(answerer->store, call, error);
+    case MESSAGE_KERNEL:
+        return kernels_receive(answerer->store, call, error);
     default:
         return code_store(answerer->store, call, error);
     }

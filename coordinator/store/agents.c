@@ -7,8 +7,9 @@ bool agents_greet(struct store *store, const struct terms *terms, const struct c
     static const char sql[] =
         "WITH forgiven AS (UPDATE setbacks SET kind = 'returned' WHERE agent_id = $1 AND kind = 'silent')"
         "INSERT INTO agents AS own (id, expires_at, tether, access_token_id, builder,"
-        "                           name, device, target, model, driver, compiler, solvers, operators)"
-        " SELECT $1, now() + make_interval(secs => $2), CASE WHEN $3 THEN pg_backend_pid() END, $4, $5, hello.*"
+        "                           engine, name, device, target, model, driver, compiler, solvers, operators)"
+        " SELECT $1, now() + make_interval(secs => $2), CASE WHEN $3 THEN pg_backend_pid() END, $4, $5,"
+        "        coalesce($6::jsonb ->> 'engine', 'shoal'), hello.*"
         " FROM jsonb_to_record($6) AS hello (name text, device text, target text, model text, driver text,"
         "                                    compiler text, solvers jsonb, operators jsonb)"
         " ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, tether = excluded.tether, left_at = NULL"
@@ -89,7 +90,7 @@ cJSON *agents_drain(struct store *store, const char *name, struct shoal_error *e
 cJSON *agents_list(struct store *store, struct shoal_error *error)
 {
     static const char sql[] =
-        "SELECT agent.name, agent.target,"
+        "SELECT agent.name, agent.target, agent.engine,"
         "       CASE WHEN drained THEN 'draining' WHEN builder THEN 'builder'"
         "            WHEN quarantine IS NOT NULL THEN 'quarantined' WHEN jobs.id IS NULL THEN 'idle' ELSE 'busy'"
         "       END AS state,"
@@ -99,6 +100,6 @@ cJSON *agents_list(struct store *store, struct shoal_error *error)
         " LEFT JOIN jobs ON jobs.agent_id = agent.id AND jobs.state = 'running'"
         " LEFT JOIN sources ON sources.id = jobs.campaign_id"
         " LEFT JOIN problems ON problems.id = jobs.problem_id"
-        " ORDER BY agent.name, agent.device";
+        " ORDER BY agent.name, agent.device, agent.engine";
     return store_rows(store, sql, NO_PARAMETERS, error);
 }

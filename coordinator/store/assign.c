@@ -1,14 +1,33 @@
 #include "coordinator/store/assign.h"
 
+#include "coordinator/input/command_writer.h"
+#include "core/conv.h"
+#include "core/problem.h"
+
 /* The fields of a job's message that all jobs of an offer share. */
 static const char settings_sql[] =
-    "SELECT sources.name AS campaign, target, to_json(ARRAY(SELECT jsonb_object_keys(matches.solvers) ORDER BY 1))"
-    "       AS solvers, search, seed::text, budget, time_limit_s, max_workspace::text, deterministic,"
+    "SELECT sources.name AS campaign, target, engine,"
+    "       coalesce(miopen_solvers, to_jsonb(ARRAY(SELECT jsonb_object_keys(matches.solvers) ORDER BY 1))) AS solvers,"
+    "       search, seed::text, budget, time_limit_s, max_workspace::text, deterministic,"
     "       cache_mode, base_id IS NOT NULL AS based"
     " FROM matches JOIN campaigns ON campaigns.id = campaign_id JOIN sources ON sources.id = campaign_id"
     " WHERE campaign_id = $1 AND target = $2 AND agent_id = $3";
 
 #define JOB_FIELDS "jobs.id::text, jobs.token::text, (SELECT key FROM problems WHERE id = problem_id), jobs.searched_s"
+
+static void add_command(cJSON *job)
+{
+    const char *key = json_text(job, "key");
+    struct problem problem;
+    struct shoal_error reason = {"it runs only convolutions"};
+    bool read = problem_belongs(&conv_description, key) && problem_read(&conv_description, key, &problem, &reason);
+    g_autofree char *line = read ? command_write((const void *)problem.data, &reason) : NULL;
+    g_auto(GStrv) words = line ? g_strsplit(line, " ", -1) : NULL;
+    if (words)
+        cJSON_AddItemToObject(job, "command", json_strings(words + 1));
+    else
+        json_add_text(job, "inexpressible", reason.text);
+}
 
 /* Takes the rows. Each has JOB_FIELDS, "history" and the number of its call. */
 static bool deliver(struct store *store, const cJSON *offer, const GPtrArray *calls, cJSON *rows,
@@ -23,10 +42,14 @@ static bool deliver(struct store *store, const cJSON *offer, const GPtrArray *ca
     if (!settings)
         return false;
     bool based = json_flag(settings, "based");
+    bool miopen = g_str_equal(json_text(settings, "engine"), "miopen");
     cJSON_DeleteItemFromObjectCaseSensitive(settings, "based");
+    cJSON_DeleteItemFromObjectCaseSensitive(settings, "engine");
     for (cJSON *job = NULL; (job = cJSON_DetachItemFromArray(jobs, 0));) {
         cJSON_AddItemToObject(call_of(calls, job)->reply, "job", job);
         cJSON_DeleteItemFromObjectCaseSensitive(job, "n");
+        if (miopen)
+            add_command(job);
         if (based)
             cJSON_ReplaceItemInObjectCaseSensitive(job, "history", cJSON_CreateTrue());
         for (const cJSON *setting = settings->child; setting; setting = setting->next)

@@ -86,7 +86,7 @@ static bool answer_group(struct store *store, const struct terms *terms, GPtrArr
             call->quarantine ? json_get(call->quarantine, "quarantine") : json_get(call->standing, "resting");
         if (cause)
             json_add_text(call->reply, "quarantine", cJSON_GetStringValue(cause));
-        else if (!builders && !json_get(call->reply, "job"))
+        else if (!builders && !json_get(call->reply, "job") && !json_flag(call->message, "busy"))
             g_ptr_array_add(waiting, call);
     }
 
@@ -127,7 +127,7 @@ bool claims_answer(struct store *store, const struct terms *terms, const GPtrArr
         if (!g_hash_table_contains(groups, abilities))
             g_hash_table_insert(groups, (char *)abilities, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(groups, abilities), call);
-        if (!call->jobless)
+        if (!call->jobless && !json_flag(call->message, "busy"))
             g_ptr_array_add(holders, call);
     }
     bool answered = assign_held(store, holders, error);

@@ -2,6 +2,7 @@
 
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/fleet.h"
+#include "coordinator/store/kernels.h"
 #include "coordinator/store/setbacks.h"
 
 /* Gives {name, id, control, jobs: those that have not ended}, and locks the campaign. */
@@ -125,7 +126,8 @@ static cJSON *remove_campaign(struct store *store, const cJSON *campaign, struct
         "     source_gone AS (DELETE FROM sources WHERE id = $1)"
         "SELECT count(*) FROM own";
     const struct parameters id = PARAMETERS(json_text(campaign, "id"));
-    return store_run(store, lock_sql, id, error) && check_unneeded(store, campaign, error)
+    return store_run(store, lock_sql, id, error) && check_unneeded(store, campaign, error) &&
+                   kernels_release(store, json_text(campaign, "id"), error)
                ? store_row(store, sql, id, error)
                : NULL;
 }

@@ -1,5 +1,7 @@
 #include "coordinator/store/findings.h"
 
+#include "coordinator/store/records.h"
+
 #define INSERT_TRIALS "INSERT INTO trials (agent_id, job_id, token, number, solver, config, outcome, time_ms, message)"
 /* Side by side in a select list, the arrays are read without a copy of each. */
 #define GIVEN_TRIALS                                                                                                   \
@@ -115,6 +117,8 @@ bool findings_keep_results(struct store *store, const GPtrArray *finishes, struc
         g_autoptr(GString) solvers = solvers_with_results(finish);
         const cJSON *item = NULL;
         cJSON_ArrayForEach (item, json_get(finish, "results")) {
+            if (json_get(item, "algorithm"))
+                continue;
             columns_members(results, finish, "job", NULL);
             columns_members(results, item, "solver", "config", "time_ms", "default_config", "default_ms", "workspace",
                             "error", "cache_mode", "trials", "complete", "deterministic", "narrowed", "spread", NULL);
@@ -130,7 +134,7 @@ bool findings_keep_results(struct store *store, const GPtrArray *finishes, struc
             columns_members(reasons, item, "solver", "reason", NULL);
         }
     }
-    return store_run_of(store, results_sql, NO_PARAMETERS, results, error) &&
+    return store_run_of(store, results_sql, NO_PARAMETERS, results, error) && records_keep(store, finishes, error) &&
            store_run_of(store, reused_sql, NO_PARAMETERS, reused, error) &&
            store_run_of(store, reasons_sql, NO_PARAMETERS, reasons, error);
 }

@@ -72,6 +72,29 @@ static bool secure_reused(struct store *store, const GPtrArray *finishes, struct
     return store_run_of(store, sql, NO_PARAMETERS, given, error);
 }
 
+/* The same for the kernels that its own results need. */
+static bool secure_kernels(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
+{
+    static const char sql[] =
+        "UPDATE jobs SET " JOB_QUEUED_AGAIN
+        " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[]) AS given (agent, job, token, digest)"
+        " WHERE " LEASE_IS_HELD
+        "   AND (SELECT true FROM kernels WHERE digest = given.digest COLLATE \"C\" FOR KEY SHARE SKIP LOCKED) IS NULL";
+    g_autoptr(columns_t) given = columns_new("tiit");
+    for (guint i = 0; i < finishes->len; i++) {
+        const struct call *call = finishes->pdata[i];
+        const cJSON *result = NULL;
+        const cJSON *digest = NULL;
+        cJSON_ArrayForEach (result, json_get(call->message, "results")) {
+            cJSON_ArrayForEach (digest, json_get(result, "kernels")) {
+                columns_members(given, call->message, "agent", "job", "token", NULL);
+                columns_text(given, digest->valuestring);
+            }
+        }
+    }
+    return store_run_of(store, sql, NO_PARAMETERS, given, error);
+}
+
 /* A job that failed may be queued again since, and then its setback remembers the lease. */
 static bool answer_repeats(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
 {
@@ -114,8 +137,9 @@ bool leases_finish(struct store *store, const struct terms *terms, const GPtrArr
             return store_refuse(store, "a job is done if it has a result, and only then", error);
         columns_members(given, finish, "agent", "job", "token", "state", "message", "disturbed", NULL);
     }
-    g_autoptr(cJSON) rows =
-        secure_reused(store, finishes, error) ? store_rows_of(store, sql, NO_PARAMETERS, given, error) : NULL;
+    g_autoptr(cJSON) rows = secure_reused(store, finishes, error) && secure_kernels(store, finishes, error)
+                                ? store_rows_of(store, sql, NO_PARAMETERS, given, error)
+                                : NULL;
     g_autoptr(GPtrArray) ended = named(finishes, rows);
     set_held(ended, true);
     const cJSON *row = NULL;

@@ -23,19 +23,22 @@ char *submission_digest(const struct submission *submission)
     return g_strdup(g_checksum_get_string(checksum));
 }
 
-/* Gives {id, created, control}. A concurrent submission under the same name waits at the insert. */
+/* Gives {id, created, control}. A concurrent submission under the same name waits at the insert. MIOpen's agents need
+ * have no operator and no solver: what the driver does not take is a job's outcome. */
 static cJSON *find_or_create(struct store *store, const struct texts *texts, struct shoal_error *error)
 {
     static const char create_sql[] =
         "WITH source AS (INSERT INTO sources (name, kind) VALUES ($1, 'campaign') ON CONFLICT DO NOTHING RETURNING id)"
         "INSERT INTO campaigns (id, digest, priority, operators, search, budget, time_limit_s, seed, solvers, force,"
-        "                       base_id, max_workspace, deterministic, cache_mode)"
-        " SELECT source.id, $2, coalesce($3, 0), $5, search, budget, time_limit_s, seed, solvers, force IS TRUE,"
+        "                       base_id, max_workspace, deterministic, cache_mode, engine, miopen_solvers)"
+        " SELECT source.id, $2, coalesce($3, 0), CASE engine WHEN 'miopen' THEN '[]' ELSE $5::jsonb END, search,"
+        "        budget, time_limit_s, seed, CASE engine WHEN 'miopen' THEN '[]' ELSE solvers END, force IS TRUE,"
         "        (SELECT id FROM sources WHERE name = base), max_workspace, deterministic IS TRUE,"
-        "        coalesce(cache_mode, 'warm')"
+        "        coalesce(cache_mode, 'warm'), coalesce(engine, 'shoal'), CASE engine WHEN 'miopen' THEN solvers END"
         " FROM source, jsonb_to_record($4) AS settings (search text, budget integer, time_limit_s double precision,"
         "                                               seed bigint, solvers jsonb, force boolean, base text,"
-        "                                               max_workspace bigint, deterministic boolean, cache_mode text)"
+        "                                               max_workspace bigint, deterministic boolean, cache_mode text,"
+        "                                               engine text)"
         " RETURNING id::text, true AS created, control";
     static const char find_sql[] = "UPDATE campaigns SET priority = coalesce($3, priority) FROM sources"
                                    " WHERE sources.id = campaigns.id AND name = $1 AND digest = $2"
@@ -65,6 +68,7 @@ static const char offers_sql[] =
     "                THEN solvers_asked(agent.solvers, campaigns.solvers) END AS solvers,"
     "           agent.solvers AS offered, campaigns.solvers AS asked"
     "    FROM measuring_agents AS agent, campaigns WHERE campaigns.id = $1 AND agent.name = coalesce($3, agent.name)"
+    "      AND agent.engine = campaigns.engine"
     "), wanted AS ("
     "    SELECT jsonb_array_elements_text($2) AS target UNION SELECT target FROM agent WHERE $4"
     ")"
@@ -99,13 +103,21 @@ static bool add_pin(struct store *store, const char *campaign, const cJSON *offe
                      error);
 }
 
-static bool check_like_agent(struct store *store, const char *name, struct shoal_error *error)
+/* For a message that says which agents are missing. */
+static const char *of_engine(const cJSON *settings)
 {
+    return json_get(settings, "engine") ? " with --miopen-driver" : "";
+}
+
+static bool check_like_agent(struct store *store, const char *name, const cJSON *settings, struct shoal_error *error)
+{
+    static const char sql[] = "SELECT name FROM measuring_agents WHERE name = $1 AND engine = coalesce($2, 'shoal')";
     if (!name)
         return true;
     g_autoptr(cJSON) agent =
-        store_row(store, "SELECT name FROM measuring_agents WHERE name = $1", PARAMETERS(name), error);
-    return agent && (json_get(agent, "name") || shoal_fail(error, "no agent named \"%s\" is connected", name));
+        store_row(store, sql, PARAMETERS(name, cJSON_GetStringValue(json_get(settings, "engine"))), error);
+    return agent && (json_get(agent, "name") ||
+                     shoal_fail(error, "no agent named \"%s\" is connected%s", name, of_engine(settings)));
 }
 
 static bool check_base(struct store *store, const cJSON *settings, struct shoal_error *error)
@@ -133,8 +145,9 @@ static bool add_targets(struct store *store, const struct submission *submission
     if (!offers)
         return false;
     if (!offers->child && json_flag(campaign, "created"))
-        return shoal_fail(error,
-                          "no agent is connected, so name the target with --target, such as sm90_132 or cpu-avx2");
+        return shoal_fail(error, "no agent is connected%s, so name the target with --target, such as %s",
+                          of_engine(submission->settings),
+                          json_get(submission->settings, "engine") ? "gfx90a68" : "sm90_132 or cpu-avx2");
     if (offers->child && !list_targets_narrow(submission->problems, offers, submission->targets != NULL, error))
         return false;
     g_autoptr(cJSON) added = cJSON_CreateArray();
@@ -154,7 +167,8 @@ static cJSON *submit_within(struct store *store, const struct submission *submis
     static const char pins_sql[] =
         "SELECT target, queued + running + done + unsupported + failed AS jobs, compiler, solvers"
         " FROM pins JOIN totals USING (campaign_id, target) WHERE campaign_id = $1 ORDER BY target";
-    if (!check_like_agent(store, texts->like_agent, error) || !check_base(store, submission->settings, error))
+    if (!check_like_agent(store, texts->like_agent, submission->settings, error) ||
+        !check_base(store, submission->settings, error))
         return NULL;
     g_autoptr(cJSON) campaign = find_or_create(store, texts, error);
     if (!campaign || !add_targets(store, submission, texts, campaign, error))

@@ -7,8 +7,8 @@
 
 struct submission {
     const char *name;
-    /* {search, budget, time_limit_s, seed, solvers, force, base, max_workspace, deterministic, cache_mode}. Equal
-     * settings must print alike. */
+    /* {search, budget, time_limit_s, seed, solvers, force, base, max_workspace, deterministic, cache_mode, engine}.
+     * Equal settings must print alike. */
     const cJSON *settings;
     const GPtrArray *problems; /* of struct listed_problem */
     char *const *targets;      /* NULL: those of the find-dbs, and for other lists of the connected agents */

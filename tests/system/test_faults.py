@@ -181,7 +181,7 @@ def test_bad_requests_are_refused_and_cost_their_batch_nothing(shoal, url):
     jobs = [caller.claim() for caller in callers]
     requests = [
         (lambda caller, job: b"\xff junk", "not UTF-8"),
-        (lambda caller, job: b'{"protocol": 1}', "protocol version 1, and this coordinator speaks version 4"),
+        (lambda caller, job: b'{"protocol": 1}', "protocol version 1, and this coordinator speaks version 5"),
         (lambda caller, job: caller.message("claim", padding="x" * 2**20), "the limit is 1048576"),
         (lambda caller, job: caller.finishing(job, trials=[trial(1, outcome="great", message="")]), "outcome"),
         (lambda caller, job: caller.finishing(job, trials=[trial(1e30)]), "out of range"),

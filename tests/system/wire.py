@@ -7,7 +7,7 @@ import uuid
 
 from harness import PATIENCE_S
 
-PROTOCOL = 4
+PROTOCOL = 5
 REQ_GREETING = b"\0SP\0\0\x30\0\0"
 
 

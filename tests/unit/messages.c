@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define AGENT "'protocol': 4, 'agent': '0b9f6c52-8e0f-4a55-9d3c-2f6f3b7a1c11'"
+#define AGENT "'protocol': 5, 'agent': '0b9f6c52-8e0f-4a55-9d3c-2f6f3b7a1c11'"
 #define REPORT "{" AGENT ", 'type': 'report', 'job': '1', "
 
 /* The texts have apostrophes for quotes. */
@@ -31,10 +31,10 @@ START_TEST(malformed_requests_name_their_fault)
         {"{" AGENT ", 'type': 'claim'} junk", "not JSON"},
         {"{" AGENT ", 'type': 'cla\xff'}", "not UTF-8"},
         {"[]", "protocol version 0"},
-        {"{'protocol': 5}", "protocol version 5, and this coordinator speaks version 4"},
+        {"{'protocol': 6}", "protocol version 6, and this coordinator speaks version 5"},
         {"{" AGENT ", 'type': 'dance'}", "type \"dance\" is unknown"},
         {"{" AGENT ", 'Type': 'claim'}", "\"type\" is missing"},
-        {"{'protocol': 4, 'agent': 'me', 'type': 'claim'}", "not a UUID"},
+        {"{'protocol': 5, 'agent': 'me', 'type': 'claim'}", "not a UUID"},
         {REPORT "'token': 1, 'trials': []}", "\"token\": it is not text"},
         {REPORT "'token': '9223372036854775808', 'trials': []}", "not a whole number"},
         {REPORT "'token': '1', 'trials': 3}", "not a list"},

@@ -1,0 +1,10 @@
+/* Records: the results of one job of the MIOpen engine. */
+#ifndef COORDINATOR_STORE_RECORDS_H
+#define COORDINATOR_STORE_RECORDS_H
+
+#include "coordinator/store/call.h"
+
+/* Of the finishes that have ended their jobs. Each result that has an algorithm is tied to its kernels. */
+bool records_keep(struct store *store, const GPtrArray *finishes, struct shoal_error *error);
+
+#endif
