@@ -83,6 +83,21 @@ static void take_searches(struct inquiry *inquiry, const struct run *run)
     }
 }
 
+/* Output that was wrong once is not forgiven for being right the next time. */
+static void take_winner(struct inquiry *inquiry, const struct run *run)
+{
+    struct shoal_error message;
+    struct contender *winner = inquiry_contender(inquiry, run->transcript->solution);
+    if (!run->transcript->timed || run_verdict(run, &message) != OUTCOME_WRONG_OUTPUT || (winner && winner->reason))
+        return;
+    if (!inquiry->failure)
+        inquiry->failure = g_strdup(message.text);
+    if (winner) {
+        inquiry_add_trial(inquiry, winner->solver, winner->params, OUTCOME_WRONG_OUTPUT, 0, message.text);
+        contender_rule_out(winner, "as the Find's winner, it ended in wrong_output: %s", message.text);
+    }
+}
+
 /* Some drivers do not know these, and then exit with 0 and do nothing. */
 static const char *novelty(const struct inquiry *inquiry)
 {
@@ -118,8 +133,8 @@ static bool take_breakdown(struct inquiry *inquiry, const struct run *run)
 static bool compare(struct inquiry *inquiry, const char *solvers, unsigned without)
 {
     g_autoptr(run_t) run = inquiry_run(inquiry, (struct errand){.solvers = solvers, .without = without});
-    if (run && *run->transcript->solution)
-        inquiry_contender(inquiry, run->transcript->solution);
+    if (run)
+        take_winner(inquiry, run);
     return run && (survey_take_record(inquiry, run) || run->transcript->timed);
 }
 
@@ -145,8 +160,7 @@ static bool explore(struct inquiry *inquiry, const char *solvers, unsigned witho
     bool listed = survey_take_record(inquiry, run);
     take_params(inquiry, run);
     take_searches(inquiry, run);
-    if (*run->transcript->solution)
-        inquiry_contender(inquiry, run->transcript->solution);
+    take_winner(inquiry, run);
     if (listed || inquiry->unsupported)
         return listed;
     if (run->transcript->timed) {
@@ -166,7 +180,7 @@ static bool winograd_hid_others(const struct inquiry *inquiry)
     for (guint i = 0; i < inquiry->contenders->len; i++) {
         const struct contender *contender = inquiry->contenders->pdata[i];
         applies = applies || g_str_equal(contender->solver, "ConvBinWinograd3x3U");
-        if (contender->configs > 0 && contender->algorithm && !g_str_has_suffix(contender->algorithm, "Winograd"))
+        if (contender->params && contender->algorithm && !g_str_has_suffix(contender->algorithm, "Winograd"))
             return false;
     }
     return applies;
