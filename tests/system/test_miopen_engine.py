@@ -312,10 +312,12 @@ def test_options_reuse_and_deletion(shoal, stage, url):
     assert shoal.sql("SELECT count(*) FROM kernels") == "0"
 
 
-def test_kernels_are_checked_and_safe_to_send_twice(shoal, url):
+def test_kernels_are_checked_and_safe_to_send_twice(shoal, postgres):
+    shoal.env["SHOAL_DB"] = postgres.url
     shoal.run("access", "roles")
-    shoal.sql("CREATE ROLE server LOGIN IN ROLE shoal_coordinator")
-    url = shoal.serve("--lease", "1h", "--db", f"host={shoal.home}/postgres user=server dbname=postgres").url
+    assert postgres.sql("CREATE ROLE server LOGIN IN ROLE shoal_coordinator;"
+                        "CREATE ROLE operator1 LOGIN IN ROLE shoal_operator").returncode == 0
+    url = shoal.serve("--lease", "1h", "--db", postgres.url.replace("user=tester", "user=server")).url
     caller = Caller(url).hello(engine="miopen", solvers={"MIOpen": VERSION})
     shoal.submit([key(2)], "c", *ENGINE)
     job = caller.claim()
@@ -337,8 +339,10 @@ def test_kernels_are_checked_and_safe_to_send_twice(shoal, url):
     assert [send(*piece)["kept"] for piece in [(0, b"first"), (0, b"first"), (1, b"second"), (1, b"second")]] == [
         False, False, True, True]
     assert finish() == finish() == {"held": True}
-    assert shoal.sql("SELECT name, encode(blob, 'escape') FROM source_kernels") == "k.o|firstsecond"
-    assert shoal.sql("SELECT count(*) FROM kernel_pieces") == "0"
+    assert postgres.sql("SELECT name, encode(blob, 'escape') FROM shoal.source_kernels").stdout == "k.o|firstsecond\n"
+    assert postgres.sql("SELECT count(*) FROM shoal.kernel_pieces").stdout == "0\n"
+    shoal.run("delete", "c", "--db", postgres.url.replace("user=tester", "user=operator1"))
+    assert postgres.sql("SELECT count(*) FROM shoal.kernels").stdout == "0\n"
 
 
 def test_what_cannot_be_honoured_is_refused(shoal, stage, url):
