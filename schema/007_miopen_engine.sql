@@ -11,9 +11,6 @@ ALTER TABLE campaigns
 -- The results of one MIOpen job are a record, and are reused together. They share their agent and their measured_at.
 ALTER TABLE results ADD miopen_solvers jsonb; -- its campaign's. NULL too if the search was cut short: nothing reuses it
 
-CREATE FUNCTION version_of(solver text, solvers jsonb) RETURNS text LANGUAGE sql IMMUTABLE
-RETURN coalesce(solvers ->> solver, solvers ->> 'MIOpen');
-
 -- Rows of MIOpen's kernel db. Unlike the cache in `code`, they stay as long as a result needs them.
 CREATE TABLE kernels (
     digest text COLLATE "C" PRIMARY KEY, -- SHA-256 of the next four columns, each with a newline, and of the blob

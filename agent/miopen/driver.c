@@ -10,6 +10,7 @@
 static const char small_problem[] =
     "conv -n 1 -c 8 -H 8 -W 8 -k 8 -y 1 -x 1 -p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1";
 static const double usual_patience_s = 60;
+static const double least_patience_s = 10; /* the first run loads MIOpen from a cold disk */
 
 static bool take_names(struct driver *driver, const struct run *run, struct shoal_error *error)
 {
@@ -26,7 +27,7 @@ static bool take_names(struct driver *driver, const struct run *run, struct shoa
 static bool identify(struct driver *driver, struct shoal_error *error)
 {
     g_auto(GStrv) command = g_strsplit(small_problem, " ", -1);
-    double patience_s = driver->patience_s > 0 ? driver->patience_s : usual_patience_s;
+    double patience_s = driver->patience_s > 0 ? MAX(driver->patience_s, least_patience_s) : usual_patience_s;
     struct errand errand = {.command = command, .deadlines = {5 * patience_s, patience_s}};
     g_autoptr(run_t) run = run_driver(driver, &errand, error);
     if (run && !*run->named.version && run->ending.cause == ENDED_BY_ITSELF) {

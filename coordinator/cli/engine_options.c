@@ -25,8 +25,10 @@ bool engine_options_check(struct options *options, struct shoal_error *error)
     } refusals[] = {
         {options->seed != NULL, "--seed", "MIOpen draws its own order of configs"},
         {options->base != NULL, "--base", "MIOpen's search cannot be given configs to try first"},
-        {options->deterministic, "--deterministic", "the driver does not say which solvers are"},
+        {options->deterministic, "--deterministic", "the driver does not say which solvers are so"},
         {json_get(options->settings, "cache_mode") != NULL, "--cache cold", "the driver times with a warm cache only"},
+        {options->formats && g_strv_contains((const char *const *)options->formats, "trials"), "--format trials",
+         "MIOpen tells the times of only a few configs"},
     };
     if (!json_get(options->settings, "engine"))
         return !options->miopen_driver || shoal_fail(error, "--miopen-driver needs --engine miopen");

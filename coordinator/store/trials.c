@@ -25,7 +25,7 @@ static const char cursor_sql[] =
     "        WHERE (twin.problem_id, twin.target) = (job.problem_id, job.target)"
     "          AND (twin.id = job.id OR (NOT (job.afresh OR twin.disturbed) AND trials.token <= job.last_token"
     "               AND (SELECT cache_mode FROM campaigns WHERE id = twin.campaign_id) = job.cache_mode))) AS trial"
-    "    WHERE (SELECT (compiler, version_of(solver, solvers)) = (job.compiler, version_of(solver, job.solvers))"
+    "    WHERE (SELECT (compiler, solvers -> solver) = (job.compiler, job.solvers -> solver)"
     "                  AND (unsolved OR (telling AND model = job.model)) FROM agents WHERE id = trial.agent_id)"
     "    ORDER BY solver, config, token DESC, number DESC) AS newest"
     " ORDER BY target COLLATE \"C\", solver COLLATE \"C\", position, config COLLATE \"C\"";

@@ -9,7 +9,7 @@ import signal
 import sqlite3
 
 import pytest
-from harness import PLUGIN, ROOT, SMALL, eventually
+from harness import BUILD, PLUGIN, ROOT, SMALL, eventually
 from wire import Caller, result
 
 DRIVER = ROOT / "tests/doubles/miopen_driver.py"
@@ -101,7 +101,7 @@ def test_tune_writes_miopens_files(shoal, stage):
 
     out = shoal.folder / "shoal-out"
     assert (out / "gfx90a68.HIP.fdb.txt").read_text().splitlines() == [
-        f"{name}=ConvA:2,{workspace},miopenConvolution{word}AlgoDirect;GemmB:3,0,miopenConvolution{word}AlgoGEMM"
+        f"{name}=ConvA:2.0,{workspace},miopenConvolution{word}AlgoDirect;GemmB:3.0,0,miopenConvolution{word}AlgoGEMM"
         for name, workspace, word in zip(keys, (1 << 40, 64, 64), ("Fwd", "BwdData", "BwdWeights"))]
     assert [line.split("=")[1] for line in (out / "gfx90a68.db.txt").read_text().splitlines()] == [
         f"ConvA:{best(3)}"] * 3
@@ -125,8 +125,7 @@ def test_tune_writes_miopens_files(shoal, stage):
             TMPDIR=folder, MIOPEN_USER_DB_PATH=folder, MIOPEN_CUSTOM_CACHE_DIR=folder, HIP_VISIBLE_DEVICES="3",
             MIOPEN_FIND_MODE="1", MIOPEN_LOG_LEVEL="5", MIOPEN_SYSTEM_DB_PATH="/system")
     assert stage.is_clear()
-    shown = shoal.run("show", "c", key(2)).stdout
-    assert f"ConvA: 2 ms with {best(3)}" in shown and "failed" not in shown and "deterministic" not in shown
+    assert shoal.run("results", "c").stdout.splitlines()[2].split()[2:7] == ["ConvA", str(1 << 40), "-", "-", "2.000"]
 
 
 def test_each_outcome_of_the_driver(shoal, stage, url):
@@ -198,7 +197,7 @@ def test_each_outcome_of_the_driver(shoal, stage, url):
 
 def test_a_driver_that_hangs_is_killed_with_its_children(shoal, stage, url):
     stage.play({"2": PLAIN | {"act": "hang"}, "3": PLAIN | {"act": "babble"}})
-    # The start-up run must not be subject to so short a deadline.
+    # Its start-up run fails, and still tells the target and the version.
     (shoal.folder / "quick").write_text(f"""#!/bin/sh
         case "$*" in *--batchsize*) exec {DRIVER} "$@";; esac
         : >"$MIOPEN_USER_DB_PATH/gfx90a68.HIP.{VERSION}.ufdb.txt"; exit 3""")
@@ -207,7 +206,7 @@ def test_a_driver_that_hangs_is_killed_with_its_children(shoal, stage, url):
                      "--search", "none", "--trial-timeout", "0.5s", status=1)
     assert "quick on a small problem: the driver exited with status 3" in done.stderr
     assert [failures(shoal.job(key(batch))) for batch in (2, 3)] == [[("MIOpen", "timeout")]] * 2
-    assert "was silent for 0.5 s and was killed" in done.stdout
+    assert done.stdout.count("s and was killed; --trial-timeout allows more") == 2
     eventually(stage.is_clear, "nothing is left")
 
 
@@ -276,6 +275,18 @@ def test_the_engines_keep_apart_and_take_turns(shoal, stage, url):
     assert f"is now MIOpen 3_4_0_ on gfx90a68, and was {VERSION}" in cause
     shoal.run("agents", "drain", "a")
     assert agent.wait() == 0
+
+
+def test_each_gpu_serves_both_engines_if_shoal_can_open_it(shoal, stage, url):
+    for name in ("libamdhip64.so.6", "libhiprtc.so.6"):
+        (shoal.folder / name).symlink_to(BUILD / "lib/gpu_host.so")
+    agent = shoal.start("--coordinator", url, "--ready-fd", 1, "--miopen-driver", DRIVER, "--device", "hip:1",
+                        "--device", "hip:7", program="shoal-agent", LD_LIBRARY_PATH=str(shoal.folder))
+    assert agent.stdout.readline() == "\n", agent.log.read_text()
+    rows = [(row["device"], row["engine"], row["model"]) for row in shoal.json("agents")]
+    model = rows[1][2]
+    assert rows == [("hip:1", "miopen", model), ("hip:1", "shoal", model), ("hip:7", "miopen", "unknown model")]
+    assert "only MIOpen's solvers are offered" in agent.log.read_text()
 
 
 def test_options_reuse_and_deletion(shoal, stage, url):
@@ -351,6 +362,7 @@ def test_what_cannot_be_honoured_is_refused(shoal, stage, url):
             (["--deterministic"], "cannot honour --deterministic"), (["--cache", "cold"], "cannot honour --cache cold"),
             (["--solver", "a;b"], "one solver's name"), (["--target", "cpu-avx2"], "needs an AMD GPU's target")]:
         assert words in shoal.submit([SMALL], "c", *ENGINE, *arguments, status=2).stderr
+    assert "cannot honour --format trials" in shoal.run(*stage.tune([SMALL], "--format", "trials"), status=2).stderr
     stage.play({"other": PLAIN | {"act": "abort"}})
     shoal.env["HIP_VISIBLE_DEVICES"] = "4"
     for driver, device, words in [
