@@ -1,7 +1,7 @@
 -- The roles, and what each may do. `shoal access roles` runs this, and so does every later migration of a database
 -- that has them. None can log in: grant them to roles that can.
 --
---   shoal_reader       status, wait, results, show, agents, export
+--   shoal_reader       status, wait, results, show, agents, sources, export
 --   shoal_coordinator  those, and serve
 --   shoal_operator     every command except `access roles`. Only the schema's owner can migrate
 

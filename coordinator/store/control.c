@@ -4,13 +4,14 @@
 #include "coordinator/store/fleet.h"
 #include "coordinator/store/kernels.h"
 #include "coordinator/store/setbacks.h"
+#include "coordinator/store/sources.h"
 
-/* Gives {name, id, control, jobs: those that have not ended}, and locks the campaign. */
+/* Gives {name, kind, id, control, jobs: those that have not ended}, and locks the campaign. */
 static cJSON *find(struct store *store, const char *name, struct shoal_error *error)
 {
-    static const char sql[] =
-        "SELECT name, id::text, control, (SELECT sum(queued + running) FROM tallies WHERE campaign_id = id) AS jobs"
-        " FROM campaigns JOIN sources USING (id) WHERE name = $1 FOR NO KEY UPDATE OF campaigns";
+    static const char sql[] = "SELECT name, kind, id::text, control, (SELECT sum(queued + running) FROM tallies WHERE "
+                              "campaign_id = id) AS jobs"
+                              " FROM campaigns JOIN sources USING (id) WHERE name = $1 FOR NO KEY UPDATE OF campaigns";
     g_autoptr(cJSON) campaign = store_row(store, sql, PARAMETERS(name), error);
     return campaign && (json_get(campaign, "id") || campaigns_fail_absent(name, error)) ? g_steal_pointer(&campaign)
                                                                                         : NULL;
@@ -83,26 +84,6 @@ cJSON *control_retry(struct store *store, const char *name, struct shoal_error *
     return store_end(store, retried != NULL, error) ? outcome(name, "retried", json_number(retried, "count")) : NULL;
 }
 
-static bool check_unneeded(struct store *store, const cJSON *campaign, struct shoal_error *error)
-{
-    static const char sql[] =
-        "SELECT (SELECT string_agg(name, ', ' ORDER BY name) FROM sources WHERE kind = 'release' AND EXISTS ("
-        "            SELECT FROM source_results JOIN results ON results.id = result_id JOIN jobs ON jobs.id = job_id"
-        "            WHERE source_id = sources.id AND campaign_id = $1)) AS releases,"
-        "       (SELECT string_agg(name, ', ' ORDER BY name) FROM campaigns JOIN sources USING (id)"
-        "        WHERE base_id = $1 AND control <> 'cancelled'"
-        "          AND (SELECT sum(queued + running) FROM tallies WHERE campaign_id = id) > 0) AS campaigns";
-    const char *name = json_text(campaign, "name");
-    g_autoptr(cJSON) needs = store_row(store, sql, PARAMETERS(json_text(campaign, "id")), error);
-    if (json_get(needs, "releases"))
-        return shoal_fail(error, "campaign %s measured results that these releases hold, so it stays: %s", name,
-                          json_text(needs, "releases"));
-    if (json_get(needs, "campaigns"))
-        return shoal_fail(error, "campaign %s is the base of campaigns that have not ended, so it stays: %s", name,
-                          json_text(needs, "campaigns"));
-    return needs != NULL;
-}
-
 /* Gives the count of its jobs. The results are locked before the check, so nothing comes to need them after it. */
 static cJSON *remove_campaign(struct store *store, const cJSON *campaign, struct shoal_error *error)
 {
@@ -126,7 +107,7 @@ static cJSON *remove_campaign(struct store *store, const cJSON *campaign, struct
         "     source_gone AS (DELETE FROM sources WHERE id = $1)"
         "SELECT count(*) FROM own";
     const struct parameters id = PARAMETERS(json_text(campaign, "id"));
-    return store_run(store, lock_sql, id, error) && check_unneeded(store, campaign, error) &&
+    return store_run(store, lock_sql, id, error) && sources_check_unneeded(store, campaign, error) &&
                    kernels_release(store, json_text(campaign, "id"), error)
                ? store_row(store, sql, id, error)
                : NULL;
@@ -137,7 +118,8 @@ cJSON *control_delete(struct store *store, const char *name, struct shoal_error 
 {
     g_autoptr(cJSON) found = find_and_halt(store, name, error);
     bool active = json_number(found, "jobs") > 0 && g_str_equal(json_text(found, "control"), "active");
-    bool paused = found && check_unneeded(store, found, error) && (!active || apply(store, found, "paused", error)) &&
+    bool paused = found && sources_check_unneeded(store, found, error) &&
+                  (!active || apply(store, found, "paused", error)) &&
                   setbacks_pardon(store, json_text(found, "id"), true, error);
     if (!store_end(store, paused, error))
         return NULL;

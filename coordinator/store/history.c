@@ -7,6 +7,10 @@ static const char history_sql[] =
     "    SELECT solver, config FROM job JOIN results USING (problem_id, target)"
     "    WHERE solvers ? solver"
     "      AND (SELECT true FROM source_results WHERE (source_id, result_id) = ((campaign).base_id, results.id))"
+    "    UNION SELECT solver, config"
+    "    FROM job JOIN imports ON (source_id, imports.target) = ((campaign).base_id, job.target)"
+    "    JOIN imported_results ON import_id = imports.id AND key = (SELECT key FROM problems WHERE id = problem_id)"
+    "    WHERE solvers ? solver"
     /* The newest result that will do, unless the base has another config to try. */
     "), reusable AS ("
     "    SELECT * FROM ("

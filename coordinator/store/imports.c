@@ -1,5 +1,6 @@
 #include "coordinator/store/imports.h"
 
+#include "coordinator/store/sources.h"
 #include "perfdb/shoal_writer.h"
 
 #include <inttypes.h>
@@ -34,11 +35,11 @@ static bool add_entries(struct store *store, const char *import, const struct pe
     static const char sql[] =
         "INSERT INTO imported_results (import_id, key, solver, solver_version, config, algorithm, compiler, model,"
         "    workspace, occurrences, time_ms, default_ms, spread, miopen, deterministic, disturbed, cold)"
-        " SELECT $1, unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]), "
-        "unnest($6::text[]),"
-        "        unnest($7::text[]), unnest($8::text[]), unnest($9::text[])::numeric, unnest($10::bigint[]),"
-        "        unnest($11::float8[]), nullif(unnest($12::float8[]), 0), nullif(unnest($13::float8[]), -1),"
-        "        unnest($14::boolean[]), unnest($15::boolean[]), unnest($16::boolean[]), unnest($17::boolean[])";
+        " SELECT $1, unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),"
+        "        unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[])::numeric,"
+        "        unnest($10::bigint[]), unnest($11::float8[]), nullif(unnest($12::float8[]), 0),"
+        "        nullif(unnest($13::float8[]), -1), unnest($14::boolean[]), unnest($15::boolean[]),"
+        "        unnest($16::boolean[]), unnest($17::boolean[])";
     for (size_t i = 0; i < db->entries->len;) {
         g_autoptr(columns_t) columns = columns_new("ttttttttinnnffff");
         for (; i < db->entries->len && columns_rows(columns) < CHUNK_ENTRIES; i++)
@@ -110,8 +111,7 @@ static bool check_same(struct store *store, const char *name, char *const *diges
     return holder &&
            (json_flag(holder, "same") ||
             shoal_fail(error, "the name \"%s\" is taken by %s: give another --name, or delete that first", name,
-                       g_str_equal(json_text(holder, "kind"), "import") ? "an import of other contents"
-                                                                        : "another kind of source"));
+                       source_is(holder, "import") ? "an import of other contents" : source_kind_with_article(holder)));
 }
 
 /* A concurrent import under the same name waits at the insert. */
@@ -145,5 +145,12 @@ cJSON *imports_delete(struct store *store, const cJSON *source, struct shoal_err
         "     unbased AS (UPDATE campaigns SET base_id = NULL WHERE base_id = $1),"
         "     source_gone AS (DELETE FROM sources WHERE id = $1)"
         "SELECT $2::text AS name, count(*) AS entries FROM gone";
-    return store_row(store, sql, PARAMETERS(json_text(source, "id"), json_text(source, "name")), error);
+    const char *id = json_text(source, "id");
+    if (!store_begin(store, error))
+        return NULL;
+    /* Once it is locked, nothing comes to need it. */
+    bool unneeded = store_run(store, "SELECT FROM sources WHERE id = $1 FOR UPDATE", PARAMETERS(id), error) &&
+                    sources_check_unneeded(store, source, error);
+    g_autoptr(cJSON) gone = unneeded ? store_row(store, sql, PARAMETERS(id, json_text(source, "name")), error) : NULL;
+    return store_end(store, gone != NULL, error) ? g_steal_pointer(&gone) : NULL;
 }

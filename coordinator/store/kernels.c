@@ -5,8 +5,8 @@ static const char state_sql[] =
     "       EXISTS (SELECT FROM kernels WHERE digest = $4) AS kept";
 
 /* A job that has just been deleted takes no piece. */
-static const char keep_sql[] = "INSERT INTO kernel_pieces SELECT id, $2, $3, decode($4, 'base64') FROM jobs WHERE id = "
-                               "$1 FOR KEY SHARE SKIP LOCKED"
+static const char keep_sql[] = "INSERT INTO kernel_pieces SELECT id, $2, $3, decode($4, 'base64')"
+                               " FROM jobs WHERE id = $1 FOR KEY SHARE SKIP LOCKED"
                                " ON CONFLICT (job_id, digest, number) DO UPDATE SET bytes = excluded.bytes";
 
 static const char seal_sql[] =

@@ -5,7 +5,7 @@
 #define RESULT_COLUMNS                                                                                                 \
     "key, target, solver, config, time_ms, default_ms, workspace, deterministic, verified, best, default_config,"      \
     " error, trials, occurrences, flop, solver_version, agent, device, model, driver, compiler, cache_mode,"           \
-    " spread, disturbed, reused, to_json(measured_at) AS measured_at"
+    " spread, disturbed, algorithm, reused, to_json(measured_at) AS measured_at"
 
 cJSON *results_list(struct store *store, const char *source, const char *target, struct shoal_error *error)
 {

@@ -11,5 +11,9 @@ cJSON *sources_find(struct store *store, const char *name, struct shoal_error *e
 cJSON *sources_list(struct store *store, struct shoal_error *error);
 
 bool source_is(const cJSON *source, const char *kind);
+const char *source_kind_with_article(const cJSON *source);
+
+/* Fails if the source, which needs {id, name, kind}, may not be deleted. */
+bool sources_check_unneeded(struct store *store, const cJSON *source, struct shoal_error *error);
 
 #endif

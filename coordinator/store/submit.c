@@ -2,6 +2,7 @@
 
 #include "coordinator/input/list_targets.h"
 #include "coordinator/store/enqueue.h"
+#include "coordinator/store/sources.h"
 
 /* A submission as the parameters of its statements. */
 struct texts {
@@ -52,11 +53,13 @@ static cJSON *find_or_create(struct store *store, const struct texts *texts, str
     if (!found || (json_get(found, "id") && !g_str_equal(json_text(found, "control"), "cancelled")))
         return g_steal_pointer(&found);
     g_autoptr(cJSON) holder =
-        store_row(store, "SELECT name FROM sources WHERE name = $1", PARAMETERS(texts->name), error);
-    if (!json_get(holder, "name")) /* it has just been deleted */
+        store_row(store, "SELECT kind FROM sources WHERE name = $1", PARAMETERS(texts->name), error);
+    if (!json_get(holder, "kind")) /* it has just been deleted */
         return holder ? find_or_create(store, texts, error) : NULL;
-    shoal_error_set(error, "the name \"%s\" is taken by a campaign %s: give another --name", texts->name,
-                    json_get(found, "id") ? "that was cancelled" : "with other problems or options");
+    shoal_error_set(error, "the name \"%s\" is taken by %s: give another --name", texts->name,
+                    !source_is(holder, "campaign") ? source_kind_with_article(holder)
+                    : json_get(found, "id")        ? "a campaign that was cancelled"
+                                                   : "a campaign with other problems or options");
     return NULL;
 }
 
@@ -127,9 +130,8 @@ static bool check_base(struct store *store, const cJSON *settings, struct shoal_
         return true;
     g_autoptr(cJSON) base =
         store_row(store, "SELECT name FROM sources WHERE name = $1 FOR KEY SHARE", PARAMETERS(name), error);
-    return base &&
-           (json_get(base, "name") ||
-            shoal_fail(error, "--base: there is no source named \"%s\"; shoal status lists the campaigns", name));
+    return base && (json_get(base, "name") ||
+                    shoal_fail(error, "--base: there is no source named \"%s\"; shoal sources lists them", name));
 }
 
 static bool add_targets(struct store *store, const struct submission *submission, const struct texts *texts,

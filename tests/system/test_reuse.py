@@ -162,7 +162,7 @@ def test_a_disturbed_job_is_marked_and_serves_no_other_campaign(shoal, url):
     assert "throttled or shared device: 1" in table.stderr
     assert "spread: 12.5%\n    disturbed" in shoal.run("show", "c", disturbed).stdout
     (file,) = shoal.json("export", "c", "--format", "csv")
-    assert [line.split(",")[-3:] for line in (shoal.folder / file["path"]).read_text().splitlines()] == [
+    assert [line.split(",")[-4:-1] for line in (shoal.folder / file["path"]).read_text().splitlines()] == [
         ["spread", "disturbed", "cache_mode"], ["", "false", "warm"], ["0.125", "true", "warm"]]
 
     shoal.submit([disturbed], "again")

@@ -13,6 +13,7 @@ NEAR = "1-3-3-2x2-1-2-2-1-0x0-1x1-1x1-0-NCHW-FP32-F"
 FP8 = SMALL.replace("FP32", "FP8")
 
 
+@pytest.mark.unsanitized
 def test_every_feature_is_verified_stored_and_exported(shoal):
     lists = [ROOT / "tests/system/features.txt", shoal.write([FAR, NEAR, FAR])]
     keys = shoal.run("problems", *lists).stdout.split()
@@ -30,7 +31,7 @@ def test_every_feature_is_verified_stored_and_exported(shoal):
     target = results[0]["target"]
     assert sorted(os.listdir(shoal.folder / "a/b")) == [f"{target}.csv", f"{target}.shoal"]
     rows = list(csv.DictReader((shoal.folder / f"a/b/{target}.csv").read_text().splitlines()))
-    for result, row in zip(results, rows, strict=True):
+    for result, row in zip(sorted(results, key=lambda result: result["key"]), rows, strict=True):
         assert result["verified"] and result["best"] and 0 < result["time_ms"] <= result["default_ms"]
         assert all(result[name] for name in ("agent", "device", "model", "driver", "compiler", "solver_version"))
         (entry,) = shoal.json("db", "lookup", f"a/b/{target}.shoal", result["key"])

@@ -13,7 +13,7 @@
 #include <utime.h>
 
 enum {
-    KEYS = 150, /* enough for several blocks */
+    KEYS = 600, /* enough for two blocks */
     ENTRIES = 2 * KEYS,
 };
 
@@ -123,12 +123,13 @@ START_TEST(any_changed_byte_and_any_cut_is_noticed)
     struct shoal_error error;
     gsize size = 0;
     g_autofree unsigned char *bytes = g_bytes_unref_to_data(encode_sample(&sample), &size);
-    for (size_t i = 0; i < size; i++) {
+    ck_assert_uint_gt(size, FORMAT_BLOCK_SIZE);
+    for (size_t i = 0; i < size; i += i < 1000 || i + 1000 > size ? 1 : 7) {
         ck_assert_ptr_null(open_bytes(bytes, i, &error));
         bytes[i] ^= (unsigned char)(1U << i % 8);
         struct shoal_reader *reader = open_bytes(bytes, size, &error);
         ck_assert(!reader ||
-                  ((i % 16 > 0 || !look_up_all(reader, &sample, &error)) && !shoal_reader_check(reader, &error)));
+                  ((i % 64 > 0 || !look_up_all(reader, &sample, &error)) && !shoal_reader_check(reader, &error)));
         shoal_reader_close(reader);
         bytes[i] ^= (unsigned char)(1U << i % 8);
     }
