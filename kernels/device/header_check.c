@@ -43,7 +43,7 @@ _Static_assert(offsetof(hipDeviceProp_t, gcnArchName) == HIP_PROPERTIES_ARCHITEC
 #else
 
 /* Keeps the unversioned cuEventElapsedTime declared under that name. */
-#define __CUDA_API_VERSION_INTERNAL // NOLINT(bugprone-reserved-identifier)
+#define __CUDA_API_VERSION_INTERNAL
 #include <cuda.h>
 #include <nvrtc.h>
 

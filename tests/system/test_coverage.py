@@ -3,13 +3,11 @@
 import math
 import re
 
-import pytest
 from harness import DEVICE, ROOT
 
 EXAMPLES = ROOT / "examples"
 
 
-@pytest.mark.unsanitized
 def test_every_problem_of_the_features_list_is_verified(shoal):
     keys = shoal.run("problems", EXAMPLES / "features.txt").stdout.split()
     for layout in "NCHW", "NHWC":

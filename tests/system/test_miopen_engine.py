@@ -88,6 +88,7 @@ def reasons(job):
     return {row["solver"]: row["reason"] for row in job["reasons"]}
 
 
+@pytest.mark.smoke
 def test_tune_writes_miopens_files(shoal, stage):
     stage.play({"2": scene(ConvA=solver(1, 1 << 40, space=4), GemmB=solver(3, algorithm="GEMM", blob=1_200_000))})
     shoal.env.update(HIP_VISIBLE_DEVICES="5,3", MIOPEN_FIND_MODE="2", MIOPEN_DEBUG_CONV_GEMM="0",

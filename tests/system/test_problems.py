@@ -151,7 +151,6 @@ def test_the_real_lists_oddities(fresh):
     assert mixed.stderr.count("lone layout flag") == 1 and mixed.stdout.count("NHWC-NHWC-NHWC") == 59
 
 
-@pytest.mark.unsanitized
 def test_every_key_of_a_real_find_db_comes_back_as_it_was(fresh):
     path = shared_data("miopen-db/gfx1030_36.HIP.fdb.txt.bz2")
     keys = [line.split("=")[0] for line in bz2.open(path, "rt")]

@@ -13,7 +13,6 @@ NEAR = "1-3-3-2x2-1-2-2-1-0x0-1x1-1x1-0-NCHW-FP32-F"
 FP8 = SMALL.replace("FP32", "FP8")
 
 
-@pytest.mark.unsanitized
 def test_every_feature_is_verified_stored_and_exported(shoal):
     lists = [ROOT / "tests/system/features.txt", shoal.write([FAR, NEAR, FAR])]
     keys = shoal.run("problems", *lists).stdout.split()
@@ -179,6 +178,7 @@ def test_a_terminal_gets_a_bar_with_an_eta(shoal):
     assert "\033" not in process.stdout.read()
 
 
+@pytest.mark.smoke
 def test_the_default_search_stops_by_itself_and_teaches_the_next_job(shoal):
     log = shoal.run(*shoal.tune_arguments(small_keys(3), "sleepy", device="cpu"), "--verbose").stderr
     assert re.findall(r"learning from (\d+) neighbours", log) == ["0", "1", "2"]
