@@ -40,13 +40,14 @@ find_library(NNG nng REQUIRED)
 
 # The parts of core/ and perfdb/ that need the C library alone.
 add_library(base STATIC
-    core/conv.c core/conv_key.c core/device_name.c core/error.c core/hash.c core/problem.c core/reorder.c
-    core/reorder_key.c core/target.c core/type.c perfdb/shoal_blocks.c perfdb/shoal_reader.c)
+    core/conv.c core/conv_key.c core/device_name.c core/error.c core/hash.c core/likeness.c core/plugin.c
+    core/problem.c core/range.c core/reorder.c core/reorder_key.c core/target.c core/type.c
+    perfdb/shoal_blocks.c perfdb/shoal_reader.c)
 
 # The rest of them, for the programs.
 add_library(common STATIC
-    core/compress.c core/flags.c core/folder.c core/input.c core/json.c core/likeness.c core/log.c core/message.c
-    core/plugin.c core/retry.c core/stop.c
+    core/compress.c core/flags.c core/folder.c core/input.c core/json.c core/kin.c core/log.c core/message.c
+    core/retry.c core/stop.c
     perfdb/csv_writer.c perfdb/diff.c perfdb/file.c perfdb/file_name.c perfdb/file_set.c perfdb/flaws.c
     perfdb/float_text.c perfdb/merge.c perfdb/miopen_kernels.c perfdb/miopen_lint.c perfdb/miopen_names.c
     perfdb/miopen_sqlite.c perfdb/miopen_text_reader.c perfdb/miopen_text_writer.c perfdb/perfdb.c
@@ -55,7 +56,7 @@ target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON PkgCon
                       Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_library(kernels OBJECT
-    kernels/builtins.c kernels/plan.c kernels/space.c
+    kernels/builtins.c kernels/plan.c kernels/registry.c kernels/signature.c kernels/space.c
     kernels/device/compiler.c kernels/device/cpu.c kernels/device/cpu_compiler.c kernels/device/device.c
     kernels/device/gpu.c kernels/device/gpu_compiler.c kernels/device/gpu_memory.c
     kernels/device/vendor.c kernels/device/vendor_cuda.c kernels/device/vendor_hip.c)
@@ -66,10 +67,14 @@ set(every_solver kernels/include/shoal_kernel.h kernels/include/shoal_plugin.h)
 include(cmake/conv.cmake)
 include(cmake/reorder.cmake)
 
-add_library(libshoal SHARED)
-set_target_properties(libshoal PROPERTIES OUTPUT_NAME shoal)
+add_library(libshoal SHARED
+    kernels/library/catalogue.c kernels/library/choice.c kernels/library/codes.c kernels/library/handle.c
+    kernels/library/misses.c kernels/library/neighbours.c kernels/library/planned.c kernels/library/range_workspace.c)
+set(symbols "${PROJECT_SOURCE_DIR}/kernels/library/libshoal.map")
+set_target_properties(libshoal PROPERTIES OUTPUT_NAME shoal SOVERSION 1 LINK_DEPENDS "${symbols}")
+target_include_directories(libshoal PUBLIC kernels/include)
 target_link_libraries(libshoal PRIVATE kernels)
-target_link_options(libshoal PRIVATE -Wl,--no-undefined)
+target_link_options(libshoal PRIVATE -Wl,--no-undefined "-Wl,--version-script=${symbols}")
 
 # The vendors' function tables, against each vendor's own headers where those are installed.
 find_path(HIP_HEADERS hip/hiprtc.h PATHS /opt/rocm/include)
@@ -89,7 +94,7 @@ set(search_sources algebra axis covariance evidence fit ledger lesson model outl
 list(TRANSFORM search_sources REPLACE "(.+)" "agent/search/\\1.c")
 add_library(agent STATIC
     $<TARGET_OBJECTS:kernels>
-    agent/agent.c agent/registry.c agent/worker.c
+    agent/agent.c agent/worker.c
     agent/child/child.c agent/child/frame.c agent/child/serve.c
     agent/compile/code_cache.c agent/compile/compile_child.c agent/compile/fleet_cache.c agent/compile/pool.c
     agent/compile/stock.c
@@ -98,7 +103,8 @@ add_library(agent STATIC
     agent/job/tuning.c
     agent/link/facts.c agent/link/lease.c agent/link/link.c agent/link/peer.c
     agent/measure/guarded.c agent/measure/measure_child.c agent/measure/measurer.c agent/measure/modules.c
-    agent/measure/statistics.c agent/measure/timer.c agent/measure/tolerance.c agent/measure/trial.c agent/measure/verifier.c
+    agent/measure/specimen.c agent/measure/statistics.c agent/measure/timer.c agent/measure/tolerance.c
+    agent/measure/trial.c agent/measure/verifier.c
     ${search_sources})
 # Its loops are written for the vectoriser, and must round alike with and without fused multiply-adds.
 set_source_files_properties(${search_sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-ffp-contract=off")

@@ -3,7 +3,7 @@
 #define AGENT_AGENT_H
 
 #include "agent/link/link.h"
-#include "agent/registry.h"
+#include "kernels/registry.h"
 
 /* The lists end with NULL. */
 struct agent_options {

@@ -141,7 +141,7 @@ static bool run(const struct flags *flags, const struct agent_options *options, 
         return compile_child_run(error);
     if (g_strcmp0(flags->child, "keeper") == 0)
         return keeper_child_run(error);
-    struct registry *registry = registry_new(options->plugins, error);
+    struct registry *registry = registry_new((const char *const *)options->plugins, error);
     bool ran = registry && (flags->child ? measure_child_run(registry, error) : agent_run(options, registry, error));
     registry_free(registry);
     return ran;

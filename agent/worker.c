@@ -112,11 +112,22 @@ static bool is_builder(const struct worker *worker)
 
 static cJSON *versions(const struct worker *worker)
 {
-    if (!worker->driver)
-        return registry_versions(worker->setup->registry);
     cJSON *solvers = cJSON_CreateObject();
-    json_add_text(solvers, MESSAGE_MIOPEN, worker->driver->version);
+    const struct shoal_solver *solver = NULL;
+    for (int i = 0; !worker->driver && (solver = registry_solver_at(worker->setup->registry, i)); i++)
+        json_add_text(solvers, solver->name, solver->version);
+    if (worker->driver)
+        json_add_text(solvers, MESSAGE_MIOPEN, worker->driver->version);
     return solvers;
+}
+
+static cJSON *operator_names(const struct registry *registry)
+{
+    cJSON *names = cJSON_CreateArray();
+    const struct shoal_operator *operation = NULL;
+    for (int i = 0; (operation = registry_operator_at(registry, i)); i++)
+        cJSON_AddItemToArray(names, cJSON_CreateString(operation->description->name));
+    return names;
 }
 
 void worker_free(struct worker *worker)
@@ -144,7 +155,7 @@ bool worker_greet(struct worker *worker, struct shoal_error *error)
     json_add_text(hello, "driver", facts->driver);
     json_add_text(hello, "compiler", facts->toolchain.compiler);
     cJSON_AddItemToObject(hello, "solvers", versions(worker));
-    cJSON_AddItemToObject(hello, "operators", registry_operators(worker->setup->registry));
+    cJSON_AddItemToObject(hello, "operators", operator_names(worker->setup->registry));
     g_autoptr(cJSON) reply = NULL;
     enum link_status status = link_insist(worker->setup->link, MESSAGE_HELLO, hello, &reply, error);
     worker->steadiness.fleet_ms = json_number(reply, "probe_ms");

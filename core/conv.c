@@ -167,26 +167,44 @@ static double cost(const void *problem)
            conv->y_channels;
 }
 
-/* A new size of x keeps the rows that y has beyond its natural size. */
+/* A new size of x keeps the rows that y has beyond its natural size. A new size of y, which is the input of a
+ * transposed convolution, moves x by a stride for each row. */
+static bool set_size(struct shoal_conv *conv, const char *dimension, int value)
+{
+    static const char *const x_sizes[] = {"x_d", "x_h", "x_w"};
+    static const char *const y_sizes[] = {"y_d", "y_h", "y_w"};
+    if (strcmp(dimension, "batch") == 0) {
+        conv->batch = value;
+        return true;
+    }
+    for (int axis = 3 - conv->rank; axis < 3; axis++) {
+        if (strcmp(dimension, x_sizes[axis]) == 0) {
+            int64_t extra = conv->y_size[axis] - conv_natural_size(conv, axis);
+            conv->x_size[axis] = value;
+            conv->y_size[axis] = (int)(conv_natural_size(conv, axis) + extra);
+            return true;
+        }
+        if (strcmp(dimension, y_sizes[axis]) == 0) {
+            int64_t size = conv->x_size[axis] + (int64_t)conv->stride[axis] * (value - conv->y_size[axis]);
+            conv->x_size[axis] = size > CONV_MAX_EXTENT ? CONV_MAX_EXTENT + 1 : (int)size;
+            conv->y_size[axis] = value;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool resize(void *problem, const char *dimension, int64_t value, struct shoal_error *error)
 {
-    static const char *const sizes[] = {"x_d", "x_h", "x_w"};
     struct shoal_conv *conv = problem;
     if (value < 1 || value > CONV_MAX_EXTENT)
         return shoal_fail(error, "%s must be from 1 to %d", dimension, CONV_MAX_EXTENT);
-    if (strcmp(dimension, "batch") == 0) {
-        conv->batch = (int)value;
-        return conv_check(conv, error);
-    }
-    for (int axis = 3 - conv->rank; axis < 3; axis++) {
-        if (strcmp(dimension, sizes[axis]) != 0)
-            continue;
-        int64_t extra = conv->y_size[axis] - conv_natural_size(conv, axis);
-        conv->x_size[axis] = (int)value;
-        conv->y_size[axis] = (int)(conv_natural_size(conv, axis) + extra);
-        return conv_check(conv, error);
-    }
-    return shoal_fail(error, "the %s of a %d-D convolution cannot vary", dimension, conv->rank);
+    if (!set_size(conv, dimension, (int)value))
+        return shoal_fail(error, "the %s of a %d-D convolution cannot vary", dimension, conv->rank);
+    if (!conv_check(conv, error))
+        return false;
+    conv_unify_layouts(conv);
+    return true;
 }
 
 static bool read_key(const char *key, void *problem, struct shoal_error *error)

@@ -8,29 +8,35 @@
 static const double other_family = 32;
 
 /* The digits that follow two capitals are part of a word, as in FP16. */
-char *likeness_family(const char *key)
+static uint64_t family_of(const char *key)
 {
-    GString *family = g_string_new(NULL);
+    uint64_t hash = hash_bytes(key, 0);
     bool in_word = false;
     for (const char *at = key; *at; at++) {
-        if (!g_ascii_isdigit(*at))
-            in_word = at > key && g_ascii_isupper(at[0]) && g_ascii_isupper(at[-1]);
-        if (!g_ascii_isdigit(*at) || in_word)
-            g_string_append_c(family, *at);
+        bool digit = *at >= '0' && *at <= '9';
+        if (!digit)
+            in_word = at > key && at[0] >= 'A' && at[0] <= 'Z' && at[-1] >= 'A' && at[-1] <= 'Z';
+        if (!digit || in_word)
+            hash = hash_more(hash, at, 1);
     }
-    return g_string_free(family, FALSE);
+    return hash;
 }
 
-/* Dimensions such as a padding can be 0. */
+/* log2(1 + |value|), with its sign, since a padding can be 0. By a series, since libshoal does not link libm. */
 static float log_of(double value)
 {
-    return (float)copysign(log2(1 + fabs(value)), value);
+    int exponent = 0;
+    double mantissa = frexp(1 + fabs(value), &exponent);
+    double ratio = (2 * mantissa - 1) / (2 * mantissa + 1);
+    double sum = 0;
+    for (int odd = 21; odd > 0; odd -= 2)
+        sum = sum * ratio * ratio + 1.0 / odd;
+    return (float)copysign(exponent - 1 + 2 * M_LOG2E * ratio * sum, value);
 }
 
 struct likeness likeness_of(const char *key, const double *dimensions, int count, double cost)
 {
-    g_autofree char *family = likeness_family(key);
-    struct likeness likeness = {.family = hash_bytes(family, strlen(family)), .count = count, .log_cost = log_of(cost)};
+    struct likeness likeness = {.family = family_of(key), .count = count, .log_cost = log_of(cost)};
     for (int i = 0; i < count; i++)
         likeness.logs[i] = log_of(dimensions[i]);
     return likeness;
@@ -53,37 +59,7 @@ struct likeness likeness_of_problem(const struct problem *problem)
 double likeness_distance(const struct likeness *a, const struct likeness *b)
 {
     double distance = (a->family != b->family) * other_family;
-    for (int i = 0; i < MIN(a->count, b->count); i++)
+    for (int i = 0; i < a->count && i < b->count; i++)
         distance += (a->logs[i] - b->logs[i]) * (a->logs[i] - b->logs[i]);
     return distance + (a->log_cost - b->log_cost) * (a->log_cost - b->log_cost);
-}
-
-static int nearest_first(const void *left, const void *right)
-{
-    const struct kin *a = left;
-    const struct kin *b = right;
-    return (a->distance > b->distance) - (a->distance < b->distance);
-}
-
-void likeness_sort(GArray *kin)
-{
-    g_array_sort(kin, nearest_first);
-}
-
-static int favoured_first(const void *left, const void *right)
-{
-    int favour = ((const struct kin *)right)->favoured - ((const struct kin *)left)->favoured;
-    return favour != 0 ? favour : nearest_first(left, right);
-}
-
-void likeness_keep_nearest(GArray *kin)
-{
-    guint kept = 0;
-    g_array_sort(kin, favoured_first);
-    for (size_t bytes = 0; kept < MIN(kin->len, NEIGHBOURS_MOST); kept++) {
-        bytes += g_array_index(kin, struct kin, kept).bytes;
-        if (bytes > NEIGHBOURS_MOST_BYTES)
-            break;
-    }
-    g_array_set_size(kin, kept);
 }

@@ -2,7 +2,7 @@
 
 #include "core/array.h"
 #include "core/error.h"
-#include "core/likeness.h"
+#include "core/kin.h"
 #include "core/target.h"
 
 #include <math.h>

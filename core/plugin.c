@@ -1,15 +1,15 @@
 #include "core/plugin.h"
 
-#include "shoal_description.h"
-
 #include <dlfcn.h>
-#include <glib.h>
+#include <limits.h>
+#include <string.h>
 
 bool plugin_table(const char *path, const char *name, const void **table, struct shoal_error *error)
 {
     /* A bare file name would be looked for among the system's libraries. */
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    void *library = dlopen(absolute, RTLD_NOW | RTLD_LOCAL);
+    char local[PATH_MAX];
+    snprintf(local, sizeof local, "./%s", path);
+    void *library = dlopen(strchr(path, '/') ? path : local, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return shoal_fail(error, "cannot load the plug-in %s", dlerror());
     if (!dlsym(library, "shoal_plugin"))
@@ -20,4 +20,15 @@ bool plugin_table(const char *path, const char *name, const void **table, struct
                           SHOAL_PLUGIN_ABI);
     *table = abi;
     return true;
+}
+
+bool plugin_check_description(const struct shoal_description *description, struct shoal_error *error)
+{
+    const char *name = description->name;
+    if (!name || !*name || strlen(name) > 48 || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
+        return shoal_fail(error, "an operator's name must be 1 to 48 lower-case letters, digits and '_'");
+    return (description->dimension_names && description->read_key && description->write_key &&
+            description->dimensions && description->cost) ||
+           shoal_fail(error, "the description of %s lacks dimension_names, read_key, write_key, dimensions or cost",
+                      name);
 }

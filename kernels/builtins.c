@@ -14,7 +14,8 @@ CONV_CHANNELS_LAST(DEFINE_WRAPPER)
 
 const struct shoal_plugin shoal_builtins = {
     .abi = SHOAL_PLUGIN_ABI,
-    .solvers =
-        (const struct shoal_solver *const[]){CONV_SOLVERS, CONV_CHANNELS_LAST(LIST_WRAPPER) REORDER_SOLVERS, NULL},
+    .solvers = (const struct shoal_solver *const[]){CONV_SPECIAL_SOLVERS,
+                                                    CONV_CHANNELS_LAST(LIST_WRAPPER) CONV_GENERAL_SOLVERS,
+                                                    REORDER_SOLVERS, NULL},
     .operators = (const struct shoal_operator *const[]){&conv_operator, &reorder_operator, NULL},
 };

@@ -5,6 +5,11 @@
 
 typedef bool config_test(const void *problem, const struct shoal_target *target, const struct shoal_config *config);
 
+bool constraints_allow(const struct constraints *constraints, const struct shoal_plan *plan)
+{
+    return plan->workspace <= constraints->max_workspace && !(constraints->deterministic && plan->nondeterministic);
+}
+
 static bool count_combinations(const struct shoal_solver *solver, size_t *count, struct shoal_error *error)
 {
     *count = 1;
@@ -38,7 +43,7 @@ static bool bar(const struct shoal_solver *solver, const void *problem, const st
     SCOPED_PLAN plan = {0};
     solver->plan(problem, target, config, &plan);
     bool unsteady = constraints->deterministic && plan.nondeterministic;
-    if (!unsteady && plan.workspace <= constraints->max_workspace)
+    if (constraints_allow(constraints, &plan))
         return false;
     if (!unsteady && (space->least_barred == 0 || plan.workspace < space->least_barred))
         space->least_barred = plan.workspace;
@@ -130,6 +135,20 @@ void space_clear(struct space *space)
 {
     free(space->configs);
     *space = (struct space){0};
+}
+
+bool config_is_valid(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
+                     const struct shoal_config *config, bool or_spare)
+{
+    for (int i = 0; i < solver->parameter_count; i++) {
+        int at = 0;
+        while (at < solver->parameters[i].value_count && solver->parameters[i].values[at] != config->values[i])
+            at++;
+        if (at == solver->parameters[i].value_count)
+            return false;
+    }
+    return !solver->valid || solver->valid(problem, target, config) ||
+           (or_spare && solver->valid_spare && solver->valid_spare(problem, target, config));
 }
 
 void config_write(const struct shoal_solver *solver, const struct shoal_config *config, char text[CONFIG_TEXT_SIZE])

@@ -15,6 +15,8 @@ struct constraints {
     bool deterministic;
 };
 
+bool constraints_allow(const struct constraints *constraints, const struct shoal_plan *plan);
+
 struct space {
     struct shoal_config *configs;
     size_t count;
@@ -31,6 +33,10 @@ bool space_list(const struct shoal_solver *solver, const void *problem, const st
 bool space_list_within(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
                        const struct constraints *constraints, struct space *space, struct shoal_error *error);
 void space_clear(struct space *space);
+
+/* Whether it is in the space, of a solver that applies. */
+bool config_is_valid(const struct shoal_solver *solver, const void *problem, const struct shoal_target *target,
+                     const struct shoal_config *config, bool or_spare);
 
 /* "tile=64,stages=3" */
 void config_write(const struct shoal_solver *solver, const struct shoal_config *config, char text[CONFIG_TEXT_SIZE]);

@@ -27,6 +27,16 @@ struct perfdb_entry {
     ((struct perfdb_entry){                                                                                            \
         .key = "", .solver = "", .solver_version = "", .config = "", .algorithm = "", .compiler = "", .model = ""})
 
+/* Some sizes of a range, which the results of one tuned problem serve. core/range.h has the form of the texts. */
+struct perfdb_interval {
+    const char *range; /* "KEY batch=1:256" */
+    const char *sizes; /* "batch=12:22" */
+    const char *key;
+};
+
+/* How the names of the code objects of Shoal's own solvers begin. Their arguments name the compiler. */
+#define PERFDB_OWN_KERNEL "shoal-"
+
 /* A code object, as a row of MIOpen's kernel db has it. The name and the arguments identify it. */
 struct perfdb_kernel {
     const char *name, *arguments;

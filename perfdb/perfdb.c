@@ -10,6 +10,7 @@ static struct perfdb *new_with(GPtrArray *chunks)
 {
     struct perfdb *db = g_new0(struct perfdb, 1);
     db->entries = g_array_new(FALSE, FALSE, sizeof(struct perfdb_entry));
+    db->intervals = g_array_new(FALSE, FALSE, sizeof(struct perfdb_interval));
     db->kernels = g_array_new(FALSE, FALSE, sizeof(struct perfdb_kernel));
     db->chunks = chunks;
     return db;
@@ -36,6 +37,7 @@ void perfdb_free(struct perfdb *db)
     if (!db)
         return;
     g_array_unref(db->entries);
+    g_array_unref(db->intervals);
     g_array_unref(db->kernels);
     g_ptr_array_unref(db->chunks);
     g_free(db);
@@ -73,8 +75,28 @@ void perfdb_add_kernel(struct perfdb *db, const struct perfdb_kernel *kernel)
     g_array_append_val(db->kernels, copy);
 }
 
+void perfdb_add_interval(struct perfdb *db, const struct perfdb_interval *interval)
+{
+    const struct perfdb_interval copy = {perfdb_intern(db, interval->range), perfdb_intern(db, interval->sizes),
+                                         perfdb_intern(db, interval->key)};
+    g_array_append_val(db->intervals, copy);
+}
+
+static void absorb_intervals(struct perfdb *db, const struct perfdb *other)
+{
+    g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < other->intervals->len; i++)
+        g_hash_table_add(replaced, (char *)perfdb_interval(other, i)->range);
+    guint kept = 0;
+    for (guint i = 0; i < db->intervals->len; i++)
+        if (!g_hash_table_contains(replaced, perfdb_interval(db, i)->range))
+            *perfdb_interval(db, kept++) = *perfdb_interval(db, i);
+    g_array_append_vals(g_array_set_size(db->intervals, kept), other->intervals->data, other->intervals->len);
+}
+
 void perfdb_absorb(struct perfdb *db, struct perfdb *other)
 {
+    absorb_intervals(db, other);
     g_array_append_vals(db->entries, other->entries->data, other->entries->len);
     g_array_append_vals(db->kernels, other->kernels->data, other->kernels->len);
     while (other->chunks->len > 0)
@@ -103,6 +125,14 @@ int perfdb_compare_kernels(const void *left, const void *right)
     const struct perfdb_kernel *b = right;
     int order = strcmp(a->name, b->name);
     return order != 0 ? order : strcmp(a->arguments, b->arguments);
+}
+
+static int compare_intervals(const void *left, const void *right)
+{
+    const struct perfdb_interval *a = left;
+    const struct perfdb_interval *b = right;
+    int order = strcmp(a->range, b->range);
+    return order != 0 ? order : strverscmp(a->sizes, b->sizes);
 }
 
 /* Adjacent entries of one key. The key comes first, for `compare_texts`. */
@@ -152,6 +182,7 @@ void perfdb_sort(struct perfdb *db)
         end = perfdb_record_end(db, first);
         qsort(perfdb_entry(db, first), end - first, sizeof(struct perfdb_entry), compare_in_record);
     }
+    g_array_sort(db->intervals, compare_intervals);
     g_array_sort(db->kernels, perfdb_compare_kernels);
 }
 

@@ -1,4 +1,4 @@
-/* The entries and kernels of one target, in memory. Every format is read into this, and written from it. */
+/* The entries, intervals and kernels of one target, in memory. Every format is read into this, and written from it. */
 #ifndef PERFDB_PERFDB_H
 #define PERFDB_PERFDB_H
 
@@ -13,7 +13,7 @@ enum {
 typedef struct perfdb {
     const char *target; /* "" when it is not known */
     bool opencl;        /* the times are of MIOpen's OpenCL back end */
-    GArray *entries, *kernels;
+    GArray *entries, *intervals, *kernels;
     GPtrArray *chunks; /* of GStringChunk: they own the texts and the blobs */
 } perfdb_t;
 
@@ -39,6 +39,16 @@ static inline struct perfdb_kernel *perfdb_kernel(const struct perfdb *db, size_
     return &g_array_index(db->kernels, struct perfdb_kernel, index);
 }
 
+static inline struct perfdb_interval *perfdb_interval(const struct perfdb *db, size_t index)
+{
+    return &g_array_index(db->intervals, struct perfdb_interval, index);
+}
+
+static inline bool perfdb_kernel_is_own(const struct perfdb_kernel *kernel)
+{
+    return g_str_has_prefix(kernel->name, PERFDB_OWN_KERNEL);
+}
+
 static inline bool perfdb_is_empty(const struct perfdb *db)
 {
     return db->entries->len == 0 && db->kernels->len == 0;
@@ -47,12 +57,15 @@ static inline bool perfdb_is_empty(const struct perfdb *db)
 /* Each copies the texts, and a kernel's blob. */
 void perfdb_add_entry(struct perfdb *db, const struct perfdb_entry *entry);
 void perfdb_add_kernel(struct perfdb *db, const struct perfdb_kernel *kernel);
+void perfdb_add_interval(struct perfdb *db, const struct perfdb_interval *interval);
 
-/* Moves all that `other` holds to the end of `db`, and frees `other`, which must share its texts with no third. */
+/* Moves all that `other` holds to the end of `db`, and frees `other`, which must share its texts with no third. Its
+ * intervals replace all of the same range. */
 void perfdb_absorb(struct perfdb *db, struct perfdb *other);
 
 /* Puts entries in the byte order of their keys, then fastest first, with those that have no time last, and kernels in
- * the order of `perfdb_compare_kernels`, equal ones as they were. All that takes a perfdb expects this order. */
+ * the order of `perfdb_compare_kernels`, equal ones as they were. Intervals go by range, and then by size. All that
+ * takes a perfdb expects this order. */
 void perfdb_sort(struct perfdb *db);
 int perfdb_compare_kernels(const void *left, const void *right);
 

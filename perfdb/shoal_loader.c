@@ -22,6 +22,11 @@ static void add_entry(const struct perfdb_entry *entry, void *db)
     perfdb_add_entry(db, entry);
 }
 
+static void add_interval(const struct perfdb_interval *interval, void *db)
+{
+    perfdb_add_interval(db, interval);
+}
+
 static void add_kernel(const struct perfdb_kernel *kernel, void *db)
 {
     perfdb_add_kernel(db, kernel);
@@ -36,8 +41,9 @@ static bool load(const struct shoal_reader *reader, char *const *keys, struct pe
     db->opencl = shoal_reader_is_opencl(reader);
     for (char *const *key = keys; key && *key; key++)
         add_key(*key, &loader);
-    if (!keys &&
-        !(shoal_reader_keys(reader, add_key, &loader, error) && shoal_reader_kernels(reader, add_kernel, db, error)))
+    if (!keys && !(shoal_reader_keys(reader, add_key, &loader, error) &&
+                   shoal_reader_intervals(reader, add_interval, db, error) &&
+                   shoal_reader_kernels(reader, NULL, add_kernel, db, error)))
         return false;
     g_ptr_array_sort(wanted, compare_texts);
     for (guint i = 0; i < wanted->len; i++)

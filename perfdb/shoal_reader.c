@@ -286,7 +286,24 @@ bool shoal_reader_keys(const struct shoal_reader *reader, void (*visit)(const ch
     return !records.broken;
 }
 
-bool shoal_reader_kernels(const struct shoal_reader *reader,
+bool shoal_reader_intervals(const struct shoal_reader *reader,
+                            void (*visit)(const struct perfdb_interval *interval, void *data), void *data,
+                            struct shoal_error *error)
+{
+    struct cursor cursor = open_section(&reader->blocks, SECTION_INTERVALS, error);
+    while (cursor.at != cursor.end) {
+        struct perfdb_interval interval;
+        size_t length = 0;
+        interval.range = take_text(&cursor, &length);
+        interval.sizes = take_text(&cursor, &length);
+        interval.key = take_text(&cursor, &length);
+        if (!cursor.broken)
+            visit(&interval, data);
+    }
+    return !cursor.broken;
+}
+
+bool shoal_reader_kernels(const struct shoal_reader *reader, const char *name,
                           void (*visit)(const struct perfdb_kernel *kernel, void *data), void *data,
                           struct shoal_error *error)
 {
@@ -299,8 +316,9 @@ bool shoal_reader_kernels(const struct shoal_reader *reader,
         kernel.uncompressed_size = take_number(&cursor);
         uint64_t offset = take_number(&cursor);
         kernel.blob_size = take_number(&cursor);
-        if (cursor.broken ||
-            !(kernel.blob = blocks_get(&reader->blocks, SECTION_CODE, offset, kernel.blob_size, error)))
+        if (cursor.broken || (name && strcmp(name, kernel.name) != 0))
+            continue;
+        if (!(kernel.blob = blocks_get(&reader->blocks, SECTION_CODE, offset, kernel.blob_size, error)))
             return false;
         visit(&kernel, data);
     }

@@ -32,7 +32,12 @@ bool shoal_reader_find(const struct shoal_reader *reader, const char *key,
 bool shoal_reader_keys(const struct shoal_reader *reader, void (*visit)(const char *key, void *data), void *data,
                        struct shoal_error *error);
 
-bool shoal_reader_kernels(const struct shoal_reader *reader,
+bool shoal_reader_intervals(const struct shoal_reader *reader,
+                            void (*visit)(const struct perfdb_interval *interval, void *data), void *data,
+                            struct shoal_error *error);
+
+/* Those with that name, or with NULL all. */
+bool shoal_reader_kernels(const struct shoal_reader *reader, const char *name,
                           void (*visit)(const struct perfdb_kernel *kernel, void *data), void *data,
                           struct shoal_error *error);
 

@@ -152,6 +152,15 @@ static void put_records(struct writer *writer, const struct perfdb *db)
     }
 }
 
+static void put_intervals(struct writer *writer, const struct perfdb *db)
+{
+    for (size_t i = 0; i < db->intervals->len; i++) {
+        put_text(writer, writer->sections[SECTION_INTERVALS], perfdb_interval(db, i)->range);
+        put_text(writer, writer->sections[SECTION_INTERVALS], perfdb_interval(db, i)->sizes);
+        put_text(writer, writer->sections[SECTION_INTERVALS], perfdb_interval(db, i)->key);
+    }
+}
+
 /* Kernels with equal bytes share them. */
 static void put_kernels(struct writer *writer, const struct perfdb *db)
 {
@@ -215,6 +224,7 @@ GBytes *shoal_writer_encode(const struct perfdb *db, struct shoal_error *error)
     for (int i = 0; i < SECTIONS; i++)
         writer.sections[i] = g_string_new(NULL);
     put_records(&writer, db);
+    put_intervals(&writer, db);
     put_kernels(&writer, db);
     put_string(writer.sections[SECTION_KINDS], db->target);
     put_number(writer.sections[SECTION_KINDS], g_hash_table_size(kind_numbers));

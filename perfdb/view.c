@@ -152,8 +152,13 @@ struct view view_of(const struct perfdb *db, const struct file_name *name, bool 
         view_perf_db(db, name->format, own_solvers, &view);
     if (whole)
         share(&view.db->entries, db->entries);
-    if (name->format == FILE_SHOAL || name->format == FILE_KERNEL_DB)
+    if (name->format == FILE_SHOAL) {
+        share(&view.db->intervals, db->intervals);
         share(&view.db->kernels, db->kernels);
+    }
+    for (guint i = 0; name->format == FILE_KERNEL_DB && i < db->kernels->len; i++)
+        if (!perfdb_kernel_is_own(perfdb_kernel(db, i)))
+            g_array_append_vals(view.db->kernels, perfdb_kernel(db, i), 1);
     return view;
 }
 

@@ -7,7 +7,7 @@
 #include "agent/job/steadiness.h"
 #include "agent/link/lease.h"
 #include "agent/measure/measurer.h"
-#include "agent/registry.h"
+#include "kernels/registry.h"
 
 struct job_tools {
     const struct registry *registry;

@@ -1,13 +1,6 @@
 /* Makes a trial's inputs and checks what it did, on the device, so that no tensor crosses to the host. */
 #include "agent/measure/check_arguments.h"
 
-SHOAL_FUNCTION unsigned scramble(unsigned bits)
-{
-    bits = (bits ^ bits >> 16) * 0x85ebca6bU;
-    bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
-    return bits ^ bits >> 16;
-}
-
 SHOAL_FUNCTION double absolute(double value)
 {
     return value < 0 ? -value : value;
@@ -30,8 +23,8 @@ SHOAL_FUNCTION double rounded(int type, double value)
 /* Random values keep away from zero, since some matrix units flush subnormal inputs. */
 SHOAL_FUNCTION double input_value(const struct check_input *input, long long index)
 {
-    unsigned chance = scramble(scramble((unsigned)index + input->seed) ^ (input->seed + (unsigned)(index >> 32)));
-    unsigned bits = scramble(chance);
+    unsigned chance = shoal_random(input->seed, index);
+    unsigned bits = shoal_scramble(chance);
     if (is_integer(input->type))
         return input->values == CHECK_LARGE_INTEGERS ? (int)(bits >> 26) + 64 : (int)(bits >> 24) - 128;
     float size = (float)(int)(bits >> 9 | 1) * (1.0F / 8388608) + 1.0F / 64;
@@ -63,6 +56,20 @@ SHOAL_KERNEL(check_input, struct check_input)
     unsigned long long changed = 0;
     SHOAL_EACH (i, arguments.elements)
         changed += !holds_input(&arguments, i);
+    if (changed > 0)
+        SHOAL_ATOMIC_ADD(arguments.changed, changed);
+}
+
+SHOAL_KERNEL(check_copy, struct check_copy)
+{
+    (void)buffers;
+    unsigned long long changed = 0;
+    SHOAL_EACH (i, arguments.elements) {
+        int differs = 0;
+        for (long long byte = i * arguments.element_bytes; byte < (i + 1) * arguments.element_bytes; byte++)
+            differs |= arguments.tensor[byte] != arguments.copy[byte];
+        changed += (unsigned)differs;
+    }
     if (changed > 0)
         SHOAL_ATOMIC_ADD(arguments.changed, changed);
 }

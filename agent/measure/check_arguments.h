@@ -40,6 +40,14 @@ struct check_input {
     unsigned zero_below, wide_below; /* small integers only: chances, out of 2^32 */
 };
 
+/* An operator's own input is checked against a copy. */
+struct check_copy {
+    const unsigned char *tensor, *copy;
+    long long elements;
+    int element_bytes;
+    unsigned long long *changed;
+};
+
 struct check_guards {
     const unsigned char *before, *after;
     long long bytes; /* of each */

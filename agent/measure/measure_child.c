@@ -5,6 +5,7 @@
 #include "agent/measure/trial.h"
 #include "kernels/device/compiler.h"
 #include "kernels/plan.h"
+#include "kernels/signature.h"
 
 /* Each member is set by a request that needs the ones above it. */
 struct state {
@@ -76,20 +77,19 @@ static bool probe(void *data, const struct frame *request G_GNUC_UNUSED, struct 
 static bool prepare(void *data, const struct frame *request, struct frame *reply, struct shoal_error *error)
 {
     struct state *state = data;
-    struct shoal_signature signature = {0};
-    SCOPED_PLAN plan = {0};
+    struct shoal_signature signature;
     g_clear_pointer(&state->verifier, verifier_free);
     const struct shoal_operator *operation =
         registry_read_key(state->registry, json_text(request->head, "key"), &state->problem, error);
-    bool described = operation && operation->signature(state->problem.data, &signature, error);
-    cJSON_AddBoolToObject(reply->head, "unfit", !described || !verifier_could_fit(state->device, &signature));
+    bool described = operation && signature_of(operation, state->problem.data, &signature, error);
+    cJSON_AddBoolToObject(reply->head, "unfit",
+                          !described || !verifier_could_fit(state->device, operation, state->problem.data));
     if (!described)
         return false;
-    operation->reference(state->problem.data, &state->device->target, &plan);
     struct module *reference = modules_get(state->modules, request->body, error);
     if (!reference)
         return false;
-    state->verifier = verifier_new(state->device, state->checks, &signature, reference, &plan,
+    state->verifier = verifier_new(state->device, state->checks, operation, state->problem.data, reference,
                                    (unsigned)json_number(request->head, "seed"), error);
     return state->verifier != NULL;
 }

@@ -10,7 +10,7 @@
 #ifndef AGENT_MEASURE_MEASURE_CHILD_H
 #define AGENT_MEASURE_MEASURE_CHILD_H
 
-#include "agent/registry.h"
+#include "kernels/registry.h"
 
 bool measure_child_run(const struct registry *registry, struct shoal_error *error);
 

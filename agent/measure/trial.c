@@ -44,14 +44,14 @@ static bool ran(struct trial *trial, enum run_status status)
            (status == RUN_REFUSED ? fail(trial, OUTCOME_LAUNCH_ERROR, true) : fail(trial, OUTCOME_FAULT, false));
 }
 
-static bool arm(struct trial *trial, enum input_set set)
+static bool arm(struct trial *trial, int set)
 {
     return verifier_arm(trial->stand->verifier, set, &trial->workspace, &trial->buffers,
                         &trial->measurement->message) ||
            fail(trial, OUTCOME_FAULT, false);
 }
 
-static bool verify(struct trial *trial, enum input_set set)
+static bool verify(struct trial *trial, int set)
 {
     struct measurement *measurement = trial->measurement;
     double ms = 0;
@@ -103,9 +103,12 @@ static bool take_samples(struct trial *trial)
 static void verify_and_time(struct trial *trial)
 {
     struct measurement *measurement = trial->measurement;
-    if (!verify(trial, trial->work.plan->algorithm_error == 0 ? INPUTS_INTEGERS : INPUTS_RANDOM) ||
-        !verify(trial, INPUTS_RANDOM))
+    int first = verifier_first_set(trial->stand->verifier, trial->work.plan);
+    if (!verify(trial, first))
         return;
+    for (int set = first > 0 ? first - 1 : 0; set >= 0; set--)
+        if (!verify(trial, set))
+            return;
     bool timed = trial->effort->kind == EFFORT_TRIAL && !is_slower(trial, trial->alone_ms - launch_ms, hopeless);
     if (timed && !take_samples(trial))
         return;

@@ -1,13 +1,14 @@
-/* One problem's buffers on a device, with two sets of inputs and the reference's output for each. */
+/* One problem's buffers on a device, with several sets of inputs and the reference's output for each. */
 #ifndef AGENT_MEASURE_VERIFIER_H
 #define AGENT_MEASURE_VERIFIER_H
 
 #include "agent/measure/guarded.h"
 
-enum input_set {
+/* Shoal's sets. An operator's own are all compared within a tolerance, and the first is timed. */
+enum {
     INPUTS_RANDOM,   /* compared within a tolerance, and timed */
     INPUTS_INTEGERS, /* compared exactly */
-    INPUT_SETS,
+    DRAWN_INPUT_SETS,
 };
 
 enum verdict {
@@ -23,21 +24,23 @@ struct verifier;
 void verifier_plan(struct shoal_plan *plan);
 
 /* Whether such a device could verify the problem if nothing else used its memory. */
-bool verifier_could_fit(const struct device *device, const struct shoal_signature *signature);
+bool verifier_could_fit(const struct device *device, const struct shoal_operator *operation, const void *problem);
 
 /* Makes the inputs and runs the reference. The module `checks` must outlive the verifier. */
-struct verifier *verifier_new(struct device *device, struct module *checks, const struct shoal_signature *signature,
-                              struct module *reference, const struct shoal_plan *reference_plan, unsigned seed,
-                              struct shoal_error *error);
+struct verifier *verifier_new(struct device *device, struct module *checks, const struct shoal_operator *operation,
+                              const void *problem, struct module *reference, unsigned seed, struct shoal_error *error);
 void verifier_free(struct verifier *verifier);
 
-/* Poisons the output, or fills it if it is read, and gives the buffers for a run. */
-bool verifier_arm(struct verifier *verifier, enum input_set set, const struct guarded *workspace,
-                  struct buffers *buffers, struct shoal_error *error);
+/* The set for a plan's first checked run. The others follow, down to the one that is timed. */
+int verifier_first_set(const struct verifier *verifier, const struct shoal_plan *plan);
 
-/* Checks every element of the output, every input, and all guard bands. `*measured_error` is the largest difference
- * from the reference, relative to the sum of the absolute values of that element's terms. */
-enum verdict verifier_check(struct verifier *verifier, enum input_set set, const struct guarded *workspace,
-                            double algorithm_error, double *measured_error, struct shoal_error *error);
+/* Poisons the output, or fills it if it is read, and gives the buffers for a run. */
+bool verifier_arm(struct verifier *verifier, int set, const struct guarded *workspace, struct buffers *buffers,
+                  struct shoal_error *error);
+
+/* Checks the size and every valid element of the output, every input, and all guard bands. `*measured_error` is the
+ * largest difference from the reference, relative to the sum of the absolute values of that element's terms. */
+enum verdict verifier_check(struct verifier *verifier, int set, const struct guarded *workspace, double algorithm_error,
+                            double *measured_error, struct shoal_error *error);
 
 #endif

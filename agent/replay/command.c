@@ -77,7 +77,7 @@ static bool read_options(const struct flags *flags, struct replay_options *optio
 
 static bool run(const struct flags *flags, const struct replay_options *options, struct shoal_error *error)
 {
-    struct registry *registry = registry_new(flags->plugins, error);
+    struct registry *registry = registry_new((const char *const *)flags->plugins, error);
     struct recording *recording = registry ? file_read_recording(flags->files[0], error) : NULL;
     bool ran = recording && replay_run(recording, options, registry, error);
     recording_free(recording);

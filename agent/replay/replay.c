@@ -57,7 +57,7 @@ static int find_neighbours(const GArray *past, const struct likeness *likeness, 
         const struct past *other = &g_array_index(past, struct past, i);
         struct kin near = {.item = other, .distance = likeness_distance(likeness, &other->likeness)};
         if (near.distance < farthest && g_array_append_val(kin, near)->len == 2 * NEIGHBOURS_MOST) {
-            likeness_keep_nearest(kin);
+            kin_keep_nearest(kin);
             farthest = g_array_index(kin, struct kin, kin->len - 1).distance;
         }
     }
@@ -65,7 +65,7 @@ static int find_neighbours(const GArray *past, const struct likeness *likeness, 
         struct kin *near = &g_array_index(kin, struct kin, i);
         near->bytes = ((const struct past *)near->item)->bytes;
     }
-    likeness_keep_nearest(kin);
+    kin_keep_nearest(kin);
     for (guint i = 0; i < kin->len; i++) {
         const struct past *other = g_array_index(kin, struct kin, i).item;
         neighbours[i] = (struct neighbour){.likeness = other->likeness, .lessons = (const char *const *)&other->lesson};

@@ -2,8 +2,8 @@
 #ifndef AGENT_REPLAY_REPLAY_H
 #define AGENT_REPLAY_REPLAY_H
 
-#include "agent/registry.h"
 #include "agent/replay/recording.h"
+#include "kernels/registry.h"
 
 /* As in struct search_brief. */
 struct replay_options {

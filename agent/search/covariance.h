@@ -5,7 +5,7 @@
 
 #include "agent/search/algebra.h"
 #include "agent/search/weights.h"
-#include "core/likeness.h"
+#include "core/kin.h"
 
 enum {
     OWN_PROBLEM = 0,

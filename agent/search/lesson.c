@@ -1,6 +1,6 @@
 #include "agent/search/lesson.h"
 
-#include "core/likeness.h"
+#include "core/kin.h"
 
 #include <math.h>
 

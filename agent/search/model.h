@@ -3,7 +3,7 @@
 #define AGENT_SEARCH_MODEL_H
 
 #include "agent/search/lesson.h"
-#include "core/likeness.h"
+#include "core/kin.h"
 
 struct teacher {
     struct likeness likeness;

@@ -4,7 +4,7 @@
 #define AGENT_SEARCH_SEARCH_H
 
 #include "agent/search/table.h"
-#include "core/likeness.h"
+#include "core/kin.h"
 
 enum {
     SEARCH_MOST_LOOK_UPS = 128 /* of code, in one call, beside the defaults */

@@ -1,6 +1,6 @@
 #include "coordinator/store/lessons.h"
 
-#include "core/likeness.h"
+#include "core/kin.h"
 
 static int64_t family_of(const char *key)
 {
@@ -110,7 +110,7 @@ static GArray *choose_nearest(const cJSON *asker, const cJSON *pool)
         const struct likeness other = place(problem);
         g_array_append_vals(kin, &(struct kin){.item = problem, .distance = likeness_distance(&own, &other)}, 1);
     }
-    likeness_sort(kin);
+    kin_sort(kin);
     uint64_t seen = 0;
     for (guint i = 0; i < kin->len; i++) {
         struct kin *near = &g_array_index(kin, struct kin, i);
@@ -118,7 +118,7 @@ static GArray *choose_nearest(const cJSON *asker, const cJSON *pool)
         near->favoured = (shelves & ~seen) != 0;
         seen |= shelves;
     }
-    likeness_keep_nearest(kin);
+    kin_keep_nearest(kin);
     return kin;
 }
 
@@ -139,8 +139,8 @@ static void add_neighbours(cJSON *neighbours, const GArray *nearest, cJSON *text
         g_autofree char *text = cJSON_PrintUnformatted(neighbour);
         g_array_append_vals(fitting, &(struct kin){neighbour, kin->distance, strlen(text) + 1, kin->favoured}, 1);
     }
-    likeness_keep_nearest(fitting);
-    likeness_sort(fitting);
+    kin_keep_nearest(fitting);
+    kin_sort(fitting);
     for (guint i = 0; i < fitting->len; i++)
         cJSON_AddItemToArray(neighbours,
                              cJSON_DetachItemViaPointer(all, (cJSON *)g_array_index(fitting, struct kin, i).item));

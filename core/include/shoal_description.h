@@ -40,7 +40,7 @@ struct shoal_description {
     void (*dimensions)(const void *problem, int64_t *values);
     /* Arithmetic operations in one run. */
     double (*cost)(const void *problem);
-    /* Makes it the same problem at another size. Fails for a dimension that cannot vary. */
+    /* Makes it the same problem at another size. Fails for a dimension that cannot vary. NULL: none can. */
     bool (*resize)(void *problem, const char *dimension, int64_t value, struct shoal_error *error);
 };
 

@@ -9,6 +9,7 @@
 enum {
     COMPILER_NAME_SIZE = 256,
     COMPILER_MAX_OPTIONS = 12,
+    CODE_NAME_SIZE = 32,
 };
 
 /* Free `bytes` with free. */
@@ -24,6 +25,9 @@ struct compiler_options {
 };
 
 void compiler_options(const struct shoal_target *target, struct compiler_options *options);
+
+/* What a .shoal file calls the code of this source. It leaves out the compiler, which an application need not have. */
+void compiler_code_name(const struct shoal_target *target, const char *source, char name[CODE_NAME_SIZE]);
 
 /* The compiler and its version. */
 bool compiler_name(enum shoal_device_kind kind, char name[COMPILER_NAME_SIZE], struct shoal_error *error);

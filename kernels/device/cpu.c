@@ -125,35 +125,66 @@ static double now_ms(void)
     return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
 }
 
-static bool run_repeatedly(const struct work *work, int repeats, double *ms, struct shoal_error *error)
+static bool take_seat(struct device *device, struct seat seat, struct seat *before, struct shoal_error *error)
 {
-    const struct shoal_plan *plan = work->plan;
-    cpu_kernel **kernels = calloc((size_t)plan->launch_count, sizeof *kernels);
-    bool found = kernels || fail_errno(error, "cannot launch");
-    for (int i = 0; found && i < plan->launch_count; i++) {
-        *(void **)&kernels[i] = dlsym(work->module->library, plan->launches[i].kernel);
-        found = kernels[i] || shoal_fail(error, "the code has no kernel named %s", plan->launches[i].kernel);
+    (void)device;
+    (void)error;
+    *before = seat;
+    return true;
+}
+
+static bool find_kernel(struct device *device, struct module *module, const struct shoal_launch *launch, void **kernel,
+                        struct shoal_error *error)
+{
+    (void)device;
+    *kernel = dlsym(module->library, launch->kernel);
+    return *kernel || shoal_fail(error, "the code has no kernel named %s", launch->kernel);
+}
+
+static bool launch(struct device *device, const struct bound_plan *bound, const struct buffers *buffers, void *stream,
+                   struct shoal_error *error)
+{
+    (void)device;
+    if (stream)
+        return shoal_fail(error, "the cpu device has no streams");
+    for (int i = 0; i < bound->plan->launch_count; i++) {
+        struct buffers placed = device_place_buffers(buffers, &bound->plan->launches[i]);
+        cpu_kernel *kernel = NULL;
+        memcpy(&kernel, &bound->kernels[i], sizeof kernel);
+        kernel(&placed, bound->plan->launches[i].arguments);
     }
+    return true;
+}
+
+/* A launch has ended when it returns. */
+static bool wait_for(struct device *device, void *stream, struct shoal_error *error)
+{
+    (void)device;
+    (void)stream;
+    (void)error;
+    return true;
+}
+
+static bool run_repeatedly(struct device *device, const struct work *work, int repeats, double *ms,
+                           struct shoal_error *error)
+{
+    struct bound_plan bound;
+    bool ran = device_bind(device, work->module, work->plan, &bound, error);
     double start = now_ms();
-    for (int repeat = 0; found && repeat < repeats; repeat++) {
-        for (int i = 0; i < plan->launch_count; i++) {
-            struct buffers placed = device_place_buffers(work->buffers, &plan->launches[i]);
-            kernels[i](&placed, plan->launches[i].arguments);
-        }
-    }
+    for (int repeat = 0; ran && repeat < repeats; repeat++)
+        ran = launch(device, &bound, work->buffers, NULL, error);
     *ms = (now_ms() - start) / repeats;
-    free(kernels);
-    return found;
+    free(bound.kernels);
+    return ran;
 }
 
 static enum run_status run(struct device *device, const struct work *work, const struct series *series, double *ms,
                            struct shoal_error *error)
 {
-    (void)device;
-    bool ran = !series->warm_up || run_repeatedly(work, series->repeats, ms, error);
+    bool ran = !series->warm_up || run_repeatedly(device, work, series->repeats, ms, error);
     for (int i = 0; ran && i < series->samples; i++)
-        ran = (!series->before || run_repeatedly(series->before, 1, &ms[i], error)) &&
-              run_repeatedly(work, series->repeats, &ms[i], error);
+        ran = (!series->before || run_repeatedly(device, series->before, 1, &ms[i], error)) &&
+              run_repeatedly(device, work, series->repeats, &ms[i], error);
     return ran ? RUN_DONE : RUN_REFUSED;
 }
 
@@ -176,6 +207,10 @@ static const char *instruction_set(void)
 struct device *cpu_open(struct shoal_error *error)
 {
     static const struct device_operations operations = {
+        .take_seat = take_seat,
+        .find_kernel = find_kernel,
+        .launch = launch,
+        .wait = wait_for,
         .capacity = capacity,
         .allocate = allocate,
         .release = release,

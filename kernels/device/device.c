@@ -1,16 +1,50 @@
 #include "kernels/device/device.h"
 
 #include "core/device_name.h"
+#include "core/error.h"
 #include "kernels/device/cpu.h"
 #include "kernels/device/gpu.h"
 
-struct device *device_open(const char *name, struct shoal_error *error)
+struct device *device_attach(const char *name, struct shoal_error *error)
 {
     enum shoal_device_kind kind = SHOAL_CPU;
     int index = 0;
     if (!device_name_read(name, &kind, &index, error))
         return NULL;
-    return kind == SHOAL_CPU ? cpu_open(error) : gpu_open(vendor_of(kind), index, error);
+    return kind == SHOAL_CPU ? cpu_open(error) : gpu_attach(vendor_of(kind), index, error);
+}
+
+struct device *device_open(const char *name, struct shoal_error *error)
+{
+    struct device *device = device_attach(name, error);
+    if (!device || device->target.kind == SHOAL_CPU || gpu_equip(device, error))
+        return device;
+    free(device);
+    return NULL;
+}
+
+bool device_enter(struct device *device, struct seat *before, struct shoal_error *error)
+{
+    return device->operations->take_seat(device, device->seat, before, error);
+}
+
+bool device_leave(struct device *device, struct seat before, bool succeeded, struct shoal_error *error)
+{
+    struct seat own = {0};
+    struct shoal_error later;
+    return device->operations->take_seat(device, before, &own, succeeded ? error : &later) && succeeded;
+}
+
+bool device_bind(struct device *device, struct module *module, const struct shoal_plan *plan, struct bound_plan *bound,
+                 struct shoal_error *error)
+{
+    *bound = (struct bound_plan){plan, calloc((size_t)plan->launch_count, sizeof *bound->kernels)};
+    if (!bound->kernels)
+        return fail_errno(error, "cannot launch");
+    for (int i = 0; i < plan->launch_count; i++)
+        if (!device->operations->find_kernel(device, module, &plan->launches[i], &bound->kernels[i], error))
+            return false;
+    return true;
 }
 
 enum run_status device_run_once(struct device *device, const struct work *work, double *ms, struct shoal_error *error)

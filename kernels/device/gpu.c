@@ -58,62 +58,73 @@ static bool unload(struct device *device, struct module *module, struct shoal_er
     return CALL((struct gpu *)device, "unload code", error, module_unload, module);
 }
 
-/* A launch with all that the vendor's call takes. */
-struct ready {
-    gpu_map maps[SHOAL_MAX_MAPS];
-    struct buffers buffers;
-    gpu_function kernel;
-};
-
-static bool prepare(struct gpu *gpu, gpu_module module, const struct shoal_plan *plan, int index, struct ready *all,
-                    struct shoal_error *error)
+static bool take_seat(struct device *device, struct seat seat, struct seat *before, struct shoal_error *error)
 {
+    const struct gpu_runtime *runtime = &((struct gpu *)device)->runtime;
+    return vendor_check(runtime, runtime->vendor->take_seat(runtime, seat, before), "select the device", error);
+}
+
+static bool find_kernel(struct device *device, struct module *module, const struct shoal_launch *launch, void **kernel,
+                        struct shoal_error *error)
+{
+    struct gpu *gpu = (struct gpu *)device;
     const struct gpu_runtime *runtime = &gpu->runtime;
     const struct vendor *vendor = runtime->vendor;
-    const struct shoal_launch *launch = &plan->launches[index];
-    struct ready *ready = &all[index];
-    if (!CALL(gpu, "find the kernel", error, module_function, &ready->kernel, module, launch->kernel))
-        return false;
-    unsigned most = launch->shared_bytes;
-    for (int earlier = 0; earlier < index; earlier++)
-        if (all[earlier].kernel == ready->kernel && plan->launches[earlier].shared_bytes > most)
-            most = plan->launches[earlier].shared_bytes;
-    if (vendor->allow_shared && most > 0 &&
-        !vendor_check(runtime, vendor->allow_shared(runtime, ready->kernel, most), "get shared memory", error))
-        return false;
-    if (launch->map_count > 0 && !vendor->encode_map)
-        return shoal_fail(error, "%s has no tensor maps", vendor->runtime_name);
+    bool found = CALL(gpu, "find the kernel", error, module_function, kernel, module, launch->kernel) &&
+                 (!vendor->allow_shared || launch->shared_bytes == 0 ||
+                  vendor_check(runtime, vendor->allow_shared(runtime, *kernel, launch->shared_bytes),
+                               "get shared memory", error)) &&
+                 (launch->map_count == 0 || vendor->encode_map ||
+                  shoal_fail(error, "%s has no tensor maps", vendor->runtime_name));
+    return found || fail_within(error, "%s", launch->kernel);
+}
+
+static bool launch_one(struct gpu *gpu, const struct shoal_launch *launch, gpu_function kernel, struct buffers buffers,
+                       gpu_stream stream, struct shoal_error *error)
+{
+    const struct gpu_runtime *runtime = &gpu->runtime;
+    gpu_map maps[SHOAL_MAX_MAPS] = {0};
     for (int i = 0; i < launch->map_count; i++) {
         const struct shoal_tensor_map *map = &launch->maps[i];
-        gpu_status status = vendor->encode_map(runtime, map, ready->buffers.tensors[map->tensor], &ready->maps[i]);
+        gpu_status status = runtime->vendor->encode_map(runtime, map, buffers.tensors[map->tensor], &maps[i]);
         if (!vendor_check(runtime, status, "encode a tensor map", error))
             return false;
+    }
+    void *parameters[] = {&buffers, (void *)launch->arguments, maps};
+    return CALL(gpu, "launch", error, launch, kernel, launch->grid[0], launch->grid[1], launch->grid[2], launch->block,
+                1, 1, launch->shared_bytes, stream, parameters, NULL);
+}
+
+static bool launch_all(struct device *device, const struct bound_plan *bound, const struct buffers *buffers,
+                       void *stream, struct shoal_error *error)
+{
+    for (int i = 0; i < bound->plan->launch_count; i++) {
+        const struct shoal_launch *launch = &bound->plan->launches[i];
+        if (!launch_one((struct gpu *)device, launch, bound->kernels[i], device_place_buffers(buffers, launch), stream,
+                        error))
+            return fail_within(error, "%s", launch->kernel);
     }
     return true;
 }
 
+static bool wait_for(struct device *device, void *stream, struct shoal_error *error)
+{
+    return CALL((struct gpu *)device, "finish the run", error, stream_wait, stream);
+}
+
 /* Some runs of a plan, ready to be queued. */
 struct runs {
-    const struct shoal_plan *plan;
+    struct bound_plan bound;
+    const struct buffers *buffers;
     int repeats;
-    struct ready *ready;
     gpu_graph graph; /* NULL unless they are recorded */
 };
 
 static bool prepare_runs(struct gpu *gpu, const struct work *work, int repeats, struct runs *runs,
                          struct shoal_error *error)
 {
-    const struct shoal_plan *plan = work->plan;
-    struct ready *ready = aligned_alloc(_Alignof(struct ready), (size_t)plan->launch_count * sizeof *ready);
-    *runs = (struct runs){.plan = plan, .repeats = repeats, .ready = ready};
-    if (!ready)
-        return fail_errno(error, "cannot launch");
-    for (int i = 0; i < plan->launch_count; i++) {
-        ready[i] = (struct ready){.buffers = device_place_buffers(work->buffers, &plan->launches[i])};
-        if (!prepare(gpu, work->module, plan, i, ready, error))
-            return fail_within(error, "%s", plan->launches[i].kernel);
-    }
-    return true;
+    *runs = (struct runs){.buffers = work->buffers, .repeats = repeats};
+    return device_bind(&gpu->device, work->module, work->plan, &runs->bound, error);
 }
 
 static bool queue(struct gpu *gpu, const struct runs *runs, struct shoal_error *error)
@@ -122,16 +133,9 @@ static bool queue(struct gpu *gpu, const struct runs *runs, struct shoal_error *
     if (runs->graph)
         return vendor_check(runtime, runtime->vendor->graphs->replay(runtime, runs->graph, gpu->stream),
                             "replay a graph", error);
-    for (int repeat = 0; repeat < runs->repeats; repeat++) {
-        for (int i = 0; i < runs->plan->launch_count; i++) {
-            const struct shoal_launch *launch = &runs->plan->launches[i];
-            struct ready *ready = &runs->ready[i];
-            void *parameters[] = {&ready->buffers, (void *)launch->arguments, ready->maps};
-            if (!CALL(gpu, "launch", error, launch, ready->kernel, launch->grid[0], launch->grid[1], launch->grid[2],
-                      launch->block, 1, 1, launch->shared_bytes, gpu->stream, parameters, NULL))
-                return fail_within(error, "%s", launch->kernel);
-        }
-    }
+    for (int repeat = 0; repeat < runs->repeats; repeat++)
+        if (!launch_all(&gpu->device, &runs->bound, runs->buffers, gpu->stream, error))
+            return false;
     return true;
 }
 
@@ -171,11 +175,11 @@ static enum run_status run(struct device *device, const struct work *work, const
                   (!series->before || prepare_runs(gpu, series->before, 1, &before, error)) &&
                   (!(device->replays && series->warm_up) || record(gpu, &timed, error)) &&
                   queue_series(gpu, &timed, &before, series, error);
-    free(timed.ready);
-    free(before.ready);
+    free(timed.bound.kernels);
+    free(before.bound.kernels);
 
     /* A fault can surface as the failure of a later launch; waiting tells the two apart. */
-    if (!CALL(gpu, "finish the run", error, stream_wait, gpu->stream) ||
+    if (!wait_for(device, gpu->stream, error) ||
         (timed.graph &&
          !vendor_check(runtime, runtime->vendor->graphs->destroy(runtime, timed.graph), "free a graph", error)))
         return RUN_FAULTED;
@@ -218,17 +222,26 @@ static bool attach(struct gpu *gpu, const struct vendor *vendor, int index, stru
                           count == 1 ? "" : "s");
     int handle = 0;
     int version = 0;
-    size_t available = 0;
     if (!CALL(gpu, "get the device", error, device_get, &handle, index) ||
-        !vendor->select(&gpu->runtime, handle, &gpu->device.target, error) ||
+        !vendor->identify(&gpu->runtime, handle, &gpu->device.seat, &gpu->device.target, error) ||
         !CALL(gpu, "read its name", error, device_name, gpu->device.model, sizeof gpu->device.model - 1, handle) ||
-        !CALL(gpu, "read its memory", error, memory_info, &available, &gpu->device.memory) ||
         !CALL(gpu, "read the driver's version", error, driver_version, &version))
         return false;
     snprintf(gpu->device.driver, sizeof gpu->device.driver, "%s %d", vendor->runtime_name, version);
     gpu->device.cache = largest_cache;
     gpu->device.replays = vendor->graphs != NULL;
-    gpu->memory = (struct gpu_memory){.runtime = &gpu->runtime, .total = gpu->device.memory};
+    return true;
+}
+
+bool gpu_equip(struct device *device, struct shoal_error *error)
+{
+    struct gpu *gpu = (struct gpu *)device;
+    struct seat before = {0};
+    size_t available = 0;
+    if (!take_seat(device, device->seat, &before, error) ||
+        !CALL(gpu, "read its memory", error, memory_info, &available, &device->memory))
+        return false;
+    gpu->memory = (struct gpu_memory){.runtime = &gpu->runtime, .total = device->memory};
     bool made = CALL(gpu, "make a stream", error, stream_create, &gpu->stream, 0);
     for (int i = 0; made && i < DEVICE_MOST_SAMPLES; i++)
         made = CALL(gpu, "make an event", error, event_create, &gpu->began[i], 0) &&
@@ -236,9 +249,13 @@ static bool attach(struct gpu *gpu, const struct vendor *vendor, int index, stru
     return made;
 }
 
-struct device *gpu_open(const struct vendor *vendor, int index, struct shoal_error *error)
+struct device *gpu_attach(const struct vendor *vendor, int index, struct shoal_error *error)
 {
     static const struct device_operations operations = {
+        .take_seat = take_seat,
+        .find_kernel = find_kernel,
+        .launch = launch_all,
+        .wait = wait_for,
         .capacity = capacity,
         .allocate = allocate,
         .release = release,

@@ -6,6 +6,7 @@
 #include "kernels/device/vendor.h"
 
 int gpu_count(const struct vendor *vendor, struct shoal_error *reason);
-struct device *gpu_open(const struct vendor *vendor, int index, struct shoal_error *error);
+struct device *gpu_attach(const struct vendor *vendor, int index, struct shoal_error *error);
+bool gpu_equip(struct device *device, struct shoal_error *error);
 
 #endif

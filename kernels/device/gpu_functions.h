@@ -47,13 +47,16 @@
 /* What only one vendor has, as X(name, result, parameters). */
 #define HIP_OWN_FUNCTIONS(X) \
     X(hipGetErrorName, const char *, (gpu_status)) \
+    X(hipGetDevice, gpu_status, (int *)) \
     X(hipSetDevice, gpu_status, (int)) \
     X(hipGetDeviceProperties, gpu_status, (gpu_properties *, int))
 
 #define CUDA_OWN_FUNCTIONS(X) \
     X(cuGetErrorName, gpu_status, (gpu_status, const char **)) \
     X(cuDevicePrimaryCtxRetain, gpu_status, (gpu_context *, int)) \
+    X(cuCtxGetCurrent, gpu_status, (gpu_context *)) \
     X(cuCtxSetCurrent, gpu_status, (gpu_context)) \
+    X(cuFuncGetAttribute, gpu_status, (int *, gpu_function_attribute, gpu_function)) \
     X(cuFuncSetAttribute, gpu_status, (gpu_function, gpu_function_attribute, int)) \
     X(cuStreamBeginCapture_v2, gpu_status, (gpu_stream, gpu_capture_mode)) \
     X(cuStreamEndCapture, gpu_status, (gpu_stream, gpu_capture *)) \

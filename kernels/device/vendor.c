@@ -9,9 +9,12 @@ const struct vendor *vendor_of(enum shoal_device_kind kind)
     return kind == SHOAL_HIP ? &hip_vendor : &cuda_vendor;
 }
 
+/* An application's streams belong to the release that it has loaded, so that one comes first. */
 static void *open_library(const char *const *names, const char *usual_folder)
 {
     void *library = NULL;
+    for (const char *const *name = names; !library && *name; name++)
+        library = dlopen(*name, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
     for (; !library && *names; names++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/%s", usual_folder, *names);

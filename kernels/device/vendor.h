@@ -3,6 +3,7 @@
 #define KERNELS_DEVICE_VENDOR_H
 
 #include "kernels/device/gpu_functions.h"
+#include "kernels/device/seat.h"
 #include "shoal_error.h"
 #include "shoal_target.h"
 
@@ -59,10 +60,11 @@ struct vendor {
     const char *const *compiler_options;
 
     const char *(*status_name)(const struct gpu_runtime *runtime, gpu_status status);
-    /* Makes the device this thread's, and names its target. */
-    bool (*select)(const struct gpu_runtime *runtime, int device, struct shoal_target *target,
-                   struct shoal_error *error);
-    /* Lets a kernel have that much shared memory. NULL where none has to ask. */
+    bool (*identify)(const struct gpu_runtime *runtime, int device, struct seat *seat, struct shoal_target *target,
+                     struct shoal_error *error);
+    /* Makes the seat this thread's, and gives the one that was. */
+    gpu_status (*take_seat)(const struct gpu_runtime *runtime, struct seat seat, struct seat *before);
+    /* Lets a kernel have at least that much shared memory. NULL where none has to ask. */
     gpu_status (*allow_shared)(const struct gpu_runtime *runtime, gpu_function function, unsigned bytes);
     /* NULL where there is no bulk copy engine. */
     gpu_status (*encode_map)(const struct gpu_runtime *runtime, const struct shoal_tensor_map *map, void *tensor,

@@ -20,24 +20,32 @@ static bool read_attribute(const struct gpu_runtime *runtime, int device, gpu_at
     return vendor_check(runtime, runtime->device_attribute(value, attribute, device), "read its attributes", error);
 }
 
-static bool select_device(const struct gpu_runtime *runtime, int device, struct shoal_target *target,
-                          struct shoal_error *error)
+static bool identify(const struct gpu_runtime *runtime, int device, struct seat *seat, struct shoal_target *target,
+                     struct shoal_error *error)
 {
-    gpu_context context = NULL;
     int major = 0;
     int minor = 0;
     int units = 0;
-    return vendor_check(runtime, runtime->cuDevicePrimaryCtxRetain(&context, device), "get a context", error) &&
-           vendor_check(runtime, runtime->cuCtxSetCurrent(context), "select the device", error) &&
+    return vendor_check(runtime, runtime->cuDevicePrimaryCtxRetain(&seat->context, device), "get a context", error) &&
            read_attribute(runtime, device, CUDA_ATTRIBUTE_MAJOR, &major, error) &&
            read_attribute(runtime, device, CUDA_ATTRIBUTE_MINOR, &minor, error) &&
            read_attribute(runtime, device, CUDA_ATTRIBUTE_COMPUTE_UNITS, &units, error) &&
            target_of_cuda(major, minor, units, target, error);
 }
 
+static gpu_status take_seat(const struct gpu_runtime *runtime, struct seat seat, struct seat *before)
+{
+    gpu_status status = runtime->cuCtxGetCurrent(&before->context);
+    return status != 0 || before->context == seat.context ? status : runtime->cuCtxSetCurrent(seat.context);
+}
+
 static gpu_status allow_shared(const struct gpu_runtime *runtime, gpu_function function, unsigned bytes)
 {
-    return runtime->cuFuncSetAttribute(function, CUDA_FUNCTION_MAX_SHARED, (int)bytes);
+    int allowed = 0;
+    gpu_status status = runtime->cuFuncGetAttribute(&allowed, CUDA_FUNCTION_MAX_SHARED, function);
+    return status != 0 || (unsigned)allowed >= bytes
+               ? status
+               : runtime->cuFuncSetAttribute(function, CUDA_FUNCTION_MAX_SHARED, (int)bytes);
 }
 
 static gpu_status encode_map(const struct gpu_runtime *runtime, const struct shoal_tensor_map *map, void *tensor,
@@ -99,7 +107,8 @@ const struct vendor cuda_vendor = {
     .architecture_option = "--gpu-architecture=",
     .compiler_options = (const char *const[]){"--std=c++17", "--disable-warnings", NULL},
     .status_name = status_name,
-    .select = select_device,
+    .identify = identify,
+    .take_seat = take_seat,
     .allow_shared = allow_shared,
     .encode_map = encode_map,
     .graphs = &(const struct graph_operations){begin_graph, end_graph, replay_graph, destroy_graph},

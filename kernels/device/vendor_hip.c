@@ -12,17 +12,23 @@ static const char *status_name(const struct gpu_runtime *runtime, gpu_status sta
     return runtime->hipGetErrorName(status);
 }
 
-static bool select_device(const struct gpu_runtime *runtime, int device, struct shoal_target *target,
-                          struct shoal_error *error)
+static bool identify(const struct gpu_runtime *runtime, int device, struct seat *seat, struct shoal_target *target,
+                     struct shoal_error *error)
 {
     /* The margin covers a release whose structure has grown. */
     _Alignas(max_align_t) char properties[4 * HIP_PROPERTIES_SIZE] = {0};
     int units = 0;
-    return vendor_check(runtime, runtime->hipSetDevice(device), "select the device", error) &&
-           vendor_check(runtime, runtime->hipGetDeviceProperties(properties, device), "read its properties", error) &&
+    *seat = (struct seat){.device = device};
+    return vendor_check(runtime, runtime->hipGetDeviceProperties(properties, device), "read its properties", error) &&
            vendor_check(runtime, runtime->device_attribute(&units, HIP_ATTRIBUTE_COMPUTE_UNITS, device),
                         "count its compute units", error) &&
            target_of_hip(properties + HIP_PROPERTIES_ARCHITECTURE, units, target, error);
+}
+
+static gpu_status take_seat(const struct gpu_runtime *runtime, struct seat seat, struct seat *before)
+{
+    gpu_status status = runtime->hipGetDevice(&before->device);
+    return status != 0 || before->device == seat.device ? status : runtime->hipSetDevice(seat.device);
 }
 
 const struct vendor hip_vendor = {
@@ -36,5 +42,6 @@ const struct vendor hip_vendor = {
     .architecture_option = "--offload-arch=",
     .compiler_options = (const char *const[]){"-O3", "-std=c++17", NULL},
     .status_name = status_name,
-    .select = select_device,
+    .identify = identify,
+    .take_seat = take_seat,
 };

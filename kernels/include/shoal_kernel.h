@@ -103,6 +103,19 @@ SHOAL_FUNCTION unsigned short shoal_to_fp16(float value)
 
 #endif
 
+/* Bits that look random, for an operator's own inputs. */
+SHOAL_FUNCTION unsigned shoal_scramble(unsigned bits)
+{
+    bits = (bits ^ bits >> 16) * 0x85ebca6bU;
+    bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
+    return bits ^ bits >> 16;
+}
+
+SHOAL_FUNCTION unsigned shoal_random(unsigned seed, long long index)
+{
+    return shoal_scramble(shoal_scramble((unsigned)index + seed) ^ (seed + (unsigned)(index >> 32)));
+}
+
 /* The bits of a 16-bit type's nearest value, ties to even. */
 SHOAL_FUNCTION unsigned short shoal_narrow(int type, float value)
 {

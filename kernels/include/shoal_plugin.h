@@ -18,9 +18,15 @@ enum {
     SHOAL_WORKSPACE = SHOAL_MAX_TENSORS, /* as the number of a buffer */
     SHOAL_MAX_MAPS = 3,
     SHOAL_MAX_LIBRARIES = 4,
+    SHOAL_MAX_INPUT_SETS = 8,
 };
 
 #define SHOAL_MAX_ALGORITHM_ERROR (1.0 / 32)
+
+/* Defines `const char name[]` as the text of a file, such as a kernel's source. The compiler's -I must lead to it. */
+#define SHOAL_EMBED(name, path)                                                                                        \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");                            \
+    extern __attribute__((visibility("hidden"))) const char name[] /* NOLINT(bugprone-macro-parentheses) */
 
 /* Gives a kernel, in the place of one tensor, another buffer of the plan or a part of one. */
 struct shoal_place {
@@ -149,7 +155,7 @@ struct shoal_solver {
     const struct shoal_parameter *parameters;
     int parameter_count;
 
-    /* The other functions are called only where this is true. `reason` is shown to users. */
+    /* The other functions are called only where this is true. `reason` is shown to users. NULL: always. */
     bool (*applies)(const void *problem, const struct shoal_target *target, struct shoal_error *reason);
     /* Whether the config is in the space. NULL: all are. */
     bool (*valid)(const void *problem, const struct shoal_target *target, const struct shoal_config *config);
@@ -171,6 +177,20 @@ struct shoal_signature {
     int output;        /* the one that is written */
     int64_t terms;     /* in the longest sum that makes one element of it */
     bool reads_output; /* what it held before the run is an input too */
+
+    /* Unless this is 0, the output's size depends on the data. Its `elements` are an upper bound, in rows of so many
+     * elements. A run writes rows from the first on, and their number to the tensor `size`, which is one INT32. What
+     * follows those rows is undefined. The operator must have `inputs`. */
+    int64_t row_elements;
+    int size;
+};
+
+/* The first of an operator's own sets of inputs. The other two are needed where the output's size depends on the data.
+ */
+enum {
+    SHOAL_INPUTS_TYPICAL, /* these are timed */
+    SHOAL_INPUTS_EMPTY,   /* they give no row */
+    SHOAL_INPUTS_FULL,    /* they reach the bound */
 };
 
 struct shoal_operator {
@@ -180,8 +200,13 @@ struct shoal_operator {
     /* The reference's kernels find, in the place of the output, one double for each of its elements, and in the
      * workspace one float for each, all zero. They put the element's value in the first, and the sum of the absolute
      * values of its terms in the second. A negative second marks an element that a run must leave as it was. With
-     * `reads_output`, what the output held before follows the last tensor. */
+     * `reads_output`, what the output held before follows the last tensor. The tensor `size` is written as a solver
+     * writes it. */
     void (*reference)(const void *problem, const struct shoal_target *target, struct shoal_plan *plan);
+    /* Adds the launches that fill every input with one of `input_sets` sets, the same for the same seed. Their kernels
+     * are in the reference's source, and have no workspace. NULL: Shoal draws random inputs. */
+    void (*inputs)(const void *problem, int set, unsigned seed, struct shoal_plan *plan);
+    int input_sets;
 };
 
 /* Every plug-in defines `shoal_plugin`. Each list ends with NULL, and may itself be NULL. */

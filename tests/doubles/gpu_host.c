@@ -34,6 +34,7 @@ static const struct gpus all = {4, {0, 1, 2, 3}};
 #define BOTH(hip, cuda, parameters, effect) SUCCEED(hip, parameters, effect) SUCCEED(cuda, parameters, effect)
 
 BOTH(hipInit, cuInit, (void), )
+BOTH(hipGetDevice, cuCtxGetCurrent, (void), )
 BOTH(hipSetDevice, cuCtxSetCurrent, (void), )
 BOTH(hipStreamCreateWithFlags, cuStreamCreate, (void), )
 BOTH(hipEventCreateWithFlags, cuEventCreate, (void), )

@@ -73,7 +73,8 @@ static void reference(const void *problem, const struct shoal_target *target, st
     launch("reference", problem, plan);
 }
 
-const struct shoal_operator product_operator = {&description, signature, reference};
+const struct shoal_operator product_operator = {
+    .description = &description, .signature = signature, .reference = reference};
 
 static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
 {

@@ -64,14 +64,12 @@ void rig_close(struct rig *rig)
 static void prepare(struct rig *rig, const struct shoal_operator *operation, const void *problem, unsigned seed)
 {
     struct shoal_error error;
-    struct shoal_signature signature = {0};
     SCOPED_PLAN plan = {0};
     operation->description->write_key(problem, rig->key, sizeof rig->key);
     verifier_free(rig->verifier);
-    ASSERT_SUCCEEDS(operation->signature(problem, &signature, &error));
     operation->reference(problem, &rig->device->target, &plan);
     struct module *reference = rig_load(rig, &plan);
-    rig->verifier = verifier_new(rig->device, rig->checks, &signature, reference, &plan, seed, &error);
+    rig->verifier = verifier_new(rig->device, rig->checks, operation, problem, reference, seed, &error);
     ASSERT_SUCCEEDS(rig->verifier);
     rig_unload(rig, reference);
 }

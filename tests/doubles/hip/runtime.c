@@ -43,6 +43,12 @@ gpu_status hipGetDeviceCount(int *count)
     return hipSuccess;
 }
 
+gpu_status hipGetDevice(int *device)
+{
+    *device = 0;
+    return hipSuccess;
+}
+
 gpu_status hipSetDevice(int device)
 {
     return device == 0 ? hipSuccess : hipErrorInvalidDevice;

@@ -1,0 +1,100 @@
+/* libshoal, for applications in C or C++: runs a problem with the config that tuning found for it.
+ *
+ * Every function may be called from any thread, at the same time as any other, except that nothing may use a handle
+ * while it is freed. None prints or exits, or changes the thread's current GPU. One that fails returns false or NULL,
+ * and fills `error`, which may be NULL. docs/library.md is the manual. */
+#ifndef SHOAL_H
+#define SHOAL_H
+
+#include "shoal_conv.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* The number in the library's name. Later releases with the same one only add: functions, flags, origins, and members
+ * at the end of struct shoal_facts. */
+#define SHOAL_ABI 1
+#define SHOAL_ALIGNMENT 256 /* bytes, of every buffer */
+#define SHOAL_ANY_WORKSPACE SIZE_MAX
+
+enum shoal_flags {
+    SHOAL_DETERMINISTIC = 1, /* two runs on the same inputs must give the same bits */
+};
+
+/* Where a plan's config came from. */
+enum shoal_origin {
+    SHOAL_EXACT,   /* the problem itself was tuned */
+    SHOAL_RANGE,   /* a tuned range holds it */
+    SHOAL_NEAREST, /* the nearest tuned problem whose config is valid here */
+    SHOAL_DEFAULT,
+};
+
+/* What a plan says of itself. It lasts as long as the plan. */
+struct shoal_facts {
+    const char *key, *solver, *config;
+    enum shoal_origin origin;
+    const char *tuned_key; /* the problem that the config was tuned on; NULL for a default */
+    double tuned_ms;       /* its time there */
+    bool outdated;         /* a file has the problem for another version of a solver, so it should be tuned again */
+    bool compiled;         /* no file had its code */
+    size_t workspace;      /* bytes */
+    int tensor_count, output;
+    const size_t *tensor_bytes;
+};
+
+struct shoal;         /* a device, with the files and plug-ins that serve it */
+struct shoal_planned; /* a problem that is ready to run */
+
+/* The release, such as "0.1.0". */
+const char *shoal_version(void);
+
+/* `device` is "cpu", "hip:N" or "cuda:N". Each of `files` is a .shoal file, or the folder of an export, and the first
+ * that serves a problem counts. Those of other targets are passed over. Each list ends with NULL, or is NULL. */
+struct shoal *shoal_open(const char *device, const char *const *files, const char *const *plugins,
+                         struct shoal_error *error);
+
+/* Free its plans first, and wait for their runs. Takes NULL. */
+void shoal_close(struct shoal *shoal);
+
+/* Such as "gfx90a68". */
+const char *shoal_target_name(const struct shoal *shoal);
+
+/* Checks a convolution, and gives its key. */
+bool shoal_conv_key(const struct shoal_conv *conv, char key[SHOAL_KEY_SIZE], struct shoal_error *error);
+
+/* Chooses a config within `max_workspace` and the flags, and loads its code. That can take a second where it must be
+ * compiled, so keep the plan. */
+struct shoal_planned *shoal_plan_problem(struct shoal *shoal, const char *key, size_t max_workspace, unsigned flags,
+                                         struct shoal_error *error);
+
+/* Takes NULL. Runs that are queued go on. */
+void shoal_planned_free(struct shoal_planned *planned);
+
+const struct shoal_facts *shoal_planned_facts(const struct shoal_planned *planned);
+
+/* "exact", "range", "nearest" or "default". */
+const char *shoal_origin_name(enum shoal_origin origin);
+
+/* The largest workspace of the plans for a range, such as "KEY batch=1:256". It compiles nothing. Of a range with over
+ * 4,096 sizes it looks at an even sample with every corner: give the answer as `max_workspace`, and none needs more. */
+bool shoal_range_workspace(struct shoal *shoal, const char *text, size_t max_workspace, unsigned flags, size_t *bytes,
+                           struct shoal_error *error);
+
+/* `tensors` are the device's buffers in the operator's order: for a convolution x, w and y. `stream` is a hipStream_t,
+ * a cudaStream_t, or NULL. On a GPU the run is only queued, and nothing is allocated.
+ *
+ * With `size`, it waits for the stream, and gives the number of elements of the output that are valid. */
+bool shoal_run(const struct shoal_planned *planned, void *const *tensors, void *workspace, size_t workspace_bytes,
+               void *stream, int64_t *size, struct shoal_error *error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,211 @@
+#include "kernels/library/neighbours.h"
+
+#include "core/error.h"
+#include "core/likeness.h"
+#include "core/range.h"
+
+#include <pthread.h>
+
+struct tuned {
+    const struct shoal_reader *reader;
+    char *key;
+    struct likeness likeness;
+};
+
+struct interval {
+    const struct shoal_reader *reader;
+    const char *key;
+    size_t range; /* in `ranges` */
+    int64_t least[RANGE_MOST_SPANS], most[RANGE_MOST_SPANS];
+};
+
+struct list {
+    void *items;
+    size_t count, capacity;
+};
+
+struct neighbours {
+    const struct catalogue *catalogue;
+    const struct registry *registry;
+    pthread_mutex_t lock; /* for making the lists, which then never change */
+    bool indexed;
+    struct list tuned, ranges, intervals;
+};
+
+/* One file, on its way into the lists. */
+struct indexer {
+    struct neighbours *neighbours;
+    const struct shoal_reader *reader;
+    const char *range; /* the text of the last in the list, if it is of this file */
+    bool failed;
+    struct shoal_error *error;
+};
+
+static bool run_out(struct indexer *indexer)
+{
+    indexer->failed = true;
+    return fail_errno(indexer->error, "cannot index the tuned problems");
+}
+
+static bool append(struct indexer *indexer, struct list *list, const void *item, size_t size)
+{
+    if (list->count == list->capacity) {
+        void *items = reallocarray(list->items, 2 * list->capacity + 16, size);
+        if (!items)
+            return run_out(indexer);
+        *list = (struct list){items, list->count, 2 * list->capacity + 16};
+    }
+    memcpy((char *)list->items + size * list->count++, item, size);
+    return true;
+}
+
+static void note_own(const struct perfdb_entry *entry, void *any)
+{
+    *(bool *)any = *(bool *)any || !entry->miopen;
+}
+
+static void index_key(const char *key, void *data)
+{
+    struct indexer *indexer = data;
+    struct problem problem;
+    struct shoal_error foreign;
+    bool own = false;
+    indexer->failed = indexer->failed || !shoal_reader_find(indexer->reader, key, note_own, &own, indexer->error);
+    if (indexer->failed || !own || !registry_read_key(indexer->neighbours->registry, key, &problem, &foreign))
+        return;
+    struct tuned tuned = {indexer->reader, strdup(key), likeness_of_problem(&problem)};
+    if (!tuned.key)
+        run_out(indexer);
+    else if (!append(indexer, &indexer->neighbours->tuned, &tuned, sizeof tuned))
+        free(tuned.key);
+}
+
+/* A range that cannot be read is of an operator that is not loaded, or of another version of it. */
+static void index_interval(const struct perfdb_interval *given, void *data)
+{
+    struct indexer *indexer = data;
+    struct neighbours *neighbours = indexer->neighbours;
+    struct shoal_error foreign;
+    struct range range;
+    const struct shoal_operator *operation = registry_operator_of(neighbours->registry, given->range, &foreign);
+    if (indexer->failed || !operation || !range_read(operation->description, given->range, &range, &foreign))
+        return;
+    if (given->range != indexer->range && !append(indexer, &neighbours->ranges, &range, sizeof range))
+        return;
+    indexer->range = given->range;
+    struct range part = {.largest = range.largest};
+    struct interval interval = {indexer->reader, given->key, .range = neighbours->ranges.count - 1};
+    if (!range_read_spans(given->sizes, &part, &foreign) || part.count != range.count)
+        return;
+    for (int i = 0; i < part.count; i++) {
+        interval.least[i] = part.spans[i].points[0];
+        interval.most[i] = span_most(&part.spans[i]);
+    }
+    append(indexer, &neighbours->intervals, &interval, sizeof interval);
+}
+
+static void clear(struct neighbours *neighbours)
+{
+    for (size_t i = 0; i < neighbours->tuned.count; i++)
+        free(((struct tuned *)neighbours->tuned.items)[i].key);
+    free(neighbours->tuned.items);
+    free(neighbours->ranges.items);
+    free(neighbours->intervals.items);
+    neighbours->tuned = neighbours->ranges = neighbours->intervals = (struct list){0};
+}
+
+static bool index_files(struct neighbours *neighbours, struct shoal_error *error)
+{
+    for (int i = 0; i < neighbours->catalogue->count; i++) {
+        struct indexer indexer = {neighbours, neighbours->catalogue->readers[i], .error = error};
+        if (!shoal_reader_keys(indexer.reader, index_key, &indexer, error) ||
+            !shoal_reader_intervals(indexer.reader, index_interval, &indexer, error) || indexer.failed) {
+            clear(neighbours);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool index_once(struct neighbours *neighbours, struct shoal_error *error)
+{
+    pthread_mutex_lock(&neighbours->lock);
+    bool indexed = neighbours->indexed = neighbours->indexed || index_files(neighbours, error);
+    pthread_mutex_unlock(&neighbours->lock);
+    return indexed;
+}
+
+struct neighbours *neighbours_new(const struct catalogue *catalogue, const struct registry *registry,
+                                  struct shoal_error *error)
+{
+    struct neighbours *neighbours = malloc(sizeof *neighbours);
+    if (neighbours)
+        *neighbours = (struct neighbours){catalogue, registry, .lock = PTHREAD_MUTEX_INITIALIZER};
+    else
+        error_set_errno(error, "cannot open libshoal");
+    return neighbours;
+}
+
+void neighbours_free(struct neighbours *neighbours)
+{
+    if (neighbours)
+        clear(neighbours);
+    free(neighbours);
+}
+
+bool neighbours_in_ranges(struct neighbours *neighbours, const struct problem *problem, neighbour_visit *visit,
+                          void *data, struct shoal_error *error)
+{
+    if (!index_once(neighbours, error))
+        return false;
+    int64_t sizes[RANGE_MOST_SPANS] = {0};
+    bool held = false;
+    for (size_t i = 0; i < neighbours->intervals.count; i++) {
+        const struct interval *interval = (const struct interval *)neighbours->intervals.items + i;
+        const struct range *range = (const struct range *)neighbours->ranges.items + interval->range;
+        if (i == 0 || interval->range != interval[-1].range)
+            held = range_holds(range, problem, sizes);
+        bool inside = held;
+        for (int span = 0; inside && span < range->count; span++)
+            inside = sizes[span] >= interval->least[span] && sizes[span] <= interval->most[span];
+        if (inside && visit(interval->reader, interval->key, data))
+            break;
+    }
+    return true;
+}
+
+struct near {
+    double distance;
+    const struct tuned *tuned;
+};
+
+/* Of equally near ones, that of the earlier file comes first. */
+static int nearest_first(const void *left, const void *right)
+{
+    const struct near *a = left;
+    const struct near *b = right;
+    int order = (a->distance > b->distance) - (a->distance < b->distance);
+    return order != 0 ? order : (a->tuned > b->tuned) - (a->tuned < b->tuned);
+}
+
+bool neighbours_nearest(struct neighbours *neighbours, const struct problem *problem, neighbour_visit *visit,
+                        void *data, struct shoal_error *error)
+{
+    if (!index_once(neighbours, error))
+        return false;
+    const struct likeness own = likeness_of_problem(problem);
+    struct near *family = calloc(neighbours->tuned.count + 1, sizeof *family);
+    if (!family)
+        return fail_errno(error, "cannot look for the nearest tuned problem");
+    size_t count = 0;
+    for (size_t i = 0; i < neighbours->tuned.count; i++) {
+        const struct tuned *tuned = (const struct tuned *)neighbours->tuned.items + i;
+        if (tuned->likeness.family == own.family)
+            family[count++] = (struct near){likeness_distance(&own, &tuned->likeness), tuned};
+    }
+    qsort(family, count, sizeof *family, nearest_first);
+    for (size_t i = 0; i < count && !visit(family[i].tuned->reader, family[i].tuned->key, data); i++)
+        continue;
+    free(family);
+    return true;
+}
