@@ -69,7 +69,7 @@ static bool device_is_suspect(const struct tuning *tuning)
 
 static void set_unsupported(const struct tuning *tuning, cJSON *finish)
 {
-    g_autoptr(GString) message = g_string_new("no solver takes it");
+    g_autoptr(GString) message = g_string_new(MESSAGE_NO_SOLVER);
     if (tuning->barred)
         g_string_append(message, " within the campaign's constraints");
     if (tuning->least_barred > 0)

@@ -9,7 +9,6 @@ enum {
     MOST_STREAMED_TRIALS = 10000,
 };
 
-static const double miopen_time_limit_s = 2 * 3600; /* for each solver, unless it is given another */
 static const double least_patience_s = 30;
 static const double most_patience_s = 600;
 static const double slowest_rate = 2e9; /* operations a second; the driver's reference is no slower */
@@ -17,11 +16,10 @@ static const double searching_share = 0.9;
 static const double usual_searches = 3;
 
 /* MIOpen looks at its time limit only between configs, and may say nothing while it compiles or verifies. */
-static double patience_s(const struct driver *driver, const cJSON *job)
+static double patience_s(const struct driver *driver, const cJSON *job, double limit_s)
 {
     struct problem problem;
     struct shoal_error unread;
-    double limit_s = json_get(job, "time_limit_s") ? json_number(job, "time_limit_s") : miopen_time_limit_s;
     double cost = problem_read(&conv_description, json_text(job, "key"), &problem, &unread)
                       ? conv_description.cost(problem.data)
                       : 0;
@@ -52,7 +50,6 @@ struct inquiry inquiry_start(const struct driver *driver, const cJSON *job, stru
                             .lease = lease,
                             .key = json_text(job, "key"),
                             .command = g_strv_builder_end(command),
-                            .patience_s = patience_s(driver, job),
                             .began = g_get_monotonic_time(),
                             .contenders = g_ptr_array_new_with_free_func(free_contender)};
 }
@@ -167,15 +164,16 @@ struct run *inquiry_run(struct inquiry *inquiry, struct errand errand)
     errand.command = inquiry->command;
     errand.params = params;
     errand.params_format = inquiry->params_format;
-    errand.deadlines = (struct deadlines){2 * inquiry->patience_s, inquiry->patience_s};
     errand.hear = hear;
     errand.is_wanted = is_wanted;
     errand.data = inquiry;
     if (errand.searches) {
         errand.budget = json_number(inquiry->job, "budget");
         errand.time_limit_s = json_number(inquiry->job, "time_limit_s");
-        errand.deadlines.stage_s += errand.time_limit_s > 0 ? errand.time_limit_s : miopen_time_limit_s;
     }
+    double limit_s = errand.time_limit_s > 0 ? errand.time_limit_s : MESSAGE_MIOPEN_TIME_LIMIT_S;
+    double patience = patience_s(inquiry->driver, inquiry->job, limit_s);
+    errand.deadlines = (struct deadlines){2 * patience + (errand.searches ? limit_s : 0), patience};
     g_autoptr(run_t) run = run_driver(inquiry->driver, &errand, &inquiry->error);
     inquiry->sick = !run || !check_unchanged(inquiry->driver, &run->named, &inquiry->error);
     inquiry->searches += run ? run->transcript->searches->len : 0;

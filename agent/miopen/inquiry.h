@@ -28,7 +28,6 @@ typedef struct inquiry {
     struct lease *lease;
     const char *key;
     char **command;
-    double patience_s;
     gint64 began;
     GPtrArray *contenders;
     enum file_format params_format;

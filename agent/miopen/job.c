@@ -41,7 +41,7 @@ static void set_unsupported(const struct inquiry *inquiry, cJSON *finish)
         uint64_t workspace = ((const struct contender *)inquiry->contenders->pdata[i])->workspace;
         least = workspace > 0 && (least == 0 || workspace < least) ? workspace : least;
     }
-    g_autoptr(GString) message = g_string_new("no solver takes it");
+    g_autoptr(GString) message = g_string_new(MESSAGE_NO_SOLVER);
     if (least > 0)
         g_string_append_printf(
             message, " within the campaign's constraints; it needs a workspace of %" G_GUINT64_FORMAT " bytes", least);

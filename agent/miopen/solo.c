@@ -1,6 +1,7 @@
 #include "agent/miopen/solo.h"
 
 #include "agent/miopen/survey.h"
+#include "core/log.h"
 
 #include <math.h>
 
@@ -95,6 +96,8 @@ static void run_alone(struct inquiry *inquiry, struct contender *contender)
     } else {
         inquiry_add_trial(inquiry, contender->solver, contender->params, outcome, 0, message.text);
         contender_rule_out(contender, "run alone, it ended in %s: %s", outcome_name(outcome), message.text);
+        log_warning("%s: %s has no result: %s", inquiry->key, contender->solver, message.text);
+        inquiry->cut_short = inquiry->cut_short || outcome == OUTCOME_TIMEOUT;
         if (!inquiry->failure)
             inquiry->failure =
                 g_strdup_printf("no solver passed when run alone; %s: %s", contender->solver, message.text);

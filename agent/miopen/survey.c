@@ -32,6 +32,12 @@ bool survey_take_record(struct inquiry *inquiry, const struct run *run)
         if (contender->find_ms == 0 && entry->time_ms > 0 && isfinite(entry->time_ms))
             contender->find_ms = entry->time_ms;
     }
+    for (guint i = 0; listed && i < run->transcript->evaluations->len; i++) {
+        const struct evaluation *evaluation = &g_array_index(run->transcript->evaluations, struct evaluation, i);
+        struct contender *contender = inquiry_contender(inquiry, evaluation->solver);
+        if (contender && contender->find_ms == 0)
+            contender->find_ms = evaluation->ms;
+    }
     return listed;
 }
 
@@ -196,7 +202,7 @@ bool survey_run(struct inquiry *inquiry)
         return false;
     if (named->len == 0 && winograd_hid_others(inquiry))
         explore(inquiry, NULL, 1U << ALGORITHM_WINOGRAD);
-    /* Some releases list a solver only if it beats the earlier ones of its algorithm. */
+    /* A solver that was asked for gets its run, or a reason. */
     cJSON_ArrayForEach (name, json_get(inquiry->job, "solvers"))
         inquiry_contender(inquiry, name->valuestring);
     if (inquiry->cut_short)

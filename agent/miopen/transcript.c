@@ -94,6 +94,15 @@ static unsigned read_search_failure(struct transcript *transcript, const GMatchI
     return 0;
 }
 
+static unsigned read_evaluation(struct transcript *transcript, const GMatchInfo *match)
+{
+    struct evaluation evaluation = {.ms = take_number(match, "ms")};
+    take_text(match, "solver", evaluation.solver);
+    if (transcript->evaluations->len < MOST_SOLVERS)
+        g_array_append_val(transcript->evaluations, evaluation);
+    return 0;
+}
+
 static unsigned read_solution(struct transcript *transcript, const GMatchInfo *match)
 {
     take_text(match, "solver", transcript->solution);
@@ -143,6 +152,7 @@ static const struct {
     {"[GenericSearch] #", "#(?<number>\\d+)/" COUNTS " (?<ms>\\S+) < \\S+ (?<params>.*)", read_config},
     {"Done: ", "Done: (?<done>\\d+)/" COUNTS ", best #(?<number>\\d+) (?<ms>\\S+) ?(?<params>.*)", read_end},
     {"Search failed for", "(?<failure>Search failed for: " SOLVER ".*)", read_search_failure},
+    {"[EvaluateInvokers]", "Invokers\\] (?:solution\\(.*?\\):)?" SOLVER ": .*: (?<ms>\\S+) (?:<|>=) ", read_evaluation},
     {"Solution: ", DIRECTION " Algorithm: .*Solution: \\d+/" SOLVER, read_solution},
     {"GPU Kernel Time", DIRECTION " Elapsed: (?<ms>\\S+) ms", read_time},
     {"Verifies OK", "Convolution (?:Data |Weights )?Verifies OK(?:.*\\((?<error>[^\\s)]+))?", read_verification},
@@ -154,6 +164,7 @@ struct transcript *transcript_new(void)
 {
     struct transcript *transcript = g_new0(struct transcript, 1);
     transcript->searches = g_ptr_array_new_with_free_func(g_free);
+    transcript->evaluations = g_array_new(FALSE, FALSE, sizeof(struct evaluation));
     transcript->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
     for (int i = 0; i < COUNT(forms); i++)
         g_ptr_array_add(transcript->patterns, g_regex_new(forms[i].pattern, G_REGEX_RAW, 0, NULL));
@@ -163,6 +174,7 @@ struct transcript *transcript_new(void)
 void transcript_free(struct transcript *transcript)
 {
     g_ptr_array_unref(transcript->searches);
+    g_array_unref(transcript->evaluations);
     g_ptr_array_unref(transcript->patterns);
     g_free(transcript);
 }

@@ -19,9 +19,17 @@ struct solver_search {
     char failure[QUOTE_SIZE];
 };
 
+/* A solver that a Find has timed. Some releases list it in the find-db only if it beats the earlier ones of its
+ * algorithm. */
+struct evaluation {
+    char solver[QUOTE_SIZE];
+    double ms;
+};
+
 /* A text that has not been said is empty. */
 struct transcript {
     GPtrArray *searches; /* in their order */
+    GArray *evaluations;
     struct {
         double number, ms;
         char params[QUOTE_SIZE];

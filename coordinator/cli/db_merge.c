@@ -32,6 +32,8 @@ static bool merge_into(const struct options *options, char *const *inputs, const
         return shoal_fail(
             error, "the input is for %s, and %s is named for %s: targets cannot be mixed, unless you give --target %s",
             db->target, path, name.target, name.target);
+    if (name.format == FILE_FIND_DB && *name.target && db->opencl && !name.opencl)
+        return shoal_fail(error, "the input's times are of MIOpen's OpenCL back end, and %s is not named so", path);
     if (!*db->target)
         db->target = perfdb_intern(db, name.target);
     g_auto(view_t) view = view_of(db, &name, options->own_solvers);

@@ -25,6 +25,7 @@ bool engine_options_check(struct options *options, struct shoal_error *error)
     } refusals[] = {
         {options->seed != NULL, "--seed", "MIOpen draws its own order of configs"},
         {options->base != NULL, "--base", "MIOpen's search cannot be given configs to try first"},
+        {options->compile_timeout != NULL, "--compile-timeout", "the driver compiles under --trial-timeout"},
         {options->deterministic, "--deterministic", "the driver does not say which solvers are so"},
         {json_get(options->settings, "cache_mode") != NULL, "--cache cold", "the driver times with a warm cache only"},
         {options->formats && g_strv_contains((const char *const *)options->formats, "trials"), "--format trials",

@@ -6,6 +6,7 @@
 #include "coordinator/cli/install.h"
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/entries.h"
+#include "coordinator/store/records.h"
 #include "coordinator/store/sources.h"
 #include "core/flags.h"
 #include "core/log.h"
@@ -52,9 +53,14 @@ static bool write_files(const struct options *options, const struct perfdb *db, 
     g_strlcpy(name.target, db->target, sizeof name.target);
     g_strlcpy(name.compression, options->compress ? options->compress : "", sizeof name.compression);
     const char *version = options->miopen_version;
-    if (name.user && !version && (formats & (1U << FILE_FIND_DB | 1U << FILE_PERF_DB))) {
-        if (!(version = install_tuned_version(db, error)))
+    if (name.user && (formats & (1U << FILE_FIND_DB | 1U << FILE_PERF_DB))) {
+        const char *tuned = install_tuned_version(db, error);
+        if (!tuned && !version)
             return false;
+        if (version && (!tuned || (*tuned && !g_str_equal(tuned, version))))
+            log_warning("the files for %s are named for MIOpen %s, but have results of another version", db->target,
+                        version);
+        version = version ? version : tuned;
         if (!*version)
             return shoal_fail(error, "user files are named for a version of MIOpen, and these results have none: give "
                                      "--miopen-version");
@@ -75,41 +81,69 @@ static bool write_files(const struct options *options, const struct perfdb *db, 
     return true;
 }
 
-static bool export_target(const struct invocation *invocation, const cJSON *source, const char *target,
-                          unsigned formats, cJSON *files, struct shoal_error *error)
+static struct perfdb *load(const struct invocation *invocation, const cJSON *source, const char *target,
+                           bool with_kernels, struct shoal_error *error)
 {
-    const struct options *options = invocation->options;
     g_autoptr(perfdb_t) db = entries_load(invocation->store, source, target, NULL, error);
-    bool with_kernels = !options->formats || (formats & KERNEL_FORMATS) || options->install_user;
-    if (!db || (with_kernels && !entries_load_kernels(invocation->store, source, db, error)))
-        return false;
-    if (options->install_user && !install_user(db, options, files, error))
-        return false;
-    return (options->install_user && !options->formats && !options->out_given) ||
-           write_files(options, db, options->formats ? formats : default_formats(db), files, error);
+    return db && (!with_kernels || entries_load_kernels(invocation->store, source, db, error)) ? g_steal_pointer(&db)
+                                                                                               : NULL;
 }
 
-static cJSON *write_source(const struct invocation *invocation, const cJSON *source, struct shoal_error *error)
+static bool is_asked(const struct options *options, const cJSON *target)
+{
+    return !options->target || g_str_equal(options->target, target->valuestring);
+}
+
+/* No file changes until every target's have been read. */
+static bool install(const struct invocation *invocation, const cJSON *source, cJSON *files, struct shoal_error *error)
+{
+    g_autoptr(GPtrArray) dbs = g_ptr_array_new_with_free_func((GDestroyNotify)perfdb_free);
+    g_autoptr(GPtrArray) installations = g_ptr_array_new_with_free_func((GDestroyNotify)install_free);
+    for (const cJSON *target = json_get(source, "targets")->child; target; target = target->next) {
+        if (!is_asked(invocation->options, target))
+            continue;
+        struct perfdb *db = load(invocation, source, target->valuestring, true, error);
+        g_ptr_array_add(dbs, db);
+        g_autoptr(cJSON) verdicts = db ? records_verdicts(invocation->store, source, db->target, error) : NULL;
+        struct installation *installation = verdicts ? install_prepare(db, verdicts, invocation->options, error) : NULL;
+        if (!installation)
+            return false;
+        g_ptr_array_add(installations, installation);
+    }
+    for (guint i = 0; i < installations->len; i++)
+        if (!install_write(installations->pdata[i], files, error))
+            return false;
+    return true;
+}
+
+static bool write_folder(const struct invocation *invocation, const cJSON *source, cJSON *files,
+                         struct shoal_error *error)
 {
     const struct options *options = invocation->options;
-    g_autoptr(cJSON) files = cJSON_CreateArray();
     unsigned formats = 0;
     if (!choose_formats(options->formats, &formats, error))
-        return NULL;
-    bool trials_alone = formats == 1U << FORMAT_TRIALS && !options->install_user;
-    for (const cJSON *target = json_get(source, "targets")->child; !trials_alone && target; target = target->next)
-        if ((!options->target || g_str_equal(options->target, target->valuestring)) &&
-            !export_target(invocation, source, target->valuestring, formats, files, error))
-            return NULL;
-    if ((formats & 1U << FORMAT_TRIALS) && !export_trials(invocation, json_text(source, "name"), files, error))
-        return NULL;
-    return g_steal_pointer(&files);
+        return false;
+    for (const cJSON *target = json_get(source, "targets")->child; target; target = target->next) {
+        if (formats == 1U << FORMAT_TRIALS || !is_asked(options, target))
+            continue;
+        g_autoptr(perfdb_t) db =
+            load(invocation, source, target->valuestring, !formats || (formats & KERNEL_FORMATS), error);
+        if (!db || !write_files(options, db, formats ? formats : default_formats(db), files, error))
+            return false;
+    }
+    return !(formats & 1U << FORMAT_TRIALS) || export_trials(invocation, json_text(source, "name"), files, error);
 }
 
 cJSON *export_write(const struct invocation *invocation, const char *name, struct shoal_error *error)
 {
+    const struct options *options = invocation->options;
+    g_autoptr(cJSON) files = cJSON_CreateArray();
     g_autoptr(cJSON) source = sources_find(invocation->store, name, error);
-    return source ? write_source(invocation, source, error) : NULL;
+    bool to_folder = !options->install_user || options->formats || options->out_given;
+    return source && (!options->install_user || install(invocation, source, files, error)) &&
+                   (!to_folder || write_folder(invocation, source, files, error))
+               ? g_steal_pointer(&files)
+               : NULL;
 }
 
 bool command_export(const struct invocation *invocation, struct shoal_error *error)

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define UNMEASURED_MS 1e9F
+#define MOST_NAMED 10
 
 /* The find-db comes last, so that it never names a solver whose params are not there yet. */
 static const enum file_format formats[] = {FILE_KERNEL_DB, FILE_PERF_DB, FILE_PERF_DB_SQLITE, FILE_FIND_DB};
@@ -25,18 +26,18 @@ struct user_file {
     bool exists, changes;
 };
 
-typedef struct installation {
+struct installation {
     struct user_file files[COUNT(formats)];
-} installation_t;
+};
 
-static void installation_clear(struct installation *installation)
+void install_free(struct installation *installation)
 {
     for (int i = 0; i < COUNT(formats); i++) {
         g_free(installation->files[i].path);
         view_clear(&installation->files[i].view);
     }
+    g_free(installation);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(installation_t, installation_clear)
 
 const char *install_tuned_version(const struct perfdb *db, struct shoal_error *error)
 {
@@ -93,25 +94,68 @@ static struct perfdb *hidden_records(const struct user_file *file, const struct 
     return perfdb_new("");
 }
 
-/* MIOpen takes a time of 0 for the fastest, and in some modes a negative one too. */
-static void protect_winners(struct perfdb *merged, const struct perfdb *results, const char *path)
+static bool has_solver(const struct perfdb *db, const struct perfdb_entry *entry)
 {
-    size_t outdone = 0;
-    for (size_t at = 0; at < results->entries->len; at = perfdb_record_end(results, at)) {
-        const struct perfdb_entry *winner = perfdb_entry(results, at);
-        size_t first = perfdb_find(merged, winner->key);
-        outdone += perfdb_entry(merged, first)->time_ms < winner->time_ms;
-        for (size_t i = first; winner->time_ms > 0 && i < perfdb_record_end(merged, first); i++)
-            if (perfdb_entry(merged, i)->time_ms <= 0)
-                perfdb_entry(merged, i)->time_ms = UNMEASURED_MS;
-    }
-    if (outdone > 0)
-        log_warning("%s: problems for which a solver that was kept has a shorter time than the new results, so that "
-                    "MIOpen will go on using it: %zu",
-                    path, outdone);
+    size_t first = perfdb_find(db, entry->key);
+    for (size_t i = first, end = perfdb_record_end(db, first); i < end; i++)
+        if (g_str_equal(perfdb_entry(db, i)->solver, entry->solver))
+            return true;
+    return false;
 }
 
-static bool prepare(struct user_file *file, const struct options *options, struct flaws *flaws,
+static bool was_wrong(const cJSON *verdict, const char *solver)
+{
+    const cJSON *name = NULL;
+    cJSON_ArrayForEach (name, json_get(verdict, "wrong"))
+        if (g_str_equal(name->valuestring, solver))
+            return true;
+    return false;
+}
+
+/* MIOpen takes a time of 0 for the fastest, and some of its releases record less than half of the true time. So a
+ * solver that lost to the results, where all were compared, goes behind them. False if the entry must go. */
+static bool place_kept(struct perfdb_entry *kept, const struct perfdb *results, const cJSON *verdict, size_t *outdone)
+{
+    size_t first = perfdb_find(results, kept->key);
+    if (first == results->entries->len || perfdb_entry(results, first)->time_ms <= 0)
+        return true;
+    if (kept->time_ms <= 0)
+        kept->time_ms = UNMEASURED_MS;
+    if (has_solver(results, kept))
+        return true;
+    if (was_wrong(verdict, kept->solver)) {
+        log_warning("%s: %s gave wrong output, so MIOpen's record leaves it out", kept->key, kept->solver);
+        return false;
+    }
+    float slowest_ms = perfdb_entry(results, perfdb_record_end(results, first) - 1)->time_ms;
+    if (json_flag(verdict, "compared_all") && kept->time_ms <= slowest_ms)
+        kept->time_ms += slowest_ms;
+    if (kept->time_ms < perfdb_entry(results, first)->time_ms && (*outdone)++ < MOST_NAMED)
+        log_warning("%s: MIOpen will go on using %s, whose earlier time is shorter, and which was not compared with "
+                    "the results",
+                    kept->key, kept->solver);
+    return true;
+}
+
+static void protect_winners(struct perfdb *merged, const struct perfdb *results, const cJSON *verdicts)
+{
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    for (cJSON *verdict = verdicts->child; verdict; verdict = verdict->next)
+        g_hash_table_insert(by_key, (char *)json_text(verdict, "key"), verdict);
+    size_t outdone = 0;
+    guint count = 0;
+    for (guint i = 0; i < merged->entries->len; i++) {
+        struct perfdb_entry *entry = perfdb_entry(merged, i);
+        if (place_kept(entry, results, g_hash_table_lookup(by_key, entry->key), &outdone))
+            *perfdb_entry(merged, count++) = *entry;
+    }
+    g_array_set_size(merged->entries, count);
+    perfdb_sort(merged);
+    if (outdone > MOST_NAMED)
+        log_warning("and %zu more like it", outdone - MOST_NAMED);
+}
+
+static bool prepare(struct user_file *file, const cJSON *verdicts, const struct options *options, struct flaws *flaws,
                     struct shoal_error *error)
 {
     bool find_db = file->name.format == FILE_FIND_DB;
@@ -123,7 +167,7 @@ static bool prepare(struct user_file *file, const struct options *options, struc
     struct perfdb *merged = perfdb_merge(parts, G_N_ELEMENTS(parts), true);
     merged->target = perfdb_intern(merged, file->name.target);
     if (find_db)
-        protect_winners(merged, file->view.db, file->path);
+        protect_winners(merged, file->view.db, verdicts);
     g_autoptr(GArray) differences = perfdb_diff(old, merged);
     file->changes = differences->len > 0;
     perfdb_free(file->view.db);
@@ -173,13 +217,13 @@ static bool replace(const struct user_file *file, cJSON *files, struct shoal_err
     return !backup || move_logs(file->path, backup, error);
 }
 
-bool install_user(const struct perfdb *db, const struct options *options, cJSON *files, struct shoal_error *error)
+static bool prepare_all(struct installation *installation, const struct perfdb *db, const cJSON *verdicts,
+                        const struct options *options, struct shoal_error *error)
 {
-    g_auto(installation_t) installation = {0};
     g_autofree char *version = NULL;
     struct flaws flaws = flaws_logged(options->skip_bad);
     for (int i = 0; i < COUNT(formats); i++) {
-        struct user_file *file = &installation.files[i];
+        struct user_file *file = &installation->files[i];
         file->name = (struct file_name){formats[i], .user = true, .opencl = db->opencl};
         g_strlcpy(file->name.target, db->target, sizeof file->name.target);
         file->view = view_of(db, &file->name, options->own_solvers);
@@ -197,13 +241,25 @@ bool install_user(const struct perfdb *db, const struct options *options, cJSON 
         if (formats[i] == FILE_PERF_DB_SQLITE && !file->exists) /* only some builds of MIOpen use one */
             continue;
         file->path = g_steal_pointer(&path);
-        if (!prepare(file, options, &flaws, error) || !folder_make(folder, 0777, error))
+        if (!prepare(file, verdicts, options, &flaws, error) || !folder_make(folder, 0777, error))
             return false;
     }
-    if (!flaws_conclude(&flaws, error))
-        return false;
+    return flaws_conclude(&flaws, error);
+}
+
+struct installation *install_prepare(const struct perfdb *db, const cJSON *verdicts, const struct options *options,
+                                     struct shoal_error *error)
+{
+    struct installation *installation = g_new0(struct installation, 1);
+    if (!prepare_all(installation, db, verdicts, options, error))
+        g_clear_pointer(&installation, install_free);
+    return installation;
+}
+
+bool install_write(const struct installation *installation, cJSON *files, struct shoal_error *error)
+{
     for (int i = 0; i < COUNT(formats); i++)
-        if (installation.files[i].path && !replace(&installation.files[i], files, error))
+        if (installation->files[i].path && !replace(&installation->files[i], files, error))
             return false;
     return true;
 }

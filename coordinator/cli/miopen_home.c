@@ -69,17 +69,17 @@ char *miopen_home_version(const char *target, const char *tuned, const char *giv
                         "these results were tuned with MIOpen %s, and the application has %s (by %s), so nothing was "
                         "installed: tune with the MIOpenDriver of the application's own MIOpen",
                         tuned, list, given ? "--miopen-version" : folder);
-    } else if (!*tuned && found[1]) {
-        shoal_error_set(error, "%s has files of the versions %s: choose with --miopen-version", folder, list);
+    } else if (found[1]) {
+        shoal_error_set(
+            error,
+            "%s has files of the versions %s, so nothing was installed: name the application's with --miopen-version",
+            folder, list);
     } else {
-        if (found[1])
-            log_warning("%s has files of the versions %s; only an application with %s will use these results", folder,
-                        list, tuned);
         if (!*tuned)
             log_warning("these results do not say which MIOpen they were tuned with, so they may not suit %s", *found);
         if (!*of_target)
             log_warning("%s has no file for %s, so the application may not have run on such a GPU", folder, target);
-        return g_strdup(*tuned ? tuned : *found);
+        return g_strdup(*found);
     }
     return NULL;
 }

@@ -51,8 +51,10 @@ bool command_results(const struct invocation *invocation, struct shoal_error *er
 
 static void print_result(const cJSON *result)
 {
-    print_line("  %s: %.4g ms with %s%s", json_text(result, "solver"), json_number(result, "time_ms"),
-               json_text(result, "config"), json_flag(result, "best") ? " (best)" : "");
+    bool miopen = json_get(result, "algorithm");
+    print_line("  %s: %.4g ms%s%s%s", json_text(result, "solver"), json_number(result, "time_ms"),
+               *json_text(result, "config") ? " with " : "", json_text(result, "config"),
+               json_flag(result, "best") ? " (best)" : "");
     if (json_get(result, "spread"))
         print_line("    spread: %.1f%%", 100 * json_number(result, "spread"));
     if (json_flag(result, "disturbed"))
@@ -60,12 +62,14 @@ static void print_result(const cJSON *result)
     if (json_get(result, "default_ms"))
         print_line("    default: %.4g ms with %s", json_number(result, "default_ms"),
                    json_text(result, "default_config"));
-    else
+    else if (!miopen)
         print_line("    default: failed, with %s", json_text(result, "default_config"));
     print_line("    %s, error %.2g, workspace %.0f bytes, %s, %s cache",
                json_flag(result, "verified") ? "verified" : "unverified", json_number(result, "error"),
                json_number(result, "workspace"),
-               json_flag(result, "deterministic") ? "deterministic" : "not deterministic",
+               miopen                               ? json_text(result, "algorithm")
+               : json_flag(result, "deterministic") ? "deterministic"
+                                                    : "not deterministic",
                json_text(result, "cache_mode"));
     print_line("    solver version %s, compiler %s", json_text(result, "solver_version"),
                json_text(result, "compiler"));

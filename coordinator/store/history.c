@@ -1,5 +1,8 @@
 #include "coordinator/store/history.h"
 
+#define MIOPEN_SECONDS(limit) "coalesce(nullif(" limit ", 'Infinity'), " G_STRINGIFY(MESSAGE_MIOPEN_TIME_LIMIT_S) ")"
+
+// clang-format off
 static const char history_sql[] =
     "WITH job AS ("
     "    SELECT *, (campaign).afresh FROM job_as_seen($1, $2)"
@@ -28,7 +31,8 @@ static const char history_sql[] =
     "    WHERE NOT afresh AND (campaign).engine = 'miopen' AND miopen_solvers = (campaign).miopen_solvers"
     "      AND (solver_version, agents.model) = (job.solvers ->> 'MIOpen', job.model)"
     "      AND asked_workspace IS NOT DISTINCT FROM (campaign).max_workspace"
-    "      AND most_trials >= (campaign).most_trials AND most_seconds >= (campaign).most_seconds"
+    "      AND most_trials >= (campaign).most_trials"
+    "      AND " MIOPEN_SECONDS("most_seconds") " >= " MIOPEN_SECONDS("(campaign).most_seconds")
     "), standing AS ("
     "    SELECT DISTINCT ON (solver) solver, config FROM job JOIN results USING (problem_id, target)"
     "    WHERE NOT afresh AND (campaign).search <> 'none' AND solvers ? solver AND NOT disturbed"
@@ -60,6 +64,7 @@ static const char history_sql[] =
     "    UNION ALL SELECT 4, 'trial', solver, config, NULL, NULL, outcome, time_ms FROM tried"
     ") AS fact (rank, kind, solver, config, result, trials, outcome, time_ms)"
     " ORDER BY rank, solver, config OFFSET $3 LIMIT 1000";
+// clang-format on
 
 /* No fact is as short as 25 bytes, so a page is full before the statement's limit. */
 bool history_answer(struct store *store, struct call *call, struct shoal_error *error)

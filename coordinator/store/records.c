@@ -50,3 +50,14 @@ bool records_keep(struct store *store, const GPtrArray *finishes, struct shoal_e
     return store_run_of(store, results_sql, NO_PARAMETERS, results, error) &&
            store_run_of(store, kernels_sql, NO_PARAMETERS, kernels, error);
 }
+
+cJSON *records_verdicts(struct store *store, const cJSON *source, const char *target, struct shoal_error *error)
+{
+    static const char sql[] =
+        "SELECT key, bool_or(coalesce(miopen_solvers, '[]') = '[]') AS compared_all,"
+        "       to_json(ARRAY(SELECT solver FROM trials WHERE job_id = ANY (array_agg(results.job_id))"
+        "                                                 AND outcome = 'wrong_output')) AS wrong"
+        " FROM source_results JOIN results ON results.id = result_id JOIN problems ON problems.id = problem_id"
+        " WHERE source_id = $1 AND target = $2 AND algorithm IS NOT NULL GROUP BY key";
+    return store_rows(store, sql, PARAMETERS(json_text(source, "id"), target), error);
+}

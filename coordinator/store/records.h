@@ -7,4 +7,7 @@
 /* Of the finishes that have ended their jobs. Each result that has an algorithm is tied to its kernels. */
 bool records_keep(struct store *store, const GPtrArray *finishes, struct shoal_error *error);
 
+/* What the jobs behind a source's records found, as [{key, compared_all, wrong: [solver]}]. */
+cJSON *records_verdicts(struct store *store, const cJSON *source, const char *target, struct shoal_error *error);
+
 #endif

@@ -202,6 +202,8 @@ def main():
     found = {name: f"{solver.get('find_ms', 0.4 * times[name]):g},{solver['workspace']},"
                    f"miopenConvolution{words[1]}Algo{solver['algorithm']}"
              for name, solver in solvers.items() if named or solver.get("find") != "unlisted"}
+    for name, solver in solvers.items():
+        log("Info", "EvaluateInvokers", f"{name}: a_kernel/b: {solver.get('find_ms', 0.4 * times[name]):g} >= 0.1")
     if "skipped" not in scene or named or os.environ.get(f"MIOPEN_DEBUG_CONV_{SWITCHES[scene['skipped']]}") == "0":
         write_record(f"{stem}.ufdb.txt", scene.get("key", key), found)
     write_kernels([(name, params.get(name, ""), solver.get("blob")) for name, solver in solvers.items()]

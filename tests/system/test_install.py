@@ -58,9 +58,9 @@ def test_results_are_merged_with_backups_and_hide_no_solver(shoal, home):
 
 
 def test_another_version_or_a_damaged_file_changes_nothing(shoal, home):
-    def refusal(*options):
+    def refusal(*options, source="tuned"):
         before = snapshot(home)
-        error = shoal.run("export", "tuned", "--install-user", *options, status=1).stderr
+        error = shoal.run("export", source, "--install-user", *options, status=1).stderr
         assert snapshot(home) == before
         return error
 
@@ -69,10 +69,15 @@ def test_another_version_or_a_damaged_file_changes_nothing(shoal, home):
     assert f"tuned with MIOpen {VERSION}, and the application has 3_3_0_wheel" in refusal()
     assert "the application has 3_4_0_" in refusal("--miopen-version", "3_4_0_")
     times = shoal.write([KEY], home / f".config/miopen/{STEM}.ufdb.txt")
+    assert "name the application's with --miopen-version" in refusal()
+    (home / ".config/miopen/gfx90a68.HIP.3_3_0_wheel.ufdb.txt").unlink()
     assert f"{times}:1: " in refusal()
     assert "absent is no folder" in refusal("--system-db", "absent")
+    shoal.run("import", *(shoal.write([f"{KEY}=ConvAsmNew:1,0,{FWD}"], f"{stem}.ufdb.txt")
+                          for stem in (STEM, "gfx942130.HIP.3_5_1_x")), "--name", "two")
+    assert "tuned with MIOpen 3_5_1_x" in refusal("--skip-bad", source="two")
     log = shoal.run("export", "tuned", "--install-user", "--skip-bad").stderr
-    assert "--system-db" in log and f"only an application with {VERSION}" in log and len(find_db(times)) == 2
+    assert "--system-db" in log and len(find_db(times)) == 2
 
 
 def test_miopens_variables_name_the_folders(shoal, home):
@@ -82,4 +87,4 @@ def test_miopens_variables_name_the_folders(shoal, home):
     done = shoal.run("export", "tuned", "--install-user", "--miopen-version", VERSION)
     names = ["code/gfx90a68.ukdb", f"db/{STEM}.udb.txt", f"db/{STEM}.ufdb.txt"]
     assert set(snapshot(home)) == {home / name for name in names}
-    assert "MIOpen will go on using it: 1" in done.stderr
+    assert f"{KEY}: MIOpen will go on using ConvAsmSystem" in done.stderr

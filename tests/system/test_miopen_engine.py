@@ -10,6 +10,7 @@ import sqlite3
 
 import pytest
 from harness import BUILD, PLUGIN, ROOT, SMALL, eventually
+from miopen_files import FWD, find_db
 from wire import Caller, result
 
 DRIVER = ROOT / "tests/doubles/miopen_driver.py"
@@ -196,6 +197,34 @@ def test_each_outcome_of_the_driver(shoal, stage, url):
     assert [row["reused"] for row in shoal.json("results", "again")] == [True, False, False]
 
 
+def test_an_install_puts_the_solvers_that_lost_behind_and_drops_a_wrong_one(shoal, stage, url):
+    stage.play({"2": scene(ConvWrong=solver(0.5, 8, alone="wrong"), ConvSlow=solver(9, 8),
+                           ConvUnlisted=solver(12, find="unlisted"), **{f"Conv{ms}": solver(ms, 8) for ms in range(1, 5)})})
+    assert "ConvWrong has no result" in shoal.run(*stage.tune([key(2)], "--name", "c")).stderr
+    assert "default" not in shoal.run("show", "c", key(2)).stdout
+    shoal.write([f"{key(2)}=ConvWrong:0.25,8,{FWD};ConvSlow:0.5,8,{FWD};ConvOld:20,0,{FWD}"], "gfx90a68.HIP.fdb.txt")
+    shoal.env.update(MIOPEN_USER_DB_PATH="user", MIOPEN_CUSTOM_CACHE_DIR="user")
+    install = ["--install-user", "--system-db", ".", "--miopen-version", VERSION]
+    assert "ConvWrong gave wrong output" in shoal.run("export", "c", *install).stderr
+    installed = shoal.folder / f"user/gfx90a68.HIP.{VERSION}.ufdb.txt"
+    assert {name: values[0] for (_, name), values in find_db(installed).items()} == dict(
+        Conv1=1, Conv2=2, Conv3=3, Conv4=4, ConvUnlisted=12, ConvSlow=12.5, ConvOld=20)
+    assert all(file["unchanged"] for file in shoal.json("export", "c", *install))
+
+    installed.unlink()
+    shoal.run(*stage.tune([key(2)], "--name", "one", "--solver", "Conv2"))
+    assert "will go on using ConvSlow" in shoal.run("export", "one", *install).stderr
+
+
+def test_a_record_that_lost_a_solver_to_the_deadline_is_not_reused(shoal, stage, url):
+    stage.play({"2": scene(ConvA=solver(1, alone="gate"), GemmB=solver(8, algorithm="GEMM"))})
+    stage.gate.touch()
+    done = shoal.run(*stage.tune([key(2)], "--trial-timeout", "5s"))
+    assert "ConvA has no result: the driver was silent" in done.stderr
+    stage.gate.unlink()
+    assert [row[0] for row in record(shoal.json(*stage.tune([key(2)], "--name", "again")))] == ["ConvA", "GemmB"]
+
+
 def test_a_driver_that_hangs_is_killed_with_its_children(shoal, stage, url):
     stage.play({"2": PLAIN | {"act": "hang"}, "3": PLAIN | {"act": "babble"}})
     # Its start-up run fails, and still tells the target and the version.
@@ -307,6 +336,7 @@ def test_options_reuse_and_deletion(shoal, stage, url):
     assert outcome("brief", "--time-limit", "2s") == both(best(2), False)
     assert outcome("full") == both(best(4), False)
     assert outcome("less", "--budget", 1) == both(best(4), True)
+    assert outcome("longer", "--time-limit", "3h") == both(best(4), False)
     assert outcome("forced", "--budget", 1, "--force") == both(best(1), False)
     assert outcome("lean", "--max-workspace", 63) == [("GemmB", "", False)]
     assert outcome("named", "--solver", "ConvA", "--solver", "ConvNew") == [("ConvA", best(4), False)]
@@ -315,7 +345,7 @@ def test_options_reuse_and_deletion(shoal, stage, url):
     assert "Invalid value of MIOPEN_DEBUG_FIND_ONLY_SOLVER: it's $(wrong)" in shoal.job(key(2), "typo")["message"]
 
     assert shoal.sql("SELECT count(*) FROM kernels") == "5"
-    for name in ("untuned", "brief", "full", "forced", "lean", "named"):
+    for name in ("untuned", "brief", "full", "longer", "forced", "lean", "named"):
         shoal.run("delete", name)
     assert shoal.sql("SELECT count(*) FROM kernels") == "2"
     assert shoal.sql("SELECT name, uncompressed_size = 0 AND md5(blob) = hash, hash FROM source_kernels"
