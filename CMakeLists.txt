@@ -67,9 +67,10 @@ set(every_solver kernels/include/shoal_kernel.h kernels/include/shoal_plugin.h)
 include(cmake/conv.cmake)
 include(cmake/reorder.cmake)
 
-add_library(libshoal SHARED
-    kernels/library/catalogue.c kernels/library/choice.c kernels/library/codes.c kernels/library/handle.c
-    kernels/library/misses.c kernels/library/neighbours.c kernels/library/planned.c kernels/library/range_workspace.c)
+file(GLOB sources CONFIGURE_DEPENDS kernels/library/*.c)
+add_library(library OBJECT ${sources})
+target_include_directories(library PRIVATE kernels/include)
+add_library(libshoal SHARED $<TARGET_OBJECTS:library>)
 set(symbols "${PROJECT_SOURCE_DIR}/kernels/library/libshoal.map")
 set_target_properties(libshoal PROPERTIES OUTPUT_NAME shoal SOVERSION 1 LINK_DEPENDS "${symbols}")
 target_include_directories(libshoal PUBLIC kernels/include)
@@ -90,36 +91,22 @@ foreach(vendor HIP CUDA)
     endif()
 endforeach()
 
-set(search_sources algebra axis covariance evidence fit ledger lesson model outlook search shortlist smart table)
-list(TRANSFORM search_sources REPLACE "(.+)" "agent/search/\\1.c")
-add_library(agent STATIC
-    $<TARGET_OBJECTS:kernels>
-    agent/agent.c agent/worker.c
-    agent/child/child.c agent/child/frame.c agent/child/serve.c
-    agent/compile/code_cache.c agent/compile/compile_child.c agent/compile/fleet_cache.c agent/compile/pool.c
-    agent/compile/stock.c
-    agent/job/briefing.c agent/job/build.c agent/job/finals.c agent/job/history.c agent/job/job.c agent/job/listings.c
-    agent/job/preview.c agent/job/self_test.c agent/job/solvers.c agent/job/steadiness.c agent/job/trials.c
-    agent/job/tuning.c
-    agent/link/facts.c agent/link/lease.c agent/link/link.c agent/link/peer.c
-    agent/measure/guarded.c agent/measure/measure_child.c agent/measure/measurer.c agent/measure/modules.c
-    agent/measure/specimen.c agent/measure/statistics.c agent/measure/timer.c agent/measure/tolerance.c
-    agent/measure/trial.c agent/measure/verifier.c
-    ${search_sources})
+file(GLOB search_sources CONFIGURE_DEPENDS agent/search/*.c)
+file(GLOB sources CONFIGURE_DEPENDS agent/*.c agent/*/*.c)
+list(FILTER sources EXCLUDE REGEX "agent/(main\\.c|replay/[^/]*|[^/]*/[^/]*\\.kernel\\.c)$")
+add_library(agent STATIC $<TARGET_OBJECTS:kernels> ${sources})
 # Its loops are written for the vectoriser, and must round alike with and without fused multiply-adds.
 set_source_files_properties(${search_sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-ffp-contract=off")
 target_include_directories(agent PUBLIC kernels/include)
 target_link_libraries(agent PUBLIC common "${NNG}")
 embed_source(agent check_source agent/measure/check.kernel.c)
 embed_source(agent timer_source agent/measure/timer.kernel.c)
-add_executable(shoal-agent
-    agent/main.c
-    agent/replay/command.c agent/replay/csv.c agent/replay/file.c agent/replay/kernel_tuner.c agent/replay/recording.c
-    agent/replay/replay.c agent/replay/scanner.c)
+file(GLOB sources CONFIGURE_DEPENDS agent/replay/*.c)
+add_executable(shoal-agent agent/main.c ${sources})
 target_link_libraries(shoal-agent PRIVATE agent)
 
 include(cmake/coordinator.cmake)
-include(cmake/miopen_engine.cmake)
+add_subdirectory(examples)
 
 if(SHOAL_TESTS)
     enable_testing()

@@ -41,6 +41,7 @@ static struct worker *allocate(const struct worker_setup *setup)
                                         .pool = setup->pool,
                                         .stock = setup->stock,
                                         .listings = listings_new(),
+                                        .uploaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                                         .steadiness = &worker->steadiness,
                                         .stop = setup->children->stop},
                               .id = g_uuid_string_random()};
@@ -138,6 +139,7 @@ void worker_free(struct worker *worker)
     driver_free(worker->driver);
     turn_unref(worker->turn);
     listings_free(worker->tools.listings);
+    g_hash_table_unref(worker->tools.uploaded);
     g_free(worker->id);
     g_free(worker);
 }
@@ -193,10 +195,12 @@ static enum link_status measure(struct worker *worker, const struct assignment *
         json_add_text(request, "cause", sickness.text);
     }
     enum link_status status = request ? lease_end(assignment->lease, type, request, next, error) : LINK_ANSWERED;
-    if (lease_is_lost(assignment->lease))
+    if (lease_is_lost(assignment->lease)) {
         log_info("%s: the job was taken back, or its lease ran out", json_text(assignment->job, "key"));
-    else if (request && type == MESSAGE_FINISH && status == LINK_ANSWERED)
+        g_hash_table_remove_all(worker->tools.uploaded);
+    } else if (request && type == MESSAGE_FINISH && status == LINK_ANSWERED) {
         log_debug("job %s is acknowledged, under lease %s", json_text(request, "job"), json_text(request, "token"));
+    }
     return status;
 }
 

@@ -3,7 +3,7 @@
 
 SHOAL_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libglib2.0-dev libcjson-dev libnng-dev libpq-dev libarchive-dev
     libssl-dev libsqlite3-dev libbz2-dev postgresql)
-SHOAL_TEST_PACKAGES=(check clang-15 python3-pytest python3-pytest-xdist)
+SHOAL_TEST_PACKAGES=(check g++ clang-15 python3-pytest python3-pytest-xdist)
 
 install_packages() {
     local package missing=() as_root=()

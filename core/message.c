@@ -118,7 +118,7 @@ static const struct field result[] = {
     {"narrowed", .kind = FLAG}, /* the job's constraints kept configs out of that space */
     {"lesson", .kind = LESSON, .optional = true}, /* for the searches of similar problems. Only agents read it */
     {"algorithm", .kind = TEXT, .optional = true}, /* exactly for MIOpen's solvers */
-    {"kernels", .kind = HASHES, .optional = true}, /* the digests of theirs, all of which have been brought */
+    {"kernels", .kind = HASHES, .optional = true}, /* the digests of its code objects, all of which have been brought */
     {0},
 };
 

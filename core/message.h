@@ -41,7 +41,7 @@ enum message_type {
     MESSAGE_NEIGHBOURS, /* asks what the jobs of similar problems have learnt */
     MESSAGE_PREVIEW,    /* asks for a job that is soon to be given out, to compile for it */
     MESSAGE_STOCK,      /* asks which code objects the fleet has */
-    MESSAGE_KERNEL,     /* brings a piece of a kernel of MIOpen's, or asks whether it is needed */
+    MESSAGE_KERNEL,     /* brings a piece of a result's code object, or asks whether it is needed */
 };
 
 /* Of the texts that name a builder's targets: all that one kind of device has. */

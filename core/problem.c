@@ -12,7 +12,7 @@ static size_t prefix_length(const struct shoal_description *description, const c
 
 bool problem_belongs(const struct shoal_description *description, const char *key)
 {
-    return prefix_length(description, key) > 0 || (description == &conv_description && !strchr(key, ':'));
+    return prefix_length(description, key) > 0 || (description == &conv_description && key[strcspn(key, ": ")] != ':');
 }
 
 bool problem_read(const struct shoal_description *description, const char *key, struct problem *problem,

@@ -11,7 +11,7 @@ struct problem {
     _Alignas(max_align_t) unsigned char data[SHOAL_PROBLEM_SIZE];
 };
 
-/* Whether the key is one of this operator's, well-formed or not. */
+/* Whether the key, or a range's text, is one of this operator's, well-formed or not. */
 bool problem_belongs(const struct shoal_description *description, const char *key);
 
 /* The key must belong to the operator. */

@@ -1,11 +1,5 @@
 #include "perfdb/diff.h"
 
-/* The entries of one key. */
-struct record {
-    const struct perfdb_entry *entries;
-    size_t count;
-};
-
 static void add(GArray *differences, enum change change, const struct perfdb_entry *before,
                 const struct perfdb_entry *after)
 {
@@ -25,7 +19,7 @@ static void compare_entries(GArray *differences, const struct perfdb_entry *befo
         add(differences, CHANGE_OTHER, before, after);
 }
 
-static const struct perfdb_entry *find_solver(struct record record, const char *solver)
+const struct perfdb_entry *record_find(struct record record, const char *solver)
 {
     for (size_t i = 0; i < record.count; i++)
         if (g_str_equal(record.entries[i].solver, solver))
@@ -33,17 +27,17 @@ static const struct perfdb_entry *find_solver(struct record record, const char *
     return NULL;
 }
 
-static void compare_records(GArray *differences, struct record before, struct record after)
+static void compare_records(struct record before, struct record after, void *differences)
 {
     for (size_t i = 0; i < before.count; i++) {
-        const struct perfdb_entry *twin = find_solver(after, before.entries[i].solver);
+        const struct perfdb_entry *twin = record_find(after, before.entries[i].solver);
         if (twin)
             compare_entries(differences, &before.entries[i], twin);
         else
             add(differences, CHANGE_REMOVED, &before.entries[i], NULL);
     }
     for (size_t i = 0; i < after.count; i++)
-        if (!find_solver(before, after.entries[i].solver))
+        if (!record_find(before, after.entries[i].solver))
             add(differences, CHANGE_ADDED, NULL, &after.entries[i]);
 }
 
@@ -70,16 +64,22 @@ static void compare_kernels(GArray *differences, const struct perfdb *before, co
     }
 }
 
-GArray *perfdb_diff(const struct perfdb *before, const struct perfdb *after)
+void perfdb_pair_records(const struct perfdb *before, const struct perfdb *after,
+                         void (*visit)(struct record before, struct record after, void *data), void *data)
 {
-    GArray *differences = g_array_new(FALSE, FALSE, sizeof(struct difference));
     for (size_t a = 0, b = 0; a < before->entries->len || b < after->entries->len;) {
         int order = (a == before->entries->len) - (b == after->entries->len);
         if (order == 0)
             order = strcmp(perfdb_entry(before, a)->key, perfdb_entry(after, b)->key);
         struct record old = take_record(before, &a, order <= 0);
-        compare_records(differences, old, take_record(after, &b, order >= 0));
+        visit(old, take_record(after, &b, order >= 0), data);
     }
+}
+
+GArray *perfdb_diff(const struct perfdb *before, const struct perfdb *after)
+{
+    GArray *differences = g_array_new(FALSE, FALSE, sizeof(struct difference));
+    perfdb_pair_records(before, after, compare_records, differences);
     compare_kernels(differences, before, after);
     return differences;
 }

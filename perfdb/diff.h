@@ -4,6 +4,19 @@
 
 #include "perfdb/perfdb.h"
 
+/* The entries of one key. */
+struct record {
+    const struct perfdb_entry *entries;
+    size_t count;
+};
+
+/* NULL if it has none for that solver. */
+const struct perfdb_entry *record_find(struct record record, const char *solver);
+
+/* Visits every key of either, in order. A record is empty on the side that lacks its key. */
+void perfdb_pair_records(const struct perfdb *before, const struct perfdb *after,
+                         void (*visit)(struct record before, struct record after, void *data), void *data);
+
 enum change {
     CHANGE_ADDED,
     CHANGE_REMOVED,

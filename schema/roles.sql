@@ -1,7 +1,7 @@
 -- The roles, and what each may do. `shoal access roles` runs this, and so does every later migration of a database
 -- that has them. None can log in: grant them to roles that can.
 --
---   shoal_reader       status, wait, results, show, agents, sources, export
+--   shoal_reader       status, wait, results, show, agents, sources, ranges, export, release list and diff
 --   shoal_coordinator  those, and serve
 --   shoal_operator     every command except `access roles`. Only the schema's owner can migrate
 
@@ -23,11 +23,11 @@ REVOKE SELECT ON access_tokens, code_pieces, kernel_pieces FROM shoal_reader;
 
 GRANT USAGE ON SEQUENCE lease_tokens TO shoal_coordinator, shoal_operator;
 GRANT INSERT, UPDATE ON agents, trials, tallies, build_marks TO shoal_coordinator;
-GRANT UPDATE ON jobs, pins TO shoal_coordinator;
-GRANT INSERT ON results, source_results, lessons, kernels, result_kernels TO shoal_coordinator;
+GRANT UPDATE ON jobs, pins, ranges TO shoal_coordinator;
+GRANT INSERT ON results, source_results, lessons, kernels, result_kernels, problems, jobs, range_points TO shoal_coordinator;
 GRANT UPDATE (measured_at) ON results TO shoal_coordinator; -- a row lock needs the right to update some column
 GRANT UPDATE (campaign_id) ON kernels TO shoal_coordinator;
-GRANT INSERT, UPDATE, DELETE ON reasons, setbacks, code, code_pieces, kernel_pieces TO shoal_coordinator;
+GRANT INSERT, UPDATE, DELETE ON reasons, setbacks, code, code_pieces, kernel_pieces, intervals TO shoal_coordinator;
 
 GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA shoal TO shoal_operator;
 REVOKE INSERT, UPDATE, DELETE ON migrations, job_transitions FROM shoal_operator;

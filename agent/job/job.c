@@ -2,6 +2,7 @@
 
 #include "agent/job/briefing.h"
 #include "agent/job/finals.h"
+#include "agent/job/keepsakes.h"
 #include "agent/job/self_test.h"
 #include "agent/job/solvers.h"
 #include "agent/job/trials.h"
@@ -45,6 +46,7 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
     cJSON_AddNumberToObject(result, "trials", (double)trials);
     cJSON_AddBoolToObject(result, "complete", trials >= space->count);
     cJSON_AddBoolToObject(result, "narrowed", space->narrowed);
+    cJSON_AddItemToObject(result, "kernels", keepsakes_upload(tuning, winner));
     if (untuned->final_ms > 0) {
         cJSON_AddNumberToObject(result, "default_ms", untuned->final_ms);
         log_info("%s: %s %.4g ms, score %.2f against the default (%d/%d/%d trials done/failed/total)", tuning->key,

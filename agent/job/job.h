@@ -15,6 +15,7 @@ struct job_tools {
     struct pool *pool;
     struct stock *stock;
     struct listings *listings;
+    GHashTable *uploaded; /* the digests of code that the database had, by its name. A lost lease puts them in doubt */
     struct measurer *measurer; /* NULL for a builder */
     struct steadiness *steadiness;
     bool previews; /* it compiles for the jobs to come */

@@ -1,5 +1,5 @@
 /* The state of one job of the MIOpen engine, shared by its steps: survey.c has MIOpen search and compare its solvers,
- * solo.c runs the best again alone, and upload.c sends their kernels. */
+ * and solo.c runs the best again alone. */
 #ifndef AGENT_MIOPEN_INQUIRY_H
 #define AGENT_MIOPEN_INQUIRY_H
 

@@ -1,9 +1,9 @@
 #include "agent/miopen/job.h"
 
 #include "agent/job/solvers.h"
+#include "agent/link/upload.h"
 #include "agent/miopen/solo.h"
 #include "agent/miopen/survey.h"
-#include "agent/miopen/upload.h"
 #include "core/log.h"
 #include "core/stop.h"
 
@@ -11,6 +11,19 @@ static void set_state(cJSON *finish, const char *state, const char *message)
 {
     json_add_text(finish, "state", state);
     json_add_text(finish, "message", message);
+}
+
+static cJSON *upload_kernels(struct inquiry *inquiry, const struct perfdb *kernels)
+{
+    cJSON *digests = cJSON_CreateArray();
+    if (kernels->kernels->len > MESSAGE_MAX_STOCK_KEYS)
+        log_warning("%s: only %d of a solver's code objects are kept", inquiry->key, MESSAGE_MAX_STOCK_KEYS);
+    for (guint i = 0; i < MIN(kernels->kernels->len, MESSAGE_MAX_STOCK_KEYS) && inquiry_goes_on(inquiry); i++) {
+        g_autofree char *digest = upload_kernel(inquiry->lease, perfdb_kernel(kernels, i));
+        if (digest)
+            cJSON_AddItemToArray(digests, cJSON_CreateString(digest));
+    }
+    return digests;
 }
 
 /* MIOpen times a default config once and in another way, which does not compare with the driver's average. */

@@ -43,6 +43,8 @@ bool command_delete(const struct invocation *invocation, struct shoal_error *err
     g_autoptr(cJSON) source = sources_find(invocation->store, invocation->options->arguments[0], error);
     if (!source)
         return false;
+    if (source_is(source, "release"))
+        return shoal_fail(error, "release %s is immutable, and cannot be deleted", json_text(source, "name"));
     if (source_is(source, "import")) {
         g_autoptr(cJSON) gone = imports_delete(invocation->store, source, error);
         return print_outcome(invocation->options->json, gone, "Deleted %s. Entries that went with it: %.0f",

@@ -1,5 +1,6 @@
 /* shoal db check */
 #include "coordinator/cli/commands.h"
+#include "coordinator/cli/manifest.h"
 #include "coordinator/cli/output.h"
 #include "core/log.h"
 #include "perfdb/file.h"
@@ -67,6 +68,17 @@ static void report(const struct flaws *flaws, enum flaw flaw, const char *cause)
     }
 }
 
+/* The cause names the file. */
+static void report_unreadable(const char *path, const char *cause, struct check *check)
+{
+    if (check->json) {
+        report(&(struct flaws){.data = check, .path = path}, FLAW_DAMAGE, cause);
+    } else {
+        log_error("%s", cause);
+        check->findings++;
+    }
+}
+
 static void check_file(const char *path, struct check *check)
 {
     g_autoptr(GTree) notes = g_tree_new_full(compare_causes, NULL, g_free, free_note);
@@ -79,19 +91,38 @@ static void check_file(const char *path, struct check *check)
     g_autofree char *contents = db ? contents_text(db->entries->len, db->kernels->len) : NULL;
     if (db && check->findings == before && !check->json)
         print_line("%s is in order: %s", path, contents);
-    if (!db && check->json) {
-        report(&(struct flaws){.data = check, .path = path}, FLAW_DAMAGE, cause.text);
-    } else if (!db) {
-        log_error("%s", cause.text);
-        check->findings++;
+    if (!db)
+        report_unreadable(path, cause.text, check);
+}
+
+/* The files that have their hashes are checked too. */
+static void check_export(const char *manifest, struct check *check)
+{
+    struct shoal_error cause;
+    size_t before = check->findings;
+    g_auto(GStrv) paths = manifest_verify(manifest, &(struct flaws){.found = report, .data = check}, &cause);
+    if (!paths)
+        report_unreadable(manifest, cause.text, check);
+    if (paths && check->findings == before && !check->json)
+        print_line("%s is in order: %u file%s", manifest, g_strv_length(paths), paths[1] ? "s" : "");
+    for (char **path = paths; path && *path; path++) {
+        struct file_name name;
+        if (file_name_read(*path, &name, &cause) && name.format != FILE_CSV)
+            check_file(*path, check);
     }
 }
 
 bool command_check(const struct invocation *invocation, struct shoal_error *error)
 {
     struct check check = {.json = invocation->options->json};
-    for (char *const *path = invocation->options->arguments; *path; path++)
-        check_file(*path, &check);
+    for (char *const *path = invocation->options->arguments; *path; path++) {
+        g_autofree char *name = g_path_get_basename(*path);
+        g_autofree char *inside = g_build_filename(*path, MANIFEST_NAME, NULL);
+        if (g_file_test(*path, G_FILE_TEST_IS_DIR))
+            check_export(inside, &check);
+        else
+            (g_str_equal(name, MANIFEST_NAME) ? check_export : check_file)(*path, &check);
+    }
     if (check.json)
         print_json_end(check.findings);
     return check.findings == 0 || shoal_fail(error, "%zu finding%s", check.findings, check.findings == 1 ? "" : "s");

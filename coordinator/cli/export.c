@@ -4,6 +4,7 @@
 #include "coordinator/cli/export_trials.h"
 #include "coordinator/cli/file_output.h"
 #include "coordinator/cli/install.h"
+#include "coordinator/cli/manifest.h"
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/entries.h"
 #include "coordinator/store/records.h"
@@ -40,7 +41,9 @@ bool export_check_formats(char *const *formats, struct shoal_error *error)
 
 static unsigned default_formats(const struct perfdb *db)
 {
-    bool miopen = db->kernels->len > 0;
+    bool miopen = false;
+    for (size_t i = 0; !miopen && i < db->kernels->len; i++)
+        miopen = !perfdb_kernel_is_own(perfdb_kernel(db, i));
     for (size_t i = 0; !miopen && i < db->entries->len; i++)
         miopen = perfdb_entry(db, i)->miopen;
     return 1U << FILE_SHOAL | (miopen ? MIOPEN_FORMATS : 0U);
@@ -85,8 +88,10 @@ static struct perfdb *load(const struct invocation *invocation, const cJSON *sou
                            bool with_kernels, struct shoal_error *error)
 {
     g_autoptr(perfdb_t) db = entries_load(invocation->store, source, target, NULL, error);
-    return db && (!with_kernels || entries_load_kernels(invocation->store, source, db, error)) ? g_steal_pointer(&db)
-                                                                                               : NULL;
+    return db && (!with_kernels ||
+                  entries_load_kernels(invocation->store, source, invocation->options->with_code, db, error))
+               ? g_steal_pointer(&db)
+               : NULL;
 }
 
 static bool is_asked(const struct options *options, const cJSON *target)
@@ -116,22 +121,43 @@ static bool install(const struct invocation *invocation, const cJSON *source, cJ
     return true;
 }
 
-static bool write_folder(const struct invocation *invocation, const cJSON *source, cJSON *files,
+static bool check_code(const struct invocation *invocation, const cJSON *source, const char *target,
+                       struct shoal_error *error)
+{
+    double codeless = 0;
+    if (invocation->options->with_code && !entries_count_codeless(invocation->store, source, target, &codeless, error))
+        return false;
+    if (codeless > 0)
+        log_warning("%s: winners whose code was not kept, and which an application will compile: %.0f", target,
+                    codeless);
+    return true;
+}
+
+static bool write_folder(const struct invocation *invocation, const cJSON *source, cJSON *all_files,
                          struct shoal_error *error)
 {
     const struct options *options = invocation->options;
+    g_autoptr(cJSON) manifest = manifest_new(source);
+    g_autoptr(cJSON) files = cJSON_CreateArray();
     unsigned formats = 0;
     if (!choose_formats(options->formats, &formats, error))
         return false;
     for (const cJSON *target = json_get(source, "targets")->child; target; target = target->next) {
-        if (formats == 1U << FORMAT_TRIALS || !is_asked(options, target))
+        if (!is_asked(options, target))
             continue;
         g_autoptr(perfdb_t) db =
             load(invocation, source, target->valuestring, !formats || (formats & KERNEL_FORMATS), error);
-        if (!db || !write_files(options, db, formats ? formats : default_formats(db), files, error))
+        if (!db || !write_files(options, db, formats ? formats : default_formats(db), files, error) ||
+            !check_code(invocation, source, db->target, error))
             return false;
+        manifest_add_target(manifest, db);
     }
-    return !(formats & 1U << FORMAT_TRIALS) || export_trials(invocation, json_text(source, "name"), files, error);
+    if (((formats & 1U << FORMAT_TRIALS) && !export_trials(invocation, json_text(source, "name"), files, error)) ||
+        (files->child && !manifest_write(manifest, options->out, files, error)))
+        return false;
+    while (files->child)
+        cJSON_AddItemToArray(all_files, cJSON_DetachItemFromArray(files, 0));
+    return true;
 }
 
 cJSON *export_write(const struct invocation *invocation, const char *name, struct shoal_error *error)

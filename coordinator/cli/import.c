@@ -61,13 +61,10 @@ bool command_sources(const struct invocation *invocation, struct shoal_error *er
     }
     struct table *table = table_new(headings);
     for (const cJSON *source = sources->child; source; source = source->next) {
-        g_autoptr(GString) targets = g_string_new(NULL);
-        for (const cJSON *target = json_get(source, "targets")->child; target; target = target->next)
-            g_string_append_printf(targets, "%s%s", target->valuestring, target->next ? ", " : "");
         table_cell(table, "%s", json_text(source, "name"));
         table_cell(table, "%s", json_text(source, "kind"));
         table_cell(table, "%.10s", json_text(source, "created_at"));
-        table_cell(table, "%s", targets->str);
+        table_list(table, json_get(source, "targets"));
     }
     table_finish(table);
     return true;

@@ -1,6 +1,7 @@
 /* shoal's command line. */
 #include "coordinator/cli/commands.h"
 #include "coordinator/cli/key_argument.h"
+#include "coordinator/input/descriptions.h"
 #include "coordinator/store/private_server.h"
 #include "core/array.h"
 #include "core/error.h"
@@ -53,11 +54,13 @@ static const struct command_row {
     {"import", "FILE... --name SOURCE", "Store MIOpen's databases or .shoal files as a source",
      "gfx90a68.HIP.fdb.txt.bz2 gfx90a68.db.txt --name shipped",
      OPTIONS_IMPORT | OPTIONS_FILE_TARGET | OPTIONS_PREFER | OPTIONS_SKIP_BAD | REPORT, 1, MANY, command_import},
-    {"sources", "", "List the campaigns and imports", "--json", REPORT, 0, 0, command_sources},
+    {"sources", "", "List the campaigns, imports and releases", "--json", REPORT, 0, 0, command_sources},
     {"results", "SOURCE", "List each solver's best config for each problem",
      "resnet --json", OPTIONS_ONE_TARGET | REPORT, 1, 1, command_results},
     {"show", "SOURCE KEY", "Show one problem: its results, every trial, and why a solver has none",
      "resnet " EXAMPLE_KEY, REPORT, 2, 2, command_show},
+    {"ranges", "SOURCE", "List the intervals of each range, with the config that serves them",
+     "resnet", OPTIONS_ONE_TARGET | REPORT, 1, 1, command_ranges},
     {"agents drain", "NAME", "Take back an agent's jobs at once, and have it exit", "gpu17", REPORT, 1, 1, command_drain},
     {"agents", "", "List the connected devices", "--json", REPORT, 0, 0, command_agents},
     {"access init", "", "Make the coordinator's certificate and the agents' first token",
@@ -67,6 +70,12 @@ static const struct command_row {
     {"access list", "", "List the tokens", "--json", REPORT, 0, 0, command_access_list},
     {"access roles", "", "Make the PostgreSQL roles for operators, coordinators and readers",
      "--db postgresql://admin@db.example/shoal", REPORT, 0, 0, command_access_roles},
+    {"release create", "NAME --from SOURCE...", "Freeze the best results; fails if they fall behind --base",
+     "v2 --from nightly --base v1", OPTIONS_RELEASE | REPORT, 1, MANY, command_release_create},
+    {"release list", "", "List the releases", "--json", REPORT, 0, 0, command_release_list},
+    {"release diff", "A B", "Compare any two sources; fails if B has a regression",
+     "v1 nightly --problems examples/resnet18.txt --format markdown",
+     OPTIONS_COMPARISON | OPTIONS_INPUT | REPORT, 2, 2, command_release_diff},
     {"export", "SOURCE", "Write a source's results, one file for each target and format",
      "resnet --out perf-db --format shoal --format csv",
      OPTIONS_OUTPUT | OPTIONS_EXPORT | OPTIONS_ONE_TARGET | REPORT, 1, 1, command_export},
@@ -76,7 +85,7 @@ static const struct command_row {
      "node*/*.ufdb.txt -o gfx90a68.HIP.fdb.txt", REWRITE | OPTIONS_MERGE | OPTIONS_PREFER, 1, MANY, command_merge},
     {"db diff", "A B", "List what was added, removed, faster, slower or changed from A to B; fails if anything was",
      "old/gfx90a68.HIP.fdb.txt new/gfx90a68.HIP.fdb.txt", FILES, 2, 2, command_diff},
-    {"db check", "FILE...", "List by line all that MIOpen would skip, misread or fail on; fails if there is any",
+    {"db check", "FILE|DIR...", "Verify files or an export, and list what MIOpen would skip, misread or fail on; fails on any",
      "gfx90a68.HIP.fdb.txt", OPTIONS_JSON, 1, MANY, command_check},
     {"db lookup", "FILE KEY", "Print a file's entries for a key, a perf key or a driver command; fails if it has none",
      "gfx90a68.HIP.fdb.txt convfp16 -n 128 -c 64 -H 56 -W 56 -k 64 -p 1 -q 1 -F 1", FILES, 2, 2, command_lookup},
@@ -132,23 +141,28 @@ static bool check_usage(const struct command_row *command, struct options *optio
     if (options->arguments && count > command->most_arguments)
         return shoal_fail(error, "unexpected argument \"%s\"", options->arguments[command->most_arguments]);
     if (count < command->least_arguments || ((command->groups & (OPTIONS_SUBMIT | OPTIONS_IMPORT)) && !options->name) ||
-        ((command->groups & OPTIONS_MERGE) && !options->output))
+        ((command->groups & OPTIONS_MERGE) && !options->output) ||
+        ((command->groups & OPTIONS_RELEASE) && !options->from))
         return shoal_fail(error, "usage: shoal %s %s", command->name, command->usage);
-    return options_check(options, error);
+    return (!(command->groups & OPTIONS_RELEASE) || !options->arguments ||
+            flag_name("the release's name", options->arguments[0], error)) &&
+           options_check(options, error);
 }
 
 /* The input comes first, so that bad input starts and changes nothing. */
 static bool run(const struct command_row *command, const struct options *options, struct shoal_error *error)
 {
+    g_autofree const struct shoal_description **descriptions = descriptions_load(options->plugins, error);
+    char *const *lists = command->groups & OPTIONS_COMPARISON ? options->networks : options->arguments;
     g_autoptr(GPtrArray) problems = NULL;
-    if ((command->groups & OPTIONS_INPUT) &&
-        !(problems = problem_list_read(options->arguments, &options->input, error)))
+    if (!descriptions || ((command->groups & OPTIONS_INPUT) && lists &&
+                          !(problems = problem_list_read(lists, &options->input, descriptions, error))))
         return false;
     const struct file_set set = {options->arguments, options->target, false, options->prefer_last, options->skip_bad};
     g_autoptr(GPtrArray) files = NULL;
     if ((command->groups & OPTIONS_IMPORT) && !(files = file_set_read(&set, error)))
         return false;
-    struct invocation invocation = {options, problems, files, NULL, -1};
+    struct invocation invocation = {options, descriptions, problems, files, NULL, -1};
     if (!(command->groups & OPTIONS_DATABASE))
         return command->action(&invocation, error);
 
@@ -181,7 +195,7 @@ static enum exit_status without_command(char **argv, const char *unknown)
     const char *const *words = (const char *const *)argv;
     if (g_strcmp0(argv[1], PRIVATE_SERVER_KEEPER) == 0)
         return conclude(private_server_keep(&error), &error);
-    bool listed = !unknown || g_str_equal(unknown, "db") || g_str_equal(unknown, "access");
+    bool listed = !unknown || g_strv_contains((const char *const[]){"db", "access", "release", NULL}, unknown);
     if (g_strcmp0(unknown, "help") == 0 ||
         (listed && (g_strv_contains(words, "--help") || g_strv_contains(words, "-h")))) {
         print_overview(stdout);

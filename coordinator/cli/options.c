@@ -8,6 +8,7 @@
 #include "core/compress.h"
 #include "core/conv.h"
 #include "core/device_name.h"
+#include "core/error.h"
 #include "core/flags.h"
 #include "core/message.h"
 #include "core/sort.h"
@@ -44,6 +45,14 @@ static const struct flag {
     {OPTIONS_OUTPUT, "out", TEXT(out), "DIR", "where the files go [" DEFAULT_OUT "]"},
     {OPTIONS_OUTPUT, "format", LIST(formats), "F", 
      "shoal, find-db, perf-db, perf-db-sqlite, kernel-db, csv or trials [shoal, and for MIOpen's solvers its three files]"},
+    {OPTIONS_OUTPUT, "with-code", SWITCH(with_code), "the .shoal file carries the winners' code, so an application compiles nothing"},
+    {OPTIONS_RELEASE, "from", LIST(from), "SOURCE", "a source of the results; required. More may follow it with no flag"},
+    {OPTIONS_RELEASE, "base", TEXT(base), "RELEASE", "what it must not fall behind, and takes the untried problems from"},
+    {OPTIONS_RELEASE, "allow-regressions", SWITCH(allow_regressions), "list the regressions, and make it all the same"},
+    {OPTIONS_RELEASE, "dry-run", SWITCH(dry_run), "say what it would hold, and make nothing"},
+    {OPTIONS_RELEASE | OPTIONS_COMPARISON, "noise", TEXT(noise), "P", "the least change, in percent, that counts [3 on a GPU, 10 on a CPU]"},
+    {OPTIONS_COMPARISON, "problems", LIST(networks), "FILE", "also give the change in the time of this list's problems"},
+    {OPTIONS_COMPARISON, "format", TEXT(report_format), "F", "text, markdown or json [text]"},
     {OPTIONS_EXPORT, "compress", TEXT(compress), "C", "bz2, gz, xz or zst [none]"},
     {OPTIONS_EXPORT, "user", SWITCH(user), "name MIOpen's files as user files, and not as system files"},
     {OPTIONS_EXPORT, "install-user", SWITCH(install_user), "merge the results into MIOpen's user folders, with backups"},
@@ -73,7 +82,7 @@ static const struct flag {
     {OPTIONS_CAMPAIGN, "base", TEXT(base), "SOURCE", "try its winners first; with --search none, only time them again"},
     {OPTIONS_INPUT, "layout", TEXT(layout), "L", "NCHW, NHWC or CHWN, for all three tensors of every line"},
     {OPTIONS_INPUT, "type", TEXT(type), "T", "fp32, fp16, bf16, int8, fp8 or bf8, for every line"},
-    {OPTIONS_INPUT, "batch", TEXT(batch), "N", "the batch size of every line"},
+    {OPTIONS_INPUT, "batch", TEXT(batch), "N", "the batch size of every line, or a range such as 1:256@8,64"},
     {OPTIONS_INPUT, "verb", TEXT(verb), "V", "conv, convfp16 and so on, for lines that have none"},
     {OPTIONS_INPUT | OPTIONS_SKIP_BAD | OPTIONS_EXPORT, "skip-bad", SWITCH(skip_bad), "name broken lines and go on"},
     {OPTIONS_INPUT, "all-targets", SWITCH(all_targets), "a find-db's problems are not only for the target in its name"},
@@ -87,6 +96,7 @@ static const struct flag {
     {OPTIONS_WATCH, "watch", SWITCH(watch), "show progress until the end"},
     {OPTIONS_SERVE, "listen", TEXT(listen), "URL", "where agents connect; port 0 takes a free one [" DEFAULT_COORDINATOR_URL "]"},
     {OPTIONS_SERVE, "lease", TEXT(lease), "T", "how long a silent agent keeps its job [" G_STRINGIFY(DEFAULT_LEASE_S) "s]"},
+    {OPTIONS_SERVE, "plugin", LIST(plugins), "FILE", "load a plug-in's operators, which only their ranges need"},
     {OPTIONS_SERVE, "cert", TEXT(certificate), "FILE", "the certificate, for a tls+tcp:// URL"},
     {OPTIONS_SERVE, "key", TEXT(key), "FILE", "its private key"},
     {OPTIONS_SERVE, "insecure", SWITCH(insecure), "ask for no token, and listen beyond loopback without TLS"},
@@ -121,6 +131,17 @@ bool options_parse(unsigned groups, char **argv, struct options *options, struct
     return g_option_context_parse_strv(context, &words, &cause) || shoal_fail(error, "%s", cause->message);
 }
 
+static bool check_batch(const char *text, int64_t *batch, struct span *batches, struct shoal_error *error)
+{
+    if (!text || !strchr(text, ':'))
+        return flag_integer("--batch", text, 1, CONV_MAX_EXTENT, batch, error);
+    if (!span_read(text, batches, error))
+        return fail_within(error, "--batch %s", text);
+    *batch = span_most(batches);
+    return (*batch <= CONV_MAX_EXTENT && !strchr(text, ' ')) ||
+           shoal_fail(error, "--batch takes one range, up to %d", CONV_MAX_EXTENT);
+}
+
 static bool check_input(struct options *options, struct shoal_error *error)
 {
     static const char *const layouts[] = {"NCHW", "NHWC", "CHWN", "NCDHW", "NDHWC", NULL};
@@ -135,19 +156,19 @@ static bool check_input(struct options *options, struct shoal_error *error)
     int verb = -1;
     int listing = LISTING_KEY;
     int64_t batch = 0;
+    struct span batches = {0};
     if (!flag_choice("--layout", options->layout, layouts, &layout, error) ||
         !flag_choice("--type", options->type, type_names, &type, error) ||
         !flag_choice("--verb", options->verb, verbs, &verb, error) ||
         !flag_choice("--format", options->listing_format, listings, &listing, error) ||
-        !flag_integer("--batch", options->batch, 1, CONV_MAX_EXTENT, &batch, error))
+        !check_batch(options->batch, &batch, &batches, error))
         return false;
     options->listing = options->json ? LISTING_JSON : (enum listing)listing;
     options->input = (struct input_options){
-        .overrides = {layout < 0 ? NULL : layouts[layout], type < 0 ? SHOAL_NO_TYPE : types[type], (int)batch},
+        .overrides = {layout < 0 ? NULL : layouts[layout], type < 0 ? SHOAL_NO_TYPE : types[type], (int)batch, batches},
         .verb = verb < 0 ? SHOAL_NO_TYPE : types[verb],
         .skip_bad = options->skip_bad,
         .all_targets = options->all_targets,
-        .plugins = options->plugins,
     };
     return true;
 }
@@ -236,12 +257,30 @@ static bool check_files(struct options *options, struct shoal_error *error)
         !flag_choice("--compress", options->compress, compress_endings, &compression, error))
         return false;
     options->prefer_last = preference > 0;
+    if (options->with_code && options->formats && !g_strv_contains((const char *const *)options->formats, "shoal"))
+        return shoal_fail(error, "--with-code needs --format shoal");
     if (options->system_db && !options->install_user)
         return shoal_fail(error, "--system-db needs --install-user");
     if (options->miopen_version && !options->install_user && !options->user)
         return shoal_fail(error, "--miopen-version needs --user or --install-user");
     return (!options->miopen_version || file_version_check(options->miopen_version, error)) &&
            export_check_formats(options->formats, error);
+}
+
+static bool check_comparison(struct options *options, struct shoal_error *error)
+{
+    static const char *const formats[] = {"text", "markdown", "json", NULL};
+    int format = 0;
+    char *end = NULL;
+    options->noise_share = options->noise ? g_ascii_strtod(options->noise, &end) / 100 : -1;
+    if (options->noise && (end == options->noise || (*end && !g_str_equal(end, "%")) ||
+                           !(options->noise_share >= 0 && options->noise_share <= 10)))
+        return shoal_fail(error, "--noise takes a percentage from 0 to 1000, not \"%s\"", options->noise);
+    if (!flag_choice("--format", options->report_format, formats, &format, error))
+        return false;
+    options->markdown = format == 1 && !options->json;
+    options->json = options->json || format == 2;
+    return true;
 }
 
 bool options_check(struct options *options, struct shoal_error *error)
@@ -252,7 +291,8 @@ bool options_check(struct options *options, struct shoal_error *error)
     options->lease_s = DEFAULT_LEASE_S;
     options->cache_bytes = (int64_t)DEFAULT_FLEET_CACHE_GIB << 30;
     return check_input(options, error) && check_campaign(options, error) && check_places(options, error) &&
-           check_files(options, error) && flag_integer("--compilers", options->compilers, 1, 1024, &compilers, error) &&
+           check_files(options, error) && check_comparison(options, error) &&
+           flag_integer("--compilers", options->compilers, 1, 1024, &compilers, error) &&
            flag_seconds("--compile-timeout", options->compile_timeout, &timeout_s, error) &&
            flag_seconds("--trial-timeout", options->trial_timeout, &timeout_s, error) &&
            flag_bytes("--cache-size", options->cache_size, &options->cache_bytes, error) &&

@@ -25,6 +25,8 @@ enum option_group {
     OPTIONS_FILE_TARGET = 1 << 17,
     OPTIONS_OWN_SOLVERS = 1 << 18,
     OPTIONS_SKIP_BAD = 1 << 19,
+    OPTIONS_RELEASE = 1 << 20,
+    OPTIONS_COMPARISON = 1 << 21,
 };
 
 enum listing {
@@ -42,16 +44,17 @@ struct options {
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
     char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
     char *base, *max_workspace, *cache_size, *certificate, *key, *access_out, *cache, *probe_tolerance;
-    char *engine, *miopen_driver, *output, *prefer, *compress, *miopen_version, *system_db;
-    char **hosts, **plugins, **solvers, **targets, **devices, **formats;
+    char *engine, *miopen_driver, *output, *prefer, *compress, *miopen_version, *system_db, *noise, *report_format;
+    char **hosts, **plugins, **solvers, **targets, **devices, **formats, **from, **networks;
     gboolean json, skip_bad, all_targets, watch, force, deterministic, insecure, quiet, verbose, help;
-    gboolean own_solvers, user, install_user;
+    gboolean own_solvers, user, install_user, with_code, allow_regressions, dry_run;
 
     /* What `options_check` makes of them. */
     struct input_options input;
     enum listing listing;
     cJSON *settings; /* of a campaign, as struct submission has them */
-    bool prefer_last, out_given;
+    bool prefer_last, out_given, markdown;
+    double noise_share; /* below 0 for each target's own */
     double lease_s;
     int64_t cache_bytes;
 };

@@ -87,6 +87,14 @@ void table_cell(struct table *table, const char *format, ...)
     va_end(arguments);
 }
 
+void table_list(struct table *table, const cJSON *texts)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (const cJSON *text = texts->child; text; text = text->next)
+        g_string_append_printf(list, "%s%s", text->valuestring, text->next ? ", " : "");
+    table_cell(table, "%s", list->str);
+}
+
 void table_figure(struct table *table, double value)
 {
     if (value > 0)

@@ -27,6 +27,9 @@ struct table *table_new(const char *const *headings);
 /* Cells fill the rows from left to right. */
 __attribute__((format(printf, 2, 3))) void table_cell(struct table *table, const char *format, ...);
 
+/* An array's texts, with commas between them. */
+void table_list(struct table *table, const cJSON *texts);
+
 /* Four significant digits, or "-" for what is not above zero. */
 void table_figure(struct table *table, double value);
 

@@ -6,13 +6,25 @@
 #include "core/conv_key.h"
 #include "core/log.h"
 
+/* So that the output is a list with the same ranges. */
+static char *range_lines(const GSList *ranges)
+{
+    GString *lines = g_string_new(NULL);
+    for (; ranges; ranges = ranges->next) {
+        char text[RANGE_TEXT_SIZE];
+        range_write(ranges->data, true, text);
+        g_string_append_printf(lines, "%s%s", text, ranges->next ? "\n" : "");
+    }
+    return g_string_free(lines, FALSE);
+}
+
 /* NULL when the format cannot express the problem. */
 static char *line_for(const struct listed_problem *listed, enum listing listing, struct shoal_error *error)
 {
     const struct shoal_conv *conv = (const struct shoal_conv *)(const void *)listed->problem.data;
     char key[SHOAL_KEY_SIZE];
     if (listing == LISTING_KEY)
-        return g_strdup(listed->key);
+        return listed->ranges ? range_lines(listed->ranges) : g_strdup(listed->key);
     if (listed->problem.description != &conv_description) {
         shoal_error_set(error, "it is not a convolution");
         return NULL;
@@ -27,8 +39,10 @@ bool command_problems(const struct invocation *invocation, struct shoal_error *e
 {
     const struct options *options = invocation->options;
     if (options->listing == LISTING_JSON) {
-        g_autoptr(cJSON) problems = problem_list_json(invocation->problems);
-        print_json(problems);
+        size_t printed = 0;
+        for (guint i = 0; i < invocation->problems->len; i++)
+            print_json_item(listed_json(invocation->problems->pdata[i]), &printed);
+        print_json_end(printed);
         return true;
     }
     g_autoptr(GString) lines = g_string_new(NULL);

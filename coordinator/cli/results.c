@@ -9,9 +9,9 @@
 #include "coordinator/store/sources.h"
 #include "core/log.h"
 
-/* An import has no jobs and no provenance, so its entries are all that there is to show. `key` may be NULL. */
-static bool print_import(const struct invocation *invocation, const cJSON *source, const char *key,
-                         struct shoal_error *error)
+/* An import or a release has no jobs, so its entries are all that there is to show. `key` may be NULL. */
+static bool print_entries(const struct invocation *invocation, const cJSON *source, const char *key,
+                          struct shoal_error *error)
 {
     const struct options *options = invocation->options;
     g_autoptr(GPtrArray) dbs = g_ptr_array_new_with_free_func((GDestroyNotify)perfdb_free);
@@ -35,8 +35,8 @@ bool command_results(const struct invocation *invocation, struct shoal_error *er
 {
     const struct options *options = invocation->options;
     g_autoptr(cJSON) source = sources_find(invocation->store, options->arguments[0], error);
-    if (!source || source_is(source, "import"))
-        return source && print_import(invocation, source, NULL, error);
+    if (!source || !source_is(source, "campaign"))
+        return source && print_entries(invocation, source, NULL, error);
     g_autoptr(cJSON) results = results_list(invocation->store, options->arguments[0], options->target, error);
     if (!results)
         return false;
@@ -116,8 +116,8 @@ bool command_show(const struct invocation *invocation, struct shoal_error *error
     char *const *arguments = invocation->options->arguments;
     g_autofree char *key = key_argument(arguments[1]);
     g_autoptr(cJSON) source = sources_find(invocation->store, arguments[0], error);
-    if (!source || source_is(source, "import"))
-        return source && print_import(invocation, source, key, error);
+    if (!source || !source_is(source, "campaign"))
+        return source && print_entries(invocation, source, key, error);
     g_autoptr(cJSON) problem = results_show(invocation->store, arguments[0], key, error);
     if (!problem)
         return false;

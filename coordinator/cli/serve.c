@@ -58,6 +58,7 @@ bool command_serve(const struct invocation *invocation, struct shoal_error *erro
                                        : ADMIT_ANYONE_UNTIL_TOKENS,
         .lease_s = options->lease_s,
         .cache_bytes = options->cache_bytes,
+        .descriptions = invocation->descriptions,
     };
     if (!check_access(invocation, url, error) || !allow_many_agents(error))
         return false;

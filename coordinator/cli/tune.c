@@ -129,7 +129,8 @@ static cJSON *run_campaign(const struct invocation *invocation, struct shoal_err
     const struct dispatcher_options settings = {.listener = {.url = url, .own_user = true},
                                                 .admission = ADMIT_ANYONE,
                                                 .lease_s = DEFAULT_LEASE_S,
-                                                .cache_bytes = invocation->options->cache_bytes};
+                                                .cache_bytes = invocation->options->cache_bytes,
+                                                .descriptions = invocation->descriptions};
     struct dispatcher *dispatcher = dispatcher_new(invocation->store, &settings, error);
     struct local_agent *agent =
         dispatcher ? local_agent_start(invocation->options, url, invocation->stop, error) : NULL;

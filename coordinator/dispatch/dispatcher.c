@@ -128,6 +128,7 @@ static bool open_lane(struct lane *lane, const struct store *store, const char *
     lane->inbox = inbox_new();
     lane->answerer = (struct answerer){.store = store_open_another(store, session, error),
                                        .terms.tethered = options->listener.own_user,
+                                       .terms.descriptions = options->descriptions,
                                        .admission = options->admission};
     g_ascii_dtostr(lane->answerer.terms.lease_s, sizeof lane->answerer.terms.lease_s, options->lease_s);
     return lane->answerer.store != NULL;

@@ -14,7 +14,8 @@ struct dispatcher_options {
     struct listener_options listener;
     enum admission admission;
     double lease_s;
-    int64_t cache_bytes; /* of the code in the database */
+    int64_t cache_bytes;                                 /* of the code in the database */
+    const struct shoal_description *const *descriptions; /* they must outlive it */
 };
 
 struct dispatcher;

@@ -5,6 +5,7 @@
 #include "coordinator/input/words.h"
 #include "core/array.h"
 #include "core/conv.h"
+#include "core/error.h"
 #include "core/type.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ struct flags {
     const char *typed[FLAG_COUNT]; /* how the line spells each flag that it has */
     const char *texts[FLAG_COUNT];
     int numbers[FLAG_COUNT];
+    bool logged;
 };
 
 static bool is_depth_flag(int flag)
@@ -26,6 +28,19 @@ static bool refuse(const struct flags *flags, int flag, const char *cause, struc
     if (flags->typed[flag])
         return shoal_fail(error, "%s %.40s %s", flags->typed[flag], flags->texts[flag], cause);
     return shoal_fail(error, "the default -%c %s %s", driver_flags[flag].letter, driver_flags[flag].preset, cause);
+}
+
+/* MIOpen logs no range, so there a colon is another writer's. */
+static bool is_range(const struct flags *flags, int flag)
+{
+    return !flags->logged && flags->texts[flag] && strchr(flags->texts[flag], ':') &&
+           (flag == FLAG_BATCH || (flag >= FLAG_IN_D && flag < FLAG_FILTER_D));
+}
+
+static bool read_span(const struct flags *flags, int flag, struct span *span, struct shoal_error *error)
+{
+    return span_read(flags->texts[flag], span, error) ||
+           fail_within(error, "%s %.40s", flags->typed[flag], flags->texts[flag]);
 }
 
 static bool collect(const struct command *command, struct flags *flags, struct shoal_error *error)
@@ -43,10 +58,15 @@ static bool collect(const struct command *command, struct flags *flags, struct s
         if (driver_flag_find(command->words[i + 1]) >= 0)
             return shoal_fail(error, "%s has no value: it is followed by %s", word, command->words[i + 1]);
         int number = 0;
-        if (driver_flags[flag].preset && !is_depth_flag(flag) && !word_integer(command->words[i + 1], &number))
-            return shoal_fail(error, "%s %.40s is not a whole number", word, command->words[i + 1]);
         flags->typed[flag] = word;
         flags->texts[flag] = command->words[i + 1];
+        if (driver_flags[flag].preset && !is_depth_flag(flag) && !is_range(flags, flag) &&
+            !word_integer(flags->texts[flag], &number))
+            return refuse(flags, flag,
+                          strchr(flags->texts[flag], ':') && !flags->logged
+                              ? "is not a whole number: only -n, -H, -W and --in_d take a range"
+                              : "is not a whole number",
+                          error);
     }
     for (int flag = 0; flag < FLAG_PAD_D; flag++)
         if (flags->typed[flag])
@@ -74,11 +94,17 @@ static bool read_numbers(struct flags *flags, struct shoal_error *error)
     for (int i = 0; i < COUNT(ranges); i++) {
         for (int flag = ranges[i].first; flag < ranges[i].first + ranges[i].count; flag++) {
             int *number = &flags->numbers[flag];
+            struct span span;
             if (is_depth_flag(flag) && flags->numbers[FLAG_RANK] == 2) {
                 *number = ranges[i].least;
+            } else if (is_range(flags, flag)) {
+                if (!read_span(flags, flag, &span, error))
+                    return false;
+                *number = (int)MIN(span_most(&span), G_MAXINT);
             } else if (!word_integer(flags->texts[flag] ? flags->texts[flag] : driver_flags[flag].preset, number)) {
                 return refuse(flags, flag, "is not a whole number", error);
-            } else if (*number < ranges[i].least || *number > ranges[i].most) {
+            }
+            if (*number < ranges[i].least || *number > ranges[i].most) {
                 g_autofree char *range = g_strdup_printf("must be from %d to %d", ranges[i].least, ranges[i].most);
                 return refuse(flags, flag, range, error);
             }
@@ -206,10 +232,30 @@ static bool read_casts(const struct flags *flags, struct shoal_conv *conv, struc
     return true;
 }
 
+static bool read_spans(const struct flags *flags, bool transposed, struct command_problems *problems,
+                       struct shoal_error *error)
+{
+    static const char *const names[2][4] = {{"batch", "x_d", "x_h", "x_w"}, {"batch", "y_d", "y_h", "y_w"}};
+    problems->span_count = 0;
+    for (int i = 0; i < 4; i++) {
+        int flag = i == 0 ? FLAG_BATCH : FLAG_IN_D + i - 1;
+        if (!is_range(flags, flag) || (flag == FLAG_IN_D && flags->numbers[FLAG_RANK] == 2))
+            continue;
+        if (i > 0 && !transposed && g_strcmp0(flags->texts[FLAG_PAD_MODE], "same") == 0 &&
+            flags->numbers[FLAG_STRIDE_D + i - 1] > 1)
+            return refuse(flags, flag, "cannot be a range with -z same and a stride, since the padding would vary too",
+                          error);
+        problems->dimensions[problems->span_count] = names[transposed][i];
+        if (!read_span(flags, flag, &problems->spans[problems->span_count++], error))
+            return false;
+    }
+    return true;
+}
+
 bool command_read(const struct command *command, const struct overrides *overrides, struct command_problems *problems,
                   struct shoal_error *error)
 {
-    struct flags flags = {0};
+    struct flags flags = {.logged = command->logged};
     if (!collect(command, &flags, error) || !read_numbers(&flags, error))
         return false;
     const char *mode = flags.texts[FLAG_MODE];
@@ -229,7 +275,7 @@ bool command_read(const struct command *command, const struct overrides *overrid
     problems->spread_layout = spread_lone_layout(&flags) && !overrides->layout;
     if (!read_channels(&flags, command->logged && transposed, &conv, error) ||
         !read_axes(&flags, transposed, &conv, error) || !read_layouts(&flags, &conv, error) ||
-        !read_casts(&flags, &conv, error))
+        !read_casts(&flags, &conv, error) || !read_spans(&flags, transposed, problems, error))
         return false;
     if (transposed)
         conv = conv_mirror(&conv);

@@ -14,6 +14,10 @@ struct command {
 struct command_problems {
     struct shoal_conv items[3];
     int count;
+    /* Of the flags that give a range. The items have the largest sizes. */
+    const char *dimensions[4];
+    struct span spans[4];
+    int span_count;
     bool spread_layout; /* a lone layout flag set all three, as MITuna has it */
 };
 

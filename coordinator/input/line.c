@@ -128,7 +128,7 @@ static const struct shoal_description *description_of(const char *word, const st
     if (resembles_find_key(word) || (g_str_has_prefix(word, "conv:") && resembles_find_key(word + strlen("conv:"))))
         return &conv_description;
     for (const struct shoal_description *const *description = context->descriptions; *description; description++)
-        if (problem_belongs(*description, word) && !g_str_has_suffix(word, ":"))
+        if (*description != &conv_description && problem_belongs(*description, word) && !g_str_has_suffix(word, ":"))
             return *description;
     return NULL;
 }
@@ -142,8 +142,10 @@ static struct line as_key(char *const *words, int count, const struct line_conte
     line.description = description_of(line.key, context);
     if (!line.description)
         return (struct line){.kind = LINE_NOISE};
-    if (at + 1 < count && !strchr(line.key, '='))
-        return broken("a key must stand alone on its line", error);
+    line.spans = words + at + 1;
+    line.span_count = strchr(line.key, '=') ? 0 : count - at - 1;
+    if (line.span_count > 0 && !strchr(line.spans[0], '='))
+        return broken("a key must stand alone on its line, or with ranges such as batch=1:256", error);
     return line;
 }
 

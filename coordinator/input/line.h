@@ -21,11 +21,13 @@ struct line {
     struct command command;
     const struct shoal_description *description; /* of a key */
     const char *key;                             /* may go on with a find-db's "=" and entries */
+    char *const *spans;                          /* the words after a key, which make it a range */
+    int span_count;
 };
 
 struct line_context {
     enum shoal_type verb;                                /* for lines that have none; SHOAL_NO_TYPE refuses them */
-    const struct shoal_description *const *descriptions; /* of the other operators; ends with NULL */
+    const struct shoal_description *const *descriptions; /* ends with NULL */
 };
 
 /* Fills the error for a broken line. */

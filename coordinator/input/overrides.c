@@ -38,3 +38,13 @@ bool overrides_apply(const struct overrides *overrides, struct shoal_conv *conv,
         conv_unify_layouts(conv);
     return true;
 }
+
+bool overrides_apply_to_range(const struct overrides *overrides, struct range *range, struct shoal_error *error)
+{
+    if (overrides->batch == 0 || range->largest.description != &conv_description)
+        return true;
+    if (range->count > 0 && g_str_equal(conv_description.dimension_names[range->spans[0].dimension], "batch"))
+        memmove(range->spans, range->spans + 1, (size_t)--range->count * sizeof *range->spans);
+    ((struct shoal_conv *)(void *)range->largest.data)->batch = overrides->batch;
+    return overrides->batches.count == 0 || range_add_span(range, "batch", &overrides->batches, error);
+}

@@ -5,8 +5,6 @@
 #include "coordinator/input/words.h"
 #include "core/conv.h"
 #include "core/log.h"
-#include "core/plugin.h"
-#include "core/reorder.h"
 #include "perfdb/file_name.h"
 #include "perfdb/miopen_names.h"
 
@@ -31,26 +29,13 @@ struct reader {
     bool counted;
 };
 
-static void free_listed(void *listed)
-{
-    g_free(((struct listed_problem *)listed)->key);
-    g_slist_free(((struct listed_problem *)listed)->targets);
-    g_free(listed);
-}
-
-bool problem_is_for(const struct listed_problem *listed, const char *target)
-{
-    return !listed->targets || g_slist_find_custom(listed->targets, target, (GCompareFunc)strcmp);
-}
-
-static void add_problem(struct reader *reader, const struct problem *problem, bool logged)
+static struct listed_problem *add_problem(struct reader *reader, const struct problem *problem, bool logged)
 {
     char key[SHOAL_KEY_SIZE];
     problem_key(problem, key);
     struct listed_problem *listed = g_hash_table_lookup(reader->by_key, key);
     if (!listed) {
-        listed = g_new(struct listed_problem, 1);
-        *listed = (struct listed_problem){*problem, g_strdup(key), .occurrences = 0};
+        listed = listed_new(problem);
         g_ptr_array_add(reader->problems, listed);
         g_hash_table_insert(reader->by_key, listed->key, listed);
     }
@@ -64,6 +49,27 @@ static void add_problem(struct reader *reader, const struct problem *problem, bo
         listed->occurrences += MAX(reader->count_in_front, 1);
     listed->logged = listed->logged || logged;
     reader->counted = reader->counted || reader->count_in_front > 0;
+    return listed;
+}
+
+/* Lists the points that are tuned first, or none if the problem does not exist at one of them. */
+static bool add_range(struct reader *reader, struct range *range, bool logged, struct shoal_error *error)
+{
+    if (!overrides_apply_to_range(&reader->options->overrides, range, error))
+        return false;
+    int count = range_grid_count(range);
+    g_autofree struct problem *points = g_new(struct problem, (size_t)count);
+    for (int number = 0; number < count; number++) {
+        int places[RANGE_MOST_SPANS];
+        int64_t sizes[RANGE_MOST_SPANS];
+        range_grid_point(range, number, places, sizes);
+        if (!range_problem_at(range, sizes, &points[number], error))
+            return false;
+    }
+    struct listed_problem *largest = NULL;
+    for (int number = 0; number < count; number++)
+        largest = add_problem(reader, &points[number], logged);
+    return count <= 1 || listed_add_range(largest, range, error);
 }
 
 static bool add_command(struct reader *reader, const struct line *line, struct shoal_error *error)
@@ -77,9 +83,13 @@ static bool add_command(struct reader *reader, const struct line *line, struct s
         reader->told_of_layout = true;
     }
     for (int i = 0; i < problems.count; i++) {
-        struct problem problem = {.description = &conv_description};
-        memcpy(problem.data, &problems.items[i], sizeof problems.items[i]);
-        add_problem(reader, &problem, line->command.logged);
+        struct range range = {.largest.description = &conv_description};
+        memcpy(range.largest.data, &problems.items[i], sizeof problems.items[i]);
+        for (int span = 0; span < problems.span_count; span++)
+            if (!range_add_span(&range, problems.dimensions[span], &problems.spans[span], error))
+                return false;
+        if (!add_range(reader, &range, line->command.logged, error))
+            return false;
     }
     return true;
 }
@@ -88,17 +98,20 @@ static bool add_key(struct reader *reader, const struct line *line, struct shoal
 {
     bool is_conv = line->description == &conv_description;
     g_autofree char *key = g_strndup(line->key, strcspn(line->key, is_conv ? "=" : ""));
-    struct problem problem;
-    if (!problem_read(line->description, key, &problem, error)) {
+    struct range range;
+    if (!problem_read(line->description, key, &range.largest, error)) {
         bool irregular = reader->in_find_db && miopen_key_direction(key);
         if (irregular && reader->irregular++ == 0)
             log_warning("%s:%ld: %s", reader->file, reader->line_number, error->text);
         return irregular;
     }
-    if (is_conv && !overrides_apply(&reader->options->overrides, (struct shoal_conv *)(void *)problem.data, error))
-        return false;
-    add_problem(reader, &problem, false);
-    return true;
+    g_autoptr(GString) spans = g_string_new(NULL);
+    for (int i = 0; i < line->span_count; i++)
+        g_string_append_printf(spans, " %s", line->spans[i]);
+    return range_read_spans(spans->str, &range, error) &&
+           (!is_conv ||
+            overrides_apply(&reader->options->overrides, (struct shoal_conv *)(void *)range.largest.data, error)) &&
+           add_range(reader, &range, false, error);
 }
 
 static void take_line(struct reader *reader, const GPtrArray *words, bool cut_off)
@@ -189,22 +202,6 @@ static bool read_file(struct reader *reader, const char *path, struct shoal_erro
     return read;
 }
 
-static GPtrArray *load_descriptions(char *const *plugins, struct shoal_error *error)
-{
-    g_autoptr(GPtrArray) descriptions = g_ptr_array_new();
-    g_ptr_array_add(descriptions, (void *)&reorder_description);
-    for (; plugins && *plugins; plugins++) {
-        const void *table = NULL;
-        if (!plugin_table(*plugins, "shoal_descriptions", &table, error))
-            return NULL;
-        const struct shoal_descriptions *more = table;
-        for (int i = 0; more && more->items[i]; i++)
-            g_ptr_array_add(descriptions, (void *)more->items[i]);
-    }
-    g_ptr_array_add(descriptions, NULL);
-    return g_steal_pointer(&descriptions);
-}
-
 static const char *plural(long count)
 {
     return count == 1 ? "" : "s";
@@ -233,53 +230,15 @@ static bool conclude(const struct reader *reader, struct shoal_error *error)
     return true;
 }
 
-GPtrArray *problem_list_read(char *const *paths, const struct input_options *options, struct shoal_error *error)
+GPtrArray *problem_list_read(char *const *paths, const struct input_options *options,
+                             const struct shoal_description *const *descriptions, struct shoal_error *error)
 {
-    g_autoptr(GPtrArray) descriptions = load_descriptions(options->plugins, error);
-    if (!descriptions)
-        return NULL;
-    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(free_listed);
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func((GDestroyNotify)listed_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    struct reader reader = {.options = options,
-                            .context = {options->verb, (const struct shoal_description *const *)descriptions->pdata},
-                            .problems = problems,
-                            .by_key = by_key};
+    struct reader reader = {
+        .options = options, .context = {options->verb, descriptions}, .problems = problems, .by_key = by_key};
     for (; *paths; paths++)
         if (!read_file(&reader, *paths, error))
             return NULL;
     return conclude(&reader, error) ? g_steal_pointer(&problems) : NULL;
-}
-
-/* As digits, since cJSON prints a number slowly, and a large one wrongly. */
-cJSON *problem_list_dimensions(const struct listed_problem *listed)
-{
-    const struct shoal_description *description = listed->problem.description;
-    int64_t values[SHOAL_MAX_DIMENSIONS] = {0};
-    description->dimensions(listed->problem.data, values);
-    cJSON *dimensions = cJSON_CreateObject();
-    for (int i = 0; i < SHOAL_MAX_DIMENSIONS && description->dimension_names[i]; i++) {
-        char digits[24];
-        snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, values[i]);
-        cJSON_AddItemToObjectCS(dimensions, description->dimension_names[i], cJSON_CreateRaw(digits));
-    }
-    return dimensions;
-}
-
-cJSON *problem_list_json(const GPtrArray *problems)
-{
-    cJSON *array = cJSON_CreateArray();
-    for (guint i = 0; i < problems->len; i++) {
-        const struct listed_problem *listed = problems->pdata[i];
-        const struct shoal_description *description = listed->problem.description;
-        cJSON *item = json_append_object(array);
-        json_add_text(item, "key", listed->key);
-        json_add_text(item, "operator", description->name);
-        cJSON_AddNumberToObject(item, "occurrences", (double)listed->occurrences);
-        cJSON_AddNumberToObject(item, "cost", description->cost(listed->problem.data));
-        cJSON_AddItemToObject(item, "dimensions", problem_list_dimensions(listed));
-        cJSON *targets = listed->targets ? cJSON_AddArrayToObject(item, "targets") : NULL;
-        for (const GSList *target = listed->targets; target; target = target->next)
-            cJSON_AddItemToArray(targets, cJSON_CreateString(target->data));
-    }
-    return array;
 }

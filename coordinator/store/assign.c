@@ -9,7 +9,8 @@ static const char settings_sql[] =
     "SELECT sources.name AS campaign, target, engine,"
     "       coalesce(miopen_solvers, to_jsonb(ARRAY(SELECT jsonb_object_keys(matches.solvers) ORDER BY 1))) AS solvers,"
     "       search, seed::text, budget, time_limit_s, max_workspace::text, deterministic,"
-    "       cache_mode, base_id IS NOT NULL AS based"
+    "       cache_mode,"
+    "       base_id IS NOT NULL OR EXISTS (SELECT FROM ranges WHERE ranges.campaign_id = $1) AS based"
     " FROM matches JOIN campaigns ON campaigns.id = campaign_id JOIN sources ON sources.id = campaign_id"
     " WHERE campaign_id = $1 AND target = $2 AND agent_id = $3";
 

@@ -5,12 +5,14 @@
 
 #include "coordinator/store/store.h"
 #include "core/message.h"
+#include "shoal_description.h"
 
 /* How one coordinator treats its agents. */
 struct terms {
     char lease_s[G_ASCII_DTOSTR_BUF_SIZE];
     bool tethered;        /* they end with this connection */
     const char *campaign; /* the id of the only one whose jobs are given out; NULL for all */
+    const struct shoal_description *const *descriptions; /* of the operators whose ranges it can refine */
 };
 
 struct call {
@@ -23,6 +25,7 @@ struct call {
     const cJSON *standing;       /* from agents_touch; NULL for a device that has not said hello, or has left */
     bool jobless;                /* it is known to hold no lease */
     bool brings_all_trials;      /* it ends a job that had reported none */
+    bool ranged;                 /* that job is a point of a range */
     const char *key;             /* of the job that it ends, while leases_finish runs */
     cJSON *quarantine;           /* {name, device, quarantine}, if this call has put its device there */
 };

@@ -1,5 +1,7 @@
 #include "coordinator/store/enqueue.h"
 
+#include "coordinator/store/ranges.h"
+
 enum {
     CHUNK = 2000 /* problems in one statement, so that neither side holds the whole list as parameters */
 };
@@ -19,28 +21,50 @@ static int costliest_first(const void *left, const void *right)
     return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost) : strcmp(a->listed->key, b->listed->key);
 }
 
-static bool enqueue_chunk(struct store *store, const char *campaign, const cJSON *targets, const struct entry *entries,
-                          guint count, struct shoal_error *error)
+static struct entry *in_order(const GPtrArray *problems)
+{
+    struct entry *entries = g_new(struct entry, problems->len);
+    for (guint i = 0; i < problems->len; i++) {
+        const struct listed_problem *listed = problems->pdata[i];
+        entries[i] = (struct entry){listed, listed->problem.description->cost(listed->problem.data), i + 1};
+    }
+    qsort(entries, problems->len, sizeof *entries, costliest_first);
+    return entries;
+}
+
+static bool add_problems(struct store *store, const struct entry *entries, guint count, struct shoal_error *error)
 {
     static const char problems_sql[] =
         "INSERT INTO problems (key, operator, dimensions, cost)"
         " SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[])::json, unnest($4::float8[])"
         " ON CONFLICT DO NOTHING";
-    static const char jobs_sql[] =
-        "INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost)"
-        " SELECT $1, $2, problem.id, position, occurrences, problem.cost"
-        " FROM unnest($3::text[], $4::bigint[], $5::bigint[]) AS listed (key, position, occurrences),"
-        "      LATERAL (SELECT id, cost FROM problems WHERE key = listed.key COLLATE \"C\" LIMIT 1) AS problem";
     g_autoptr(columns_t) problems = columns_new("tttn");
     for (const struct entry *entry = entries; entry < entries + count; entry++) {
-        g_autoptr(cJSON) dimensions = problem_list_dimensions(entry->listed);
+        g_autoptr(cJSON) dimensions = listed_dimensions(entry->listed);
         g_autofree char *text = cJSON_PrintUnformatted(dimensions);
         columns_text(problems, entry->listed->key);
         columns_text(problems, entry->listed->problem.description->name);
         columns_text(problems, text);
         columns_number(problems, entry->cost);
     }
-    bool added = store_run_of(store, problems_sql, NO_PARAMETERS, problems, error);
+    return store_run_of(store, problems_sql, NO_PARAMETERS, problems, error);
+}
+
+bool enqueue_problems(struct store *store, const GPtrArray *problems, struct shoal_error *error)
+{
+    g_autofree struct entry *entries = in_order(problems);
+    return add_problems(store, entries, problems->len, error);
+}
+
+static bool enqueue_chunk(struct store *store, const char *campaign, const cJSON *targets, const struct entry *entries,
+                          guint count, struct shoal_error *error)
+{
+    static const char jobs_sql[] =
+        "INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost)"
+        " SELECT $1, $2, problem.id, position, occurrences, problem.cost"
+        " FROM unnest($3::text[], $4::bigint[], $5::bigint[]) AS listed (key, position, occurrences),"
+        "      LATERAL (SELECT id, cost FROM problems WHERE key = listed.key COLLATE \"C\" LIMIT 1) AS problem";
+    bool added = add_problems(store, entries, count, error);
     for (const cJSON *target = targets->child; added && target; target = target->next) {
         g_autoptr(columns_t) jobs = columns_new("tii");
         for (const struct entry *entry = entries; entry < entries + count; entry++) {
@@ -58,17 +82,19 @@ static bool enqueue_chunk(struct store *store, const char *campaign, const cJSON
 bool enqueue(struct store *store, const char *campaign, const cJSON *targets, const GPtrArray *problems,
              struct shoal_error *error)
 {
-    g_autofree struct entry *entries = g_new(struct entry, problems->len);
-    for (guint i = 0; i < problems->len; i++) {
-        const struct listed_problem *listed = problems->pdata[i];
-        entries[i] = (struct entry){listed, listed->problem.description->cost(listed->problem.data), i + 1};
-    }
-    qsort(entries, problems->len, sizeof *entries, costliest_first);
+    g_autofree struct entry *entries = in_order(problems);
     /* The plans of foreign keys are kept, so none may count on a table being small. */
     if (!store_run_script(store, "SET LOCAL enable_seqscan = off", error))
         return false;
     for (guint i = 0; i < problems->len; i += CHUNK)
         if (!enqueue_chunk(store, campaign, targets, entries + i, MIN(CHUNK, problems->len - i), error))
             return false;
+    for (guint i = 0; i < problems->len; i++)
+        for (const GSList *range = ((const struct listed_problem *)problems->pdata[i])->ranges; range;
+             range = range->next)
+            for (const cJSON *target = targets->child; target; target = target->next)
+                if (problem_is_for(problems->pdata[i], target->valuestring) &&
+                    !ranges_add(store, campaign, target->valuestring, range->data, error))
+                    return false;
     return true;
 }

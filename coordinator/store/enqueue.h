@@ -10,4 +10,7 @@
 bool enqueue(struct store *store, const char *campaign, const cJSON *targets, const GPtrArray *problems,
              struct shoal_error *error);
 
+/* Stores them, with no job. */
+bool enqueue_problems(struct store *store, const GPtrArray *problems, struct shoal_error *error);
+
 #endif

@@ -38,6 +38,17 @@ static const char history_sql[] =
     "    WHERE NOT afresh AND (campaign).search <> 'none' AND solvers ? solver AND NOT disturbed"
     "      AND solver NOT IN (SELECT solver FROM reusable)"
     "    ORDER BY solver, results.id DESC"
+    /* A point of a range times the winners of the points on both sides, which shows whether they would do here too. */
+    "), adjacent AS ("
+    "    SELECT best.solver, best.config FROM job JOIN jobs AS own USING (id), LATERAL ("
+    "        SELECT DISTINCT ON (range_id, other.cost > own.cost) other.problem_id"
+    "        FROM range_points AS point JOIN range_points AS fellow USING (range_id)"
+    "        JOIN jobs AS other ON other.id = fellow.job_id WHERE point.job_id = job.id AND other.state = 'done'"
+    "        ORDER BY range_id, other.cost > own.cost, abs(other.cost - own.cost)) AS near, LATERAL ("
+    "        SELECT * FROM results WHERE (problem_id, target) = (near.problem_id, job.target)"
+    "          AND (SELECT true FROM source_results WHERE (source_id, result_id) = (own.campaign_id, results.id))"
+    "        ORDER BY time_ms LIMIT 1) AS best"
+    "    WHERE (campaign).search <> 'none' AND solvers ? solver AND solver NOT IN (SELECT solver FROM reusable)"
     /* A lease under which nothing worked may have been on a sick device, so it teaches nothing. Of the rest, a config's
      * newest trial counts. Trials under tighter constraints would spend a search on one part of the space. */
     "), tried AS ("
@@ -60,7 +71,8 @@ static const char history_sql[] =
     "    SELECT 1, 'result', solver, config, id::text, trial_count, NULL, time_ms FROM reusable"
     "    UNION ALL SELECT 1, 'result', solver, config, id::text, trial_count, NULL, time_ms FROM record WHERE newest"
     "    UNION ALL SELECT 2, 'winner', solver, config, NULL, NULL, NULL, NULL FROM winners"
-    "    UNION ALL SELECT 3, 'standing', solver, config, NULL, NULL, NULL, NULL FROM standing"
+    "    UNION ALL SELECT 3, 'standing', solver, config, NULL, NULL, NULL, NULL"
+    "    FROM (TABLE standing UNION TABLE adjacent) AS either"
     "    UNION ALL SELECT 4, 'trial', solver, config, NULL, NULL, outcome, time_ms FROM tried"
     ") AS fact (rank, kind, solver, config, result, trials, outcome, time_ms)"
     " ORDER BY rank, solver, config OFFSET $3 LIMIT 1000";

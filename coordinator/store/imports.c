@@ -74,15 +74,28 @@ static bool add_kernels(struct store *store, const char *import, const struct pe
     return true;
 }
 
-static bool add_target(struct store *store, const char *source, const struct perfdb *db, const char *digest,
-                       struct shoal_error *error)
+static bool add_intervals(struct store *store, const char *source, const struct perfdb *db, struct shoal_error *error)
+{
+    static const char sql[] =
+        "INSERT INTO intervals SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[]) ON CONFLICT DO NOTHING";
+    g_autoptr(columns_t) columns = columns_new("ttt");
+    for (size_t i = 0; i < db->intervals->len; i++) {
+        columns_text(columns, perfdb_interval(db, i)->range);
+        columns_text(columns, perfdb_interval(db, i)->sizes);
+        columns_text(columns, perfdb_interval(db, i)->key);
+    }
+    return store_run_of(store, sql, PARAMETERS(source, db->target), columns, error);
+}
+
+bool imports_add_target(struct store *store, const char *source, const struct perfdb *db, const char *digest,
+                        struct shoal_error *error)
 {
     static const char sql[] =
         "INSERT INTO imports (source_id, target, opencl, digest) VALUES ($1, $2, $3, $4) RETURNING id::text";
     g_autoptr(cJSON) import =
         store_row(store, sql, PARAMETERS(source, db->target, db->opencl ? "t" : "f", digest), error);
     return import && add_entries(store, json_text(import, "id"), db, error) &&
-           add_kernels(store, json_text(import, "id"), db, error);
+           add_intervals(store, source, db, error) && add_kernels(store, json_text(import, "id"), db, error);
 }
 
 /* Of each perfdb. They end with NULL. */
@@ -125,7 +138,7 @@ static bool add_within(struct store *store, const char *name, const GPtrArray *d
     if (!*created)
         return source && check_same(store, name, digests, error);
     for (guint i = 0; i < dbs->len; i++)
-        if (!add_target(store, json_text(source, "id"), dbs->pdata[i], digests[i], error))
+        if (!imports_add_target(store, json_text(source, "id"), dbs->pdata[i], digests[i], error))
             return false;
     return true;
 }

@@ -52,6 +52,28 @@ bool kernels_receive(struct store *store, struct call *call, struct shoal_error 
     return state != NULL;
 }
 
+bool kernels_tie(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
+{
+    static const char sql[] =
+        "INSERT INTO result_kernels"
+        " SELECT (SELECT id FROM results WHERE job_id = job AND solver = given.solver), digest"
+        " FROM unnest($1::bigint[], $2::text[], $3::text[]) AS given (job, solver, digest) ON CONFLICT DO NOTHING";
+    g_autoptr(columns_t) kernels = columns_new("itt");
+    for (guint i = 0; i < finishes->len; i++) {
+        const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
+        const cJSON *result = NULL;
+        const cJSON *digest = NULL;
+        cJSON_ArrayForEach (result, json_get(finish, "results")) {
+            cJSON_ArrayForEach (digest, json_get(result, "kernels")) {
+                columns_members(kernels, finish, "job", NULL);
+                columns_members(kernels, result, "solver", NULL);
+                columns_text(kernels, digest->valuestring);
+            }
+        }
+    }
+    return store_run_of(store, sql, NO_PARAMETERS, kernels, error);
+}
+
 #define OF_CAMPAIGN                                                                                                    \
     "digest IN (SELECT digest FROM source_results JOIN result_kernels USING (result_id) WHERE source_id = $1"          \
     "           UNION SELECT digest FROM kernels WHERE campaign_id = $1)"

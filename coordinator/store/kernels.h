@@ -1,4 +1,4 @@
-/* The code objects of MIOpen's results. Each is stored once, before the job ends, and stays while a result needs it. */
+/* The code objects of results. Each is stored once, before the job ends, and stays while a result needs it. */
 #ifndef COORDINATOR_STORE_KERNELS_H
 #define COORDINATOR_STORE_KERNELS_H
 
@@ -6,6 +6,9 @@
 
 /* Keeps any piece, if the caller holds its lease, and replies whether the whole kernel is there. */
 bool kernels_receive(struct store *store, struct call *call, struct shoal_error *error);
+
+/* Ties the results of these finishes, which have been kept, to their kernels. */
+bool kernels_tie(struct store *store, const GPtrArray *finishes, struct shoal_error *error);
 
 /* Removes those that only this campaign needs. It must be in the transaction that removes the campaign, and first. */
 bool kernels_release(struct store *store, const char *campaign, struct shoal_error *error);

@@ -2,7 +2,9 @@
 
 #include "coordinator/store/findings.h"
 #include "coordinator/store/fleet.h"
+#include "coordinator/store/kernels.h"
 #include "coordinator/store/lessons.h"
+#include "coordinator/store/ranges.h"
 #include "coordinator/store/setbacks.h"
 
 /* Not "state = 'running'": the planner would take the index of running jobs for empty, and read all of it. */
@@ -128,7 +130,8 @@ bool leases_finish(struct store *store, const struct terms *terms, const GPtrArr
         " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::boolean[])"
         "      WITH ORDINALITY AS given (agent, job, token, state, message, disturbed, n)"
         " WHERE " LEASE_IS_HELD
-        " RETURNING n, advanced_at IS NULL AS unreported, (SELECT key FROM problems WHERE id = problem_id)";
+        " RETURNING n, advanced_at IS NULL AS unreported, (SELECT key FROM problems WHERE id = problem_id),"
+        "           (SELECT true FROM range_points WHERE job_id = jobs.id LIMIT 1) AS ranged";
     g_autoptr(columns_t) given = columns_new("tiittf");
     for (guint i = 0; i < finishes->len; i++) {
         const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
@@ -146,9 +149,11 @@ bool leases_finish(struct store *store, const struct terms *terms, const GPtrArr
     cJSON_ArrayForEach (row, rows) {
         call_of(finishes, row)->jobless = true;
         call_of(finishes, row)->brings_all_trials = json_flag(row, "unreported");
+        call_of(finishes, row)->ranged = json_flag(row, "ranged");
         call_of(finishes, row)->key = json_text(row, "key");
     }
     return rows && findings_keep_trials(store, ended, error) && findings_keep_results(store, ended, error) &&
-           lessons_keep(store, ended, error) && setbacks_judge(store, terms, ended, error) &&
+           kernels_tie(store, ended, error) && lessons_keep(store, ended, error) &&
+           setbacks_judge(store, terms, ended, error) && ranges_refine(store, terms, ended, error) &&
            answer_repeats(store, finishes, error);
 }

@@ -22,33 +22,21 @@ static const char results_sql[] =
     "INSERT INTO source_results (source_id, result_id)"
     " SELECT campaign_id, kept.id FROM kept JOIN given ON (given.job, given.solver) = (kept.job_id, kept.solver)";
 
-static const char kernels_sql[] =
-    "INSERT INTO result_kernels SELECT (SELECT id FROM results WHERE job_id = job AND solver = given.solver), digest"
-    " FROM unnest($1::bigint[], $2::text[], $3::text[]) AS given (job, solver, digest) ON CONFLICT DO NOTHING";
-
 bool records_keep(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
 {
     g_autoptr(columns_t) results = columns_new("iftttninn");
-    g_autoptr(columns_t) kernels = columns_new("itt");
     for (guint i = 0; i < finishes->len; i++) {
         const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
         const cJSON *result = NULL;
-        const cJSON *digest = NULL;
         cJSON_ArrayForEach (result, json_get(finish, "results")) {
             if (!json_get(result, "algorithm"))
                 continue;
             columns_members(results, finish, "job", "cut_short", NULL);
             columns_members(results, result, "solver", "algorithm", "config", "time_ms", "workspace", "error", "trials",
                             NULL);
-            cJSON_ArrayForEach (digest, json_get(result, "kernels")) {
-                columns_members(kernels, finish, "job", NULL);
-                columns_members(kernels, result, "solver", NULL);
-                columns_text(kernels, digest->valuestring);
-            }
         }
     }
-    return store_run_of(store, results_sql, NO_PARAMETERS, results, error) &&
-           store_run_of(store, kernels_sql, NO_PARAMETERS, kernels, error);
+    return store_run_of(store, results_sql, NO_PARAMETERS, results, error);
 }
 
 cJSON *records_verdicts(struct store *store, const cJSON *source, const char *target, struct shoal_error *error)

@@ -4,7 +4,7 @@
 
 #include "coordinator/store/call.h"
 
-/* Of the finishes that have ended their jobs. Each result that has an algorithm is tied to its kernels. */
+/* Of the finishes that have ended their jobs. */
 bool records_keep(struct store *store, const GPtrArray *finishes, struct shoal_error *error);
 
 /* What the jobs behind a source's records found, as [{key, compared_all, wrong: [solver]}]. */

@@ -11,7 +11,7 @@ cJSON *results_list(struct store *store, const char *source, const char *target,
 {
     static const char sql[] = "SELECT " RESULT_COLUMNS " FROM source_result_rows"
                               " WHERE source_id = $1 AND target = coalesce($2, target)"
-                              " ORDER BY target, position, time_ms, solver";
+                              " ORDER BY target, position, flop, key, time_ms, solver";
     g_autoptr(cJSON) found = sources_find(store, source, error);
     return found ? store_rows(store, sql, PARAMETERS(json_text(found, "id"), target), error) : NULL;
 }

@@ -1,5 +1,7 @@
 #include "coordinator/store/sources.h"
 
+#include "core/sort.h"
+
 #define IN_ORDER " ORDER BY target COLLATE \"C\""
 #define TARGETS(condition)                                                                                             \
     "to_json(ARRAY(SELECT target FROM source_targets WHERE source_id = id" condition IN_ORDER "))"
@@ -7,8 +9,9 @@
 
 cJSON *sources_find(struct store *store, const char *name, struct shoal_error *error)
 {
-    static const char sql[] =
-        "SELECT id::text, " SOURCE_COLUMNS ", " TARGETS(" AND opencl") " AS opencl FROM sources WHERE name = $1";
+    static const char sql[] = "SELECT id::text, " SOURCE_COLUMNS
+                              ", " TARGETS(" AND opencl") " AS opencl, made_from"
+                                                          " FROM sources LEFT JOIN releases USING (id) WHERE name = $1";
     g_autoptr(cJSON) source = store_row(store, sql, PARAMETERS(name), error);
     if (!source || json_get(source, "id"))
         return g_steal_pointer(&source);
@@ -19,6 +22,18 @@ cJSON *sources_find(struct store *store, const char *name, struct shoal_error *e
 cJSON *sources_list(struct store *store, struct shoal_error *error)
 {
     return store_rows(store, "SELECT " SOURCE_COLUMNS " FROM sources ORDER BY id", NO_PARAMETERS, error);
+}
+
+char **sources_targets(const GPtrArray *sources)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < sources->len; i++)
+        for (const cJSON *target = json_get(sources->pdata[i], "targets")->child; target; target = target->next)
+            if (!g_ptr_array_find_with_equal_func(names, target->valuestring, g_str_equal, NULL))
+                g_ptr_array_add(names, g_strdup(target->valuestring));
+    g_ptr_array_sort(names, compare_texts);
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, FALSE);
 }
 
 bool source_is(const cJSON *source, const char *kind)

@@ -4,11 +4,15 @@
 
 #include "coordinator/store/store.h"
 
-/* {id, name, kind, created_at, targets: [name], opencl: [name]}. Fails when there is no such source. */
+/* {id, name, kind, created_at, targets: [name], opencl: [name]}, and a release's made_from. Fails when there is no such
+ * source. */
 cJSON *sources_find(struct store *store, const char *name, struct shoal_error *error);
 
 /* An array of {name, kind, created_at, targets}, oldest first. */
 cJSON *sources_list(struct store *store, struct shoal_error *error);
+
+/* The targets that any of them has, in order. Free them with g_strfreev. */
+char **sources_targets(const GPtrArray *sources);
 
 bool source_is(const cJSON *source, const char *kind);
 const char *source_kind_with_article(const cJSON *source);

@@ -20,6 +20,11 @@ char *submission_digest(const struct submission *submission)
         g_checksum_update(checksum, (const guchar *)line, -1);
         for (const GSList *target = listed->targets; target; target = target->next)
             g_checksum_update(checksum, target->data, (gssize)strlen(target->data) + 1);
+        for (const GSList *range = listed->ranges; range; range = range->next) {
+            char text[RANGE_TEXT_SIZE];
+            range_write(range->data, true, text);
+            g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
+        }
     }
     return g_strdup(g_checksum_get_string(checksum));
 }

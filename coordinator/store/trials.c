@@ -28,7 +28,7 @@ static const char cursor_sql[] =
     "    WHERE (SELECT (compiler, solvers -> solver) = (job.compiler, job.solvers -> solver)"
     "                  AND (unsolved OR (telling AND model = job.model)) FROM agents WHERE id = trial.agent_id)"
     "    ORDER BY solver, config, token DESC, number DESC) AS newest"
-    " ORDER BY target COLLATE \"C\", solver COLLATE \"C\", position, config COLLATE \"C\"";
+    " ORDER BY target COLLATE \"C\", solver COLLATE \"C\", position, key, config COLLATE \"C\"";
 
 bool trials_open(struct store *store, const char *source, const char *target, struct shoal_error *error)
 {

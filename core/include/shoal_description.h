@@ -44,6 +44,26 @@ struct shoal_description {
     bool (*resize)(void *problem, const char *dimension, int64_t value, struct shoal_error *error);
 };
 
+/* For `read_key`. Each word in capitals of a form such as "ROWSxCOLUMNS" is a size from 1 to 2^31 - 1, and goes to the
+ * next of `sizes`, which are of type long long. */
+static inline bool shoal_read_sizes(const char *key, const char *form, void *sizes, struct shoal_error *error)
+{
+    long long *size = (long long *)sizes;
+    const char *at = key;
+    bool fits = true;
+    for (const char *part = form; fits && *part; part++) {
+        if (*part < 'A' || *part > 'Z') {
+            fits = *at++ == *part;
+        } else if (part[1] < 'A' || part[1] > 'Z') {
+            for (*size = 0; *at >= '0' && *at <= '9' && *size <= INT32_MAX; at++)
+                *size = *size * 10 + (*at - '0');
+            fits = *size >= 1 && *size++ <= INT32_MAX;
+        }
+    }
+    return (fits && !*at) ||
+           shoal_fail(error, "\"%.100s\" is not of the form %s, with sizes from 1 to 2^31 - 1", key, form);
+}
+
 /* A plug-in that adds operators defines `shoal_descriptions`. It is all that `shoal --plugin` reads. */
 struct shoal_descriptions {
     int abi;                                      /* SHOAL_PLUGIN_ABI */

@@ -22,6 +22,7 @@ enum {
 };
 
 #define SHOAL_MAX_ALGORITHM_ERROR (1.0 / 32)
+#define SHOAL_UNUSED __attribute__((unused))
 
 /* Defines `const char name[]` as the text of a file, such as a kernel's source. The compiler's -I must lead to it. */
 #define SHOAL_EMBED(name, path)                                                                                        \
@@ -216,6 +217,14 @@ struct shoal_plugin {
     const struct shoal_operator *const *operators;
 };
 extern __attribute__((visibility("default"))) const struct shoal_plugin shoal_plugin;
+
+/* Defines both tables of a plug-in that has one operator. Pointers to its solvers follow. */
+#define SHOAL_PLUGIN_OF(description, operation, ...)                                                                   \
+    const struct shoal_descriptions shoal_descriptions = {                                                             \
+        SHOAL_PLUGIN_ABI, (const struct shoal_description *const[]){&(description), NULL}};                            \
+    const struct shoal_plugin shoal_plugin = {SHOAL_PLUGIN_ABI,                                                        \
+                                              (const struct shoal_solver *const[]){__VA_ARGS__, NULL},                 \
+                                              (const struct shoal_operator *const[]){&(operation), NULL}}
 
 /* The solvers and operators of libshoal itself. */
 extern __attribute__((visibility("default"))) const struct shoal_plugin shoal_builtins;

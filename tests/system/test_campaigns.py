@@ -128,10 +128,10 @@ def test_delete_refuses_what_a_release_or_a_running_campaign_needs(shoal, url):
     shoal.submit([SMALL], "next", "--base", "c")
     assert "base of campaigns that have not ended, so it stays: next" in shoal.run("delete", "c", status=1).stderr
     shoal.run("cancel", "next")
-    shoal.sql("WITH release AS (INSERT INTO sources (name, kind) VALUES ('v1', 'release') RETURNING id) "
-              "INSERT INTO source_results SELECT release.id, results.id FROM release, results")
+    shoal.run("cancel", "c")
+    shoal.run("release", "create", "v1", "--from", "c")
     assert "that these releases hold, so it stays: v1" in shoal.run("delete", "c", status=1).stderr
-    assert shoal.json("status", "c")["state"] == "running" and len(shoal.json("results", "c")) == 1
+    assert shoal.json("status", "c")["state"] == "cancelled" and len(shoal.json("results", "c")) == 1
 
 
 def test_a_result_that_is_deleted_before_its_reuse_is_measured_instead(shoal, url):

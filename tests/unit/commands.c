@@ -1,5 +1,6 @@
 /* MIOpenDriver commands to keys, and back; and a solver for every real one. */
 #include "coordinator/input/command_writer.h"
+#include "coordinator/input/descriptions.h"
 #include "coordinator/input/line.h"
 #include "coordinator/input/problem_list.h"
 #include "coordinator/input/words.h"
@@ -263,7 +264,8 @@ START_TEST(every_real_convolution_has_a_solver_on_each_kind_of_device)
             g_ptr_array_add(lists, g_build_filename(path, name, NULL));
     g_ptr_array_add(lists, NULL);
     const struct input_options options = {.verb = SHOAL_FP32, .skip_bad = true};
-    g_autoptr(GPtrArray) problems = problem_list_read((char **)lists->pdata, &options, &error);
+    g_autofree const struct shoal_description **descriptions = descriptions_load(NULL, &error);
+    g_autoptr(GPtrArray) problems = problem_list_read((char **)lists->pdata, &options, descriptions, &error);
     ASSERT_SUCCEEDS(problems);
     ck_assert_uint_gt(problems->len, 1000);
     for (guint i = 0; i < problems->len * COUNT(targets); i++) {

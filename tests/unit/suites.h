@@ -11,7 +11,8 @@
 // clang-format off
 #define SUITES(X) \
     X(commands) X(keys) X(targets) X(files) X(messages) X(search) X(smart) X(timing) X(reference) \
-    X(solvers) X(properties) X(verification) X(reorder) X(transposed) X(hiprtc) X(nvrtc) X(shim)
+    X(solvers) X(properties) X(verification) X(reorder) X(transposed) X(ranges) X(library) \
+    X(hiprtc) X(nvrtc) X(shim)
 // clang-format on
 
 #define DECLARE_SUITE(name) void add_##name(TCase *tests);

@@ -1,0 +1,130 @@
+#include "coordinator/cli/change_output.h"
+
+#include "coordinator/cli/output.h"
+#include "perfdb/float_text.h"
+
+enum {
+    MARKDOWN_ROWS = 30
+};
+
+static const struct {
+    const char *json, *text, *heading;
+} kinds[CHANGE_KINDS] = {
+    [CHANGED_SLOWER] = {"slower", "slower", "Slower, but not comparable"},
+    [CHANGED_FAILING] = {"failing", "newly failing", "Newly failing"},
+    [CHANGED_REMOVED] = {"removed", "removed", "Removed"},
+    [CHANGED_FASTER] = {"faster", "faster", "Faster"},
+    [CHANGED_ADDED] = {"added", "added", "Added"},
+};
+
+static const struct result_change *change_at(const struct changes *changes, guint index)
+{
+    return &g_array_index(changes->items, struct result_change, index);
+}
+
+static char *describe(const struct result_change *change)
+{
+    const float *times = change->times_ms;
+    if (change->kind == CHANGED_FAILING)
+        return g_strdup(change->configs[1]);
+    if (times[0] > 0 && times[1] > 0)
+        return g_strdup_printf("%.4g to %.4g ms (%+.1f%%)", times[0], times[1], 100 * (times[1] / times[0] - 1));
+    return times[0] > 0 || times[1] > 0 ? g_strdup_printf("%.4g ms", MAX(times[0], times[1])) : g_strdup("no time");
+}
+
+void changes_print_text(const struct changes *changes)
+{
+    for (guint i = 0; i < changes->items->len; i++) {
+        const struct result_change *change = change_at(changes, i);
+        g_autofree char *what = describe(change);
+        print_line("%s %-13s  %s  %s  %s  %s%s%s", change->regression ? "!" : " ", kinds[change->kind].text,
+                   change->target, change->key, change->solver, what, *change->note ? "; " : "", change->note);
+    }
+}
+
+static cJSON *change_json(const struct result_change *change)
+{
+    cJSON *item = cJSON_CreateObject();
+    json_add_text(item, "change", kinds[change->kind].json);
+    cJSON_AddBoolToObject(item, "regression", change->regression);
+    json_add_text(item, "target", change->target);
+    json_add_text(item, "key", change->key);
+    json_add_text(item, "solver", change->solver);
+    for (int i = 0; i < 2; i++) {
+        char time[FLOAT_TEXT_SIZE];
+        const char *name = i == 0 ? "before" : "after";
+        if (!change->configs[i]) {
+            cJSON_AddNullToObject(item, name);
+            continue;
+        }
+        cJSON *side = cJSON_AddObjectToObject(item, name);
+        json_add_text(side, "config", change->configs[i]);
+        cJSON_AddRawToObject(side, "time_ms", change->times_ms[i] > 0 ? float_text(change->times_ms[i], time) : "null");
+    }
+    json_add_text(item, "note", *change->note ? change->note : NULL);
+    return item;
+}
+
+/* The changes may be too many to hold as a tree, so they follow the object's text, inside its last brace. */
+void changes_print_json(cJSON *object, const struct changes *changes)
+{
+    cJSON_AddNumberToObject(object, "regressions", (double)changes->regressions);
+    cJSON *counts = cJSON_AddObjectToObject(object, "counts");
+    for (int kind = 0; kind < CHANGE_KINDS; kind++)
+        cJSON_AddNumberToObject(counts, kinds[kind].json, (double)changes->counts[kind]);
+    g_autofree char *head = cJSON_PrintUnformatted(object);
+    printf("%.*s,\"changes\":", (int)strlen(head) - 1, head);
+    size_t printed = 0;
+    for (guint i = 0; i < changes->items->len; i++)
+        print_json_item(change_json(change_at(changes, i)), &printed);
+    print_json_end(printed);
+    puts("}");
+}
+
+char *markdown_text(const char *text)
+{
+    GString *escaped = g_string_new(NULL);
+    for (; *text; text++)
+        g_string_append_printf(escaped, "%s%c", strchr("\\`*_[]<>|#&~!$@:", *text) ? "\\" : "", *text);
+    return g_string_free(escaped, FALSE);
+}
+
+static void print_row(const struct result_change *change)
+{
+    g_autofree char *what = describe(change);
+    const char *const cells[] = {kinds[change->kind].text, change->target, change->key,
+                                 change->solver,           what,           change->note};
+    g_autoptr(GString) row = g_string_new("|");
+    for (size_t i = change->regression ? 0 : 1; i < G_N_ELEMENTS(cells); i++) {
+        g_autofree char *cell = markdown_text(cells[i]);
+        g_string_append_printf(row, " %s |", cell);
+    }
+    print_line("%s", row->str);
+}
+
+void changes_print_markdown(const struct changes *changes)
+{
+    for (guint first = 0, end = 0; first < changes->items->len; first = end) {
+        const struct result_change *head = change_at(changes, first);
+        while (end < changes->items->len && change_at(changes, end)->regression == head->regression &&
+               (head->regression || change_at(changes, end)->kind == head->kind))
+            end++;
+        printf("\n### %s\n\n%s| Target | Problem | Solver | Change | Note |\n%s|---|---|---|---|---|\n",
+               head->regression ? "Regressions" : kinds[head->kind].heading, head->regression ? "| Kind " : "",
+               head->regression ? "|---" : "");
+        for (guint i = first; i < MIN(end, first + MARKDOWN_ROWS); i++)
+            print_row(change_at(changes, i));
+        if (end - first > MARKDOWN_ROWS)
+            printf("\nAnd %u more.\n", end - first - MARKDOWN_ROWS);
+    }
+}
+
+char *changes_summary(const struct changes *changes)
+{
+    GString *summary = g_string_new(NULL);
+    for (int kind = 0; kind < CHANGE_KINDS; kind++)
+        if (changes->counts[kind] > 0)
+            g_string_append_printf(summary, "%s%zu %s", summary->len > 0 ? ", " : "", changes->counts[kind],
+                                   kinds[kind].text);
+    return g_string_free(summary, FALSE);
+}

@@ -1,0 +1,31 @@
+/* The distinct problems of some lists, and the ranges that they come from. */
+#ifndef COORDINATOR_INPUT_LISTED_H
+#define COORDINATOR_INPUT_LISTED_H
+
+#include "core/json.h"
+#include "core/range.h"
+
+struct listed_problem {
+    struct problem problem;
+    char *key;
+    int64_t occurrences;
+    GSList *targets; /* if only find-dbs list it, the interned targets in their names. NULL: it is for any */
+    GSList *ranges;  /* of struct range: those whose largest problem it is */
+    bool logged;     /* MIOpen's own log has it */
+};
+
+struct listed_problem *listed_new(const struct problem *problem);
+void listed_free(struct listed_problem *listed);
+
+bool problem_is_for(const struct listed_problem *listed, const char *target);
+
+/* A range that it has already gets the new favourites too. */
+bool listed_add_range(struct listed_problem *listed, const struct range *range, struct shoal_error *error);
+
+/* {name: value}, for printing only. */
+cJSON *listed_dimensions(const struct listed_problem *listed);
+
+/* {key, operator, dimensions, cost, occurrences}, with "targets" where they are limited, and any "ranges". */
+cJSON *listed_json(const struct listed_problem *listed);
+
+#endif

@@ -1,0 +1,65 @@
+#include "coordinator/release/change.h"
+
+#include <math.h>
+
+struct changes changes_start(void)
+{
+    return (struct changes){.items = g_array_new(FALSE, FALSE, sizeof(struct result_change)),
+                            .texts = g_string_chunk_new(1 << 14)};
+}
+
+void changes_clear(struct changes *changes)
+{
+    g_array_unref(changes->items);
+    g_string_chunk_free(changes->texts);
+}
+
+void changes_add(struct changes *changes, struct result_change change)
+{
+    const char **const texts[] = {&change.target, &change.key,        &change.solver,
+                                  &change.note,   &change.configs[0], &change.configs[1]};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = *texts[i] ? g_string_chunk_insert_const(changes->texts, *texts[i]) : NULL;
+    g_array_append_val(changes->items, change);
+    changes->counts[change.kind]++;
+    changes->regressions += change.regression;
+}
+
+void changes_add_pairing(struct changes *changes, const char *target, const struct pairing *pairing, bool regression)
+{
+    const struct perfdb_entry *sides[] = {pairing->before, pairing->after};
+    g_autofree char *note = pairing_note(pairing);
+    struct result_change change = {.regression = regression, .target = target, .note = note};
+    change.kind = !pairing->after                      ? CHANGED_REMOVED
+                  : !pairing->before                   ? CHANGED_ADDED
+                  : pairing->verdict == VERDICT_FASTER ? CHANGED_FASTER
+                                                       : CHANGED_SLOWER;
+    for (int i = 0; i < 2; i++) {
+        if (!sides[i])
+            continue;
+        change.key = sides[i]->key;
+        change.solver = sides[i]->solver;
+        change.configs[i] = sides[i]->config;
+        change.times_ms[i] = sides[i]->time_ms;
+    }
+    changes_add(changes, change);
+}
+
+static float size_of(const struct result_change *change)
+{
+    return change->times_ms[0] > 0 && change->times_ms[1] > 0 ? fabsf(logf(change->times_ms[1] / change->times_ms[0]))
+                                                              : 0;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct result_change *a = left;
+    const struct result_change *b = right;
+    int order = a->regression != b->regression ? b->regression - a->regression : (int)a->kind - (int)b->kind;
+    return order != 0 ? order : (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
+}
+
+void changes_sort(struct changes *changes)
+{
+    g_array_sort(changes->items, compare_changes);
+}

@@ -1,0 +1,42 @@
+#include "coordinator/store/attempts.h"
+
+cJSON *attempts_pin(struct store *store, const cJSON *source, const char *target, struct shoal_error *error)
+{
+    static const char sql[] =
+        "SELECT engine = 'miopen' AS miopen, compiler, pins.solvers,"
+        "       coalesce(miopen_solvers, campaigns.solvers) AS asked"
+        " FROM pins JOIN campaigns ON campaigns.id = campaign_id WHERE (campaign_id, target) = ($1, $2)";
+    return store_row(store, sql, PARAMETERS(json_text(source, "id"), target), error);
+}
+
+bool attempts_stream(struct store *store, const cJSON *source, const char *target,
+                     void (*take)(const char *const *cells, void *data), void *data, struct shoal_error *error)
+{
+    static const char sql[] =
+        "SELECT key, state, message, failures FROM jobs JOIN problems ON problems.id = problem_id LEFT JOIN ("
+        "    SELECT problem_id, E'\\n' || string_agg(solver || ' ' || config || E'\\n', '') AS failures"
+        "    FROM source_trials WHERE source_id = $1 AND target = $2 AND NOT passed GROUP BY problem_id) AS failed"
+        " USING (problem_id) WHERE campaign_id = $1 AND target = $2 AND ended_at IS NOT NULL";
+    return store_stream(store, sql, PARAMETERS(json_text(source, "id"), target), take, data, error);
+}
+
+bool attempts_newly_failing(struct store *store, const cJSON *before, const cJSON *after, const char *target,
+                            void (*take)(const char *const *cells, void *data), void *data, struct shoal_error *error)
+{
+    static const char sql[] =
+        "WITH failed AS MATERIALIZED ("
+        "    SELECT problem_id, key, solver, config, min(outcome || ': ' || left(message, 300)) AS cause"
+        "    FROM source_trials JOIN problems ON problems.id = problem_id"
+        "    WHERE source_id = $2 AND target = $3 AND NOT passed GROUP BY problem_id, key, solver, config"
+        "), tried AS ("
+        "    SELECT problem_id, solver, config, bool_and(passed) AS passed"
+        "    FROM source_trials JOIN failed USING (problem_id, solver, config)"
+        "    WHERE source_id = $1 AND target = $3 GROUP BY problem_id, solver, config"
+        ")"
+        "SELECT key, solver, config, cause FROM failed LEFT JOIN tried USING (problem_id, solver, config)"
+        " WHERE coalesce(passed, (key, solver, config) IN (SELECT key, solver, config FROM source_entries"
+        "                                                  WHERE source_id = $1 AND target = $3 AND verified))"
+        " ORDER BY key, solver COLLATE \"C\", config COLLATE \"C\"";
+    return store_stream(store, sql, PARAMETERS(json_text(before, "id"), json_text(after, "id"), target), take, data,
+                        error);
+}

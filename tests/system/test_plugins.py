@@ -1,0 +1,58 @@
+"""Users' own operators, and outputs whose size depends on the data."""
+
+import subprocess
+
+import pytest
+from harness import BUILD, DEVICE, ROOT
+
+EXAMPLES = {"gemv": ["gemv:37x101"],
+            "nonzero": ["nonzero:3x70x33-FP16", "nonzero:1x1x1-FP16"],
+            "nms": ["nms:2x3x70-9", "nms:1x1x1-5"]}
+
+
+def tune(shoal, keys, plugins, *options, device=DEVICE, **more):
+    return shoal.json("tune", shoal.write(keys), "--name", "c", "--device", device, "--search", "exhaustive", *options,
+                      *(f"--plugin={plugin}" for plugin in plugins), **more)
+
+
+def test_the_tutorial(shoal):
+    files = [ROOT / "examples/plugins" / name for name in ("gemv.c", "gemv.kernel.c")]
+    assert sum(len(file.read_text().splitlines()) for file in files) < 100
+    (command,) = [line for line in (ROOT / "docs/plugins.md").read_text().splitlines() if line.startswith("    cc ")]
+    for folder in ("core", "kernels", "examples"):
+        (shoal.folder / folder).symlink_to(ROOT / folder)
+    subprocess.run(command, shell=True, cwd=shoal.folder, check=True)
+    status = tune(shoal, EXAMPLES["gemv"], ["gemv.so"], "--with-code")
+    assert (status["trials"], status["failed_trials"], status["files"][0]["kernels"]) == (6, 0, 1)
+    shoal.run("release", "create", "v1", "--from", "c")
+    shoal.run("export", "v1", "--with-code")
+    shoal.env["PLUGIN"] = "gemv.so"
+    lines = shoal.run("cpu", "shoal-out", program="network", input="gemv:37x101\ngemv:9x9\n").stdout.splitlines()
+    assert [line.split()[6:8] for line in lines[:2]] == [["exact", "loaded"], ["nearest", "loaded"]] or DEVICE != "cpu"
+    with (shoal.folder / "gemv.so").open("ab") as rebuilt:
+        rebuilt.write(b"another build")
+    assert shoal.run("cpu", "shoal-out", program="network", input="gemv:37x101\n").stdout.split()[6] == "default"
+    assert "is not of the form ROWSxCOLUMNS" in shoal.run("problems", shoal.write(["gemv:3x0"]), "--plugin", "gemv.so", status=1).stderr
+
+
+@pytest.mark.parametrize("device", [DEVICE, "hip:0"])
+def test_every_config_of_nonzero_and_nms_is_right(shoal, device):
+    if device != DEVICE:
+        if not (BUILD / "lib/hip").exists():
+            pytest.skip("the stand-in for HIP was not built")
+        shoal.env["LD_LIBRARY_PATH"] = str(BUILD / "lib/hip")
+    status = tune(shoal, EXAMPLES["nonzero"] + EXAMPLES["nms"], [BUILD / "lib/nonzero.so", BUILD / "lib/nms.so"], device=device)
+    assert (status["jobs"]["done"], status["trials"]) == (4, 2 * 21 + 2 * 6)
+    assert {trial["outcome"] for item in status["results"] for trial in shoal.job(item["key"])["trials"]} <= {"ok", "too_slow"}
+
+
+def test_a_loops_scan_output_is_checked_by_its_size_and_its_valid_part(shoal, url):
+    status = tune(shoal, ["loop:9x5", "loop:9x13"], [BUILD / "lib/loop.so"], status=1)
+    trials = sorted(shoal.job("loop:9x5")["trials"], key=lambda trial: trial["config"])
+    assert [trial["outcome"] for trial in trials] == ["ok"] * 2 + ["wrong_output"] * 7 and status["jobs"]["done"] == 1
+    for trial, words in zip(trials[2:], [
+            "on typical inputs it gave the size 5, which should be 4", "on empty inputs it gave the size 1, which should be 0",
+            "on full inputs it gave the size 8, which should be 9", "5 of 45 elements are wrong on full inputs",
+            "it gave the size -1", "it changed 1 elements of tensor 0", "it wrote 4 bytes outside tensor 2"], strict=True):
+        assert words in trial["message"]
+    assert "on full inputs the reference gives the size 4, and the bound is 9" in shoal.job("loop:9x13")["message"]

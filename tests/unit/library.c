@@ -1,0 +1,440 @@
+/* libshoal's API. The first tests run on any device, and the others on the cpu with the test solver `picky`. */
+#include "core/folder.h"
+#include "kernels/registry.h"
+#include "perfdb/shoal_writer.h"
+#include "shoal.h"
+#include "tests/unit/rig.h"
+#include "tests/unit/suites.h"
+
+#include <math.h>
+
+#define KEY(batch) "4-10-10-3x3-4-8-8-" #batch "-0x0-1x1-1x1-0-NCHW-FP32-F"
+
+static const char *const plugins[] = {PLUGINS "/picky.so", PLUGINS "/nms.so", PLUGINS "/nonzero.so", NULL};
+
+static char *folder;
+static const char *files[4];
+
+static void make_folder(void)
+{
+    folder = g_dir_make_tmp("shoal-test-XXXXXX", NULL);
+    memset(files, 0, sizeof files);
+}
+
+static void remove_folder(void)
+{
+    struct shoal_error error;
+    ASSERT_SUCCEEDS(folder_remove(folder, &error));
+    g_clear_pointer(&folder, g_free);
+}
+
+static struct shoal *open_on(const char *device)
+{
+    struct shoal_error error;
+    struct shoal *shoal = shoal_open(device, files, plugins, &error);
+    ASSERT_SUCCEEDS(shoal);
+    return shoal;
+}
+
+static struct perfdb *new_db(void)
+{
+    struct shoal *shoal = shoal_open("cpu", NULL, NULL, NULL);
+    struct perfdb *db = perfdb_new(shoal_target_name(shoal));
+    shoal_close(shoal);
+    return db;
+}
+
+static struct perfdb_entry *add(struct perfdb *db, const char *key, const char *solver, const char *config, float ms)
+{
+    struct perfdb_entry entry = PERFDB_EMPTY_ENTRY;
+    entry.key = key;
+    entry.solver = solver;
+    entry.solver_version = "1";
+    entry.config = config;
+    entry.time_ms = ms;
+    perfdb_add_entry(db, &entry);
+    return perfdb_entry(db, db->entries->len - 1);
+}
+
+/* Takes it, and adds it to the files. */
+static const char *save(struct perfdb *db)
+{
+    struct shoal_error error;
+    guint count = g_strv_length((char **)files);
+    g_autofree char *path = g_strdup_printf("%s/%u.shoal", folder, count);
+    perfdb_sort(db);
+    g_autoptr(GBytes) bytes = shoal_writer_encode(db, &error);
+    ASSERT_SUCCEEDS(file_replace(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0600, &error));
+    perfdb_free(db);
+    return files[count] = g_intern_string(path);
+}
+
+static struct shoal_planned *plan_of(struct shoal *shoal, const char *key, size_t max_workspace, unsigned flags)
+{
+    struct shoal_error error;
+    struct shoal_planned *plan = shoal_plan_problem(shoal, key, max_workspace, flags, &error);
+    ASSERT_SUCCEEDS(plan);
+    return plan;
+}
+
+/* "ORIGIN SOLVER CONFIG TUNED_KEY", of which `expected` is the beginning. */
+static void assert_within(struct shoal *shoal, const char *key, size_t max_workspace, unsigned flags,
+                          const char *expected)
+{
+    struct shoal_planned *plan = plan_of(shoal, key, max_workspace, flags);
+    const struct shoal_facts *facts = shoal_planned_facts(plan);
+    g_autofree char *got = g_strjoin(" ", facts->outdated ? "outdated," : "", shoal_origin_name(facts->origin),
+                                     facts->solver, facts->config, facts->tuned_key, NULL);
+    ck_assert_msg(g_str_has_prefix(g_strchug(got), expected), "%s has \"%s\", and not \"%s\"", key, got, expected);
+    shoal_planned_free(plan);
+}
+
+static void assert_choice(struct shoal *shoal, const char *key, const char *expected)
+{
+    assert_within(shoal, key, SHOAL_ANY_WORKSPACE, 0, expected);
+}
+
+START_TEST(an_untuned_plan_is_right_on_the_callers_buffers)
+{
+    static const char *const keys[] = {"16-9-9-3x3-24-9-9-2-1x1-1x1-1x1-0-NHWC-NHWC-NHWC-FP16-F",
+                                       "16-5-5-3x3-8-9-9-3-1x1-2x2-1x1-0-NCHW-FP32-B"};
+    struct rig rig;
+    struct shoal_error error;
+    rig_open(&rig);
+    struct shoal *shoal = open_on(g_getenv("SHOAL_TEST_DEVICE") ? g_getenv("SHOAL_TEST_DEVICE") : "cpu");
+    for (int i = 0; i < COUNT(keys); i++) {
+        struct shoal_conv conv = conv_of(keys[i]);
+        struct shoal_planned *plan = plan_of(shoal, keys[i], SHOAL_ANY_WORKSPACE, SHOAL_DETERMINISTIC);
+        const struct shoal_facts *facts = shoal_planned_facts(plan);
+        struct guarded workspace = {0};
+        struct buffers buffers;
+        int64_t size = 0;
+        double measured = 0;
+        rig_prepare(&rig, &conv, 1);
+        ASSERT_SUCCEEDS(guarded_allocate(&workspace, rig.device, facts->workspace, &error) &&
+                        verifier_arm(rig.verifier, INPUTS_INTEGERS, &workspace, &buffers, &error) &&
+                        shoal_run(plan, buffers.tensors, buffers.workspace, facts->workspace, NULL, &size, &error) &&
+                        verifier_check(rig.verifier, INPUTS_INTEGERS, &workspace, 0, &measured, &error) ==
+                            VERDICT_RIGHT);
+        ck_assert(facts->origin == SHOAL_DEFAULT && !facts->tuned_key && facts->compiled && facts->tensor_count == 3);
+        ck_assert_int_eq(size, i == 0 ? 2 * 24 * 81 : 3 * 8 * 81);
+        ck_assert_uint_eq(facts->tensor_bytes[facts->output], (size_t)size * (i == 0 ? 2 : 4));
+        guarded_release(&workspace);
+        shoal_planned_free(plan);
+    }
+    shoal_close(shoal);
+    rig_close(&rig);
+}
+END_TEST
+
+START_TEST(a_plan_says_where_its_config_came_from)
+{
+    struct perfdb *db = new_db();
+    add(db, KEY(8), "picky", "step=4,atomic=0", 1);
+    add(db, KEY(8), "lax", "step=1,atomic=0", 2);
+    add(db, KEY(32), "picky", "step=2,atomic=0", 1);
+    add(db, KEY(64), "picky", "step=1,atomic=0", 1);
+    add(db, KEY(9), "picky", "step=3,atomic=0", 1);
+    add(db, KEY(10), "picky", "step=1,atomic=0", 1)->miopen = true;
+    add(db, KEY(11), "picky", "step=1,atomic=0", 0);
+    save(db);
+    struct shoal *shoal = open_on("cpu");
+    assert_choice(shoal, KEY(8), "exact picky step=4,atomic=0 " KEY(8));
+    assert_choice(shoal, "conv:" KEY(32), "exact picky step=2");
+    assert_choice(shoal, KEY(12), "nearest picky step=4,atomic=0 " KEY(8));
+    assert_choice(shoal, KEY(28), "nearest picky step=2,atomic=0 " KEY(32));
+    assert_choice(shoal, KEY(10), "nearest picky step=2,atomic=0 " KEY(32));
+    assert_choice(shoal, KEY(9), "nearest picky step=1,atomic=0 " KEY(64));
+    assert_choice(shoal, KEY(11), "nearest picky step=1,atomic=0 " KEY(64));
+    assert_choice(shoal, "4-8-8-3x3-4-10-10-8-0x0-1x1-1x1-0-NCHW-FP32-B", "default cpu_gemm");
+    shoal_close(shoal);
+}
+END_TEST
+
+START_TEST(another_version_or_target_is_never_used)
+{
+    struct perfdb *foreign = perfdb_new("gfx90a68");
+    add(foreign, KEY(8), "picky", "step=4,atomic=0", 1);
+    add(foreign, KEY(4), "picky", "step=4,atomic=0", 1);
+    save(foreign);
+    struct perfdb *db = new_db();
+    add(db, KEY(8), "picky", "step=2,atomic=0", 1)->solver_version = "0";
+    add(db, KEY(8), "lax", "step=2,atomic=0", 9);
+    save(db);
+    struct shoal *shoal = open_on("cpu");
+    assert_choice(shoal, KEY(8), "outdated, default cpu_gemm");
+    assert_choice(shoal, KEY(4), "default cpu_gemm");
+    shoal_close(shoal);
+
+    db = new_db();
+    add(db, KEY(8), "picky", "step=2,atomic=0", 1)->solver_version = "0";
+    add(db, KEY(8), "absent", "", 1.1F);
+    add(db, KEY(8), "lax", "step=1,atomic=0", 1.2F);
+    save(db);
+    shoal = open_on("cpu");
+    assert_choice(shoal, KEY(8), "outdated, exact lax step=1");
+    shoal_close(shoal);
+}
+END_TEST
+
+START_TEST(the_first_file_counts_and_constraints_pass_to_the_next_entry)
+{
+    for (int i = 0; i < 2; i++) {
+        struct perfdb *db = new_db();
+        add(db, KEY(8), "picky", i == 0 ? "step=4,atomic=1" : "step=1,atomic=0", i == 0 ? 2 : 1);
+        add(db, KEY(8), "lax", "step=2,atomic=0", 3);
+        save(db);
+    }
+    struct shoal_error error;
+    struct shoal *shoal = open_on("cpu");
+    assert_choice(shoal, KEY(8), "exact picky step=4");
+    assert_within(shoal, KEY(8), SHOAL_ANY_WORKSPACE, SHOAL_DETERMINISTIC, "exact lax step=2");
+    assert_within(shoal, KEY(8), 2000, 0, "exact lax step=2");
+    assert_within(shoal, KEY(8), 1000, 0, "exact picky step=1");
+    ASSERT_FAILS(shoal_plan_problem(shoal, KEY(8), 0, 0, &error), "with a workspace of 0 bytes: it needs 800");
+    shoal_close(shoal);
+}
+END_TEST
+
+START_TEST(a_range_answers_for_each_size_and_gives_its_largest_workspace)
+{
+    static const char *const intervals[][2] = {{"batch=1:9", KEY(1)}, {"batch=10:40", KEY(40)}};
+    struct perfdb *db = new_db();
+    add(db, KEY(1), "lax", "step=4,atomic=0", 1);
+    add(db, KEY(40), "lax", "step=1,atomic=0", 1);
+    for (int i = 0; i < COUNT(intervals); i++)
+        perfdb_add_interval(db, &(struct perfdb_interval){KEY(40) " batch=1:40", intervals[i][0], intervals[i][1]});
+    save(db);
+    struct shoal_error error;
+    struct shoal *shoal = open_on("cpu");
+    assert_choice(shoal, KEY(9), "range lax step=4,atomic=0 " KEY(1));
+    assert_choice(shoal, KEY(10), "range lax step=1,atomic=0 " KEY(40));
+    assert_choice(shoal, KEY(40), "exact");
+    assert_choice(shoal, KEY(41), "nearest");
+    size_t bytes = 0;
+    ASSERT_SUCCEEDS(shoal_range_workspace(shoal, KEY(1) " batch=1:30", SHOAL_ANY_WORKSPACE, 0, &bytes, &error));
+    ck_assert_uint_eq(bytes, 3600); /* at 9, which is neither an end nor tuned */
+    ASSERT_SUCCEEDS(shoal_range_workspace(shoal, KEY(1) " batch=1:100000", SHOAL_ANY_WORKSPACE, 0, &bytes, &error));
+    ck_assert_uint_eq(bytes, 10000000);
+    ASSERT_FAILS(shoal_range_workspace(shoal, KEY(1) " batch=9:1", SHOAL_ANY_WORKSPACE, 0, &bytes, &error),
+                 "ends before");
+    shoal_close(shoal);
+}
+END_TEST
+
+START_TEST(a_damaged_file_gives_an_error_or_the_right_answer)
+{
+    struct shoal_error error;
+    struct perfdb *db = new_db();
+    for (int batch = 1; batch <= 3000; batch++) {
+        g_autofree char *key = g_strdup_printf("4-10-10-3x3-4-8-8-%d-0x0-1x1-1x1-0-NCHW-FP32-F", batch);
+        add(db, key, "lax", "step=2,atomic=0", 1);
+    }
+    const char *path = save(db);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    int outcomes[3] = {0};
+    ck_assert(g_file_get_contents(path, &bytes, &size, NULL));
+    for (gsize at = 0; at < size; at += 4099) {
+        bytes[at] ^= 1;
+        ASSERT_SUCCEEDS(file_replace(path, bytes, size, 0600, &error));
+        bytes[at] ^= 1;
+        struct shoal *shoal = shoal_open("cpu", files, plugins, &error);
+        size_t workspace = 0;
+        bool answered = shoal && shoal_range_workspace(shoal, KEY(7), SHOAL_ANY_WORKSPACE, 0, &workspace, &error);
+        ck_assert(answered ? workspace == 1400 : strstr(error.text, path) != NULL);
+        outcomes[(shoal != NULL) + answered]++;
+        if (shoal)
+            ASSERT_FAILS(shoal_plan_problem(shoal, KEY(5000), SHOAL_ANY_WORKSPACE, 0, &error), "is damaged");
+        shoal_close(shoal);
+    }
+    ck_assert(outcomes[0] > 0 && outcomes[1] > 0 && outcomes[2] > 0);
+    ASSERT_SUCCEEDS(file_replace(path, bytes, size - 1, 0600, &error));
+    ASSERT_FAILS(shoal_open("cpu", files, NULL, &error), "cut short");
+}
+END_TEST
+
+/* An application's buffers: the tensors, and last the workspace. */
+struct memory {
+    void *buffers[SHOAL_WORKSPACE + 1];
+};
+
+static struct memory allocate(const struct shoal_facts *facts)
+{
+    struct memory memory = {0};
+    for (int i = 0; i < facts->tensor_count; i++)
+        memory.buffers[i] = g_aligned_alloc0(1, facts->tensor_bytes[i], SHOAL_ALIGNMENT);
+    memory.buffers[SHOAL_WORKSPACE] = g_aligned_alloc0(1, facts->workspace, SHOAL_ALIGNMENT);
+    return memory;
+}
+
+static void release(const struct memory *memory)
+{
+    for (int i = 0; i < COUNT(memory->buffers); i++)
+        g_aligned_free(memory->buffers[i]);
+}
+
+static int64_t run(const struct shoal_planned *plan, const struct memory *memory)
+{
+    int64_t size = 0;
+    return shoal_run(plan, memory->buffers, memory->buffers[SHOAL_WORKSPACE], shoal_planned_facts(plan)->workspace,
+                     NULL, &size, NULL)
+               ? size
+               : -1;
+}
+
+START_TEST(misuse_is_an_error)
+{
+    struct shoal_error error;
+    ASSERT_FAILS(shoal_open(NULL, NULL, NULL, &error), "needs a device");
+    ASSERT_FAILS(shoal_open("gpu", NULL, NULL, &error), "gpu");
+    ASSERT_FAILS(shoal_open("cpu", (const char *const[]){"absent.shoal", NULL}, NULL, &error),
+                 "cannot open absent.shoal");
+    ASSERT_FAILS(shoal_open("cpu", plugins, NULL, &error), "is not a .shoal file");
+    ASSERT_FAILS(shoal_open("cpu", NULL, (const char *const[]){"absent.so", NULL}, &error), "absent.so");
+    files[0] = folder;
+    struct shoal *shoal = open_on("cpu");
+    ck_assert(!shoal_plan_problem(shoal, "junk", 0, 0, NULL) && !shoal_plan_problem(NULL, KEY(1), 0, 0, NULL));
+    ASSERT_FAILS(shoal_plan_problem(shoal, "gemv:1x1", 0, 0, &error), "no operator named gemv");
+    ASSERT_FAILS(shoal_plan_problem(shoal, KEY(1), 0, 6, &error), "does not know the flags");
+    ASSERT_FAILS(
+        shoal_plan_problem(shoal, "4-10-10-3x3-4-8-8-1-0x0-1x1-1x1-0-NCHW-FP8-F", SHOAL_ANY_WORKSPACE, 0, &error),
+        "FP8-F: no solver takes it on cpu-");
+    struct shoal_planned *plan = plan_of(shoal, KEY(1), SHOAL_ANY_WORKSPACE, 0);
+    size_t bytes = shoal_planned_facts(plan)->workspace;
+    const struct memory memory = allocate(shoal_planned_facts(plan));
+    char *workspace = memory.buffers[SHOAL_WORKSPACE];
+    void *const shifted[] = {memory.buffers[0], (char *)memory.buffers[1] + 16, memory.buffers[2]};
+    ASSERT_FAILS(shoal_run(plan, shifted, workspace, bytes, NULL, NULL, &error), "tensor 1 is NULL, or not aligned");
+    ASSERT_FAILS(shoal_run(plan, memory.buffers, workspace, bytes - 1, NULL, NULL, &error), "and the plan needs");
+    ASSERT_FAILS(shoal_run(plan, memory.buffers, NULL, bytes, NULL, NULL, &error), "the workspace is NULL");
+    ASSERT_FAILS(shoal_run(plan, memory.buffers, workspace, bytes, workspace, NULL, &error), "has no streams");
+    ASSERT_FAILS(shoal_run(NULL, NULL, NULL, 0, NULL, NULL, &error), "needs a plan");
+    release(&memory);
+    shoal_planned_free(plan);
+    shoal_close(shoal);
+}
+END_TEST
+
+START_TEST(a_convolution_gives_its_key)
+{
+    struct shoal_error error;
+    char key[SHOAL_KEY_SIZE];
+    const struct shoal_conv_tensor tensor = {SHOAL_FP32, .layout = "NCHW"};
+    struct shoal_conv conv = {SHOAL_FORWARD,
+                              2,
+                              .batch = 5,
+                              .groups = 1,
+                              .x_channels = 4,
+                              .y_channels = 4,
+                              .x_size = {0, 10, 10},
+                              .y_size = {0, 8, 8},
+                              .filter = {0, 3, 3},
+                              .stride = {0, 1, 1},
+                              .dilation = {0, 1, 1},
+                              .tensors = {tensor, tensor, tensor}};
+    ASSERT_SUCCEEDS(shoal_conv_key(&conv, key, &error));
+    ck_assert_str_eq(key, KEY(5));
+    conv.groups = 3;
+    ASSERT_FAILS(shoal_conv_key(&conv, key, &error), "3 groups do not divide");
+    conv.tensors[1].type = SHOAL_NO_TYPE;
+    ASSERT_FAILS(shoal_conv_key(&conv, key, &error), "tensor w has no type");
+    ASSERT_FAILS(shoal_conv_key(&(struct shoal_conv){0}, key, &error), "the rank is 0");
+}
+END_TEST
+
+/* With inputs of ones, each element of y is 36. Gives NULL if one is not. */
+static void *plan_and_run(void *shoal)
+{
+    static const char *const keys[] = {KEY(1), KEY(2), KEY(3)};
+    bool right = true;
+    for (int turn = 0; right && turn < 30; turn++) {
+        struct shoal_planned *plan = shoal_plan_problem(shoal, keys[turn % COUNT(keys)], SHOAL_ANY_WORKSPACE, 0, NULL);
+        if (!plan)
+            return NULL;
+        const struct memory memory = allocate(shoal_planned_facts(plan));
+        for (int tensor = 0; tensor < 2; tensor++)
+            for (size_t i = 0; i < shoal_planned_facts(plan)->tensor_bytes[tensor] / sizeof(float); i++)
+                ((float *)memory.buffers[tensor])[i] = 1;
+        int64_t size = run(plan, &memory);
+        right = size > 0;
+        while (size-- > 0)
+            right = right && ((float *)memory.buffers[2])[size] == 36;
+        release(&memory);
+        shoal_planned_free(plan);
+    }
+    return right ? shoal : NULL;
+}
+
+START_TEST(threads_share_a_device_and_each_miss_is_listed_once)
+{
+    struct shoal_error error;
+    struct registry *registry = registry_new(NULL, &error);
+    struct perfdb *db = new_db();
+    add(db, KEY(2), "cpu_gemm", "tile_rows=4,tile_vectors=2,unroll=1,block_rows=32,block_lanes=64,block_depth=32", 1)
+        ->solver_version = registry_solver(registry, "cpu_gemm")->version;
+    save(db);
+    registry_free(registry);
+    g_autofree char *misses = g_build_filename(folder, "misses.txt", NULL);
+    g_setenv("SHOAL_LOG_MISSES", "/absent/misses.txt", TRUE);
+    ASSERT_FAILS(shoal_open("cpu", NULL, NULL, &error), "SHOAL_LOG_MISSES: cannot open /absent/misses.txt");
+    g_setenv("SHOAL_LOG_MISSES", misses, TRUE);
+    struct shoal *shoal = open_on("cpu");
+    g_unsetenv("SHOAL_LOG_MISSES");
+    GThread *threads[8];
+    for (int i = 0; i < COUNT(threads); i++)
+        threads[i] = g_thread_new("application", plan_and_run, shoal);
+    for (int i = 0; i < COUNT(threads); i++)
+        ck_assert_ptr_nonnull(g_thread_join(threads[i]));
+    shoal_close(shoal);
+    g_autofree char *listed = file_read(misses, &error);
+    ck_assert_str_eq(listed, KEY(1) "\n" KEY(3) "\n");
+}
+END_TEST
+
+static void assert_rows(struct shoal *shoal, const char *key, const float *const *inputs, const int *rows, int64_t size)
+{
+    struct shoal_planned *plan = plan_of(shoal, key, SHOAL_ANY_WORKSPACE, 0);
+    const struct shoal_facts *facts = shoal_planned_facts(plan);
+    const struct memory memory = allocate(facts);
+    for (int i = 0; i < facts->output; i++)
+        memcpy(memory.buffers[i], inputs[i], facts->tensor_bytes[i]);
+    ck_assert_int_eq(run(plan, &memory), size);
+    ck_assert_mem_eq(memory.buffers[facts->output], rows, (size_t)size * sizeof *rows);
+    release(&memory);
+    shoal_planned_free(plan);
+}
+
+START_TEST(a_run_gives_the_true_size)
+{
+    /* The second box shares two thirds with the first, and the fourth a third with the third. */
+    static const float boxes[] = {0, 0, 10, 10, 10, 12, 0, 2, 20, 20, 30, 30, 20, 25, 30, 35};
+    static const float scores[] = {0.6F, 0.9F, 0.7F, 0.7F, 0.8F, 0.1F, 0.2F, 0.3F};
+    struct shoal *shoal = open_on("cpu");
+    assert_rows(shoal, "nonzero:2x3-FP32", (const float *const[]){(float[]){0, 5, -0.0F, -1, 0, NAN}},
+                (int[]){0, 1, 1, 0, 1, 2}, 6);
+    assert_rows(shoal, "nonzero:2x3-FP32", (const float *const[]){(float[6]){0}}, (int[]){0}, 0);
+    assert_rows(shoal, "nms:1x2x4-3", (const float *const[]){boxes, scores, (float[]){0.5F, 0.25F}},
+                (int[]){0, 0, 1, 0, 0, 2, 0, 0, 3, 0, 1, 0, 0, 1, 3}, 15);
+    assert_rows(shoal, "nms:1x2x4-1", (const float *const[]){boxes, scores, (float[]){0.5F, 0.85F}}, (int[]){0, 0, 1},
+                3);
+    shoal_close(shoal);
+}
+END_TEST
+
+void add_library(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, make_folder, remove_folder);
+    tcase_add_test(tests, an_untuned_plan_is_right_on_the_callers_buffers);
+    if (g_getenv("SHOAL_TEST_DEVICE"))
+        return;
+    tcase_add_test(tests, a_plan_says_where_its_config_came_from);
+    tcase_add_test(tests, another_version_or_target_is_never_used);
+    tcase_add_test(tests, the_first_file_counts_and_constraints_pass_to_the_next_entry);
+    tcase_add_test(tests, a_range_answers_for_each_size_and_gives_its_largest_workspace);
+    tcase_add_test(tests, a_damaged_file_gives_an_error_or_the_right_answer);
+    tcase_add_test(tests, misuse_is_an_error);
+    tcase_add_test(tests, a_convolution_gives_its_key);
+    tcase_add_test(tests, threads_share_a_device_and_each_miss_is_listed_once);
+    tcase_add_test(tests, a_run_gives_the_true_size);
+}
