@@ -38,12 +38,4 @@ const char *blocks_text(const struct blocks *blocks, enum section section, uint6
 
 bool blocks_damaged(const struct blocks *blocks, const char *how, struct shoal_error *error);
 
-static inline uint64_t little_endian(const unsigned char *bytes, int size)
-{
-    uint64_t value = 0;
-    for (int i = 0; i < size; i++)
-        value |= (uint64_t)bytes[i] << (8 * i);
-    return value;
-}
-
 #endif

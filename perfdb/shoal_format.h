@@ -2,6 +2,10 @@
 #ifndef PERFDB_SHOAL_FORMAT_H
 #define PERFDB_SHOAL_FORMAT_H
 
+#include <endian.h>
+#include <stdint.h>
+#include <string.h>
+
 #define FORMAT_MAGIC "\x89SHOAL\r\n"
 
 enum section {
@@ -19,7 +23,6 @@ enum {
     FORMAT_VERSION = 1,
     FORMAT_MAGIC_SIZE = 8,
     FORMAT_BLOCK_SIZE = 1 << 14,
-    FORMAT_TAG_SHIFT = 40, /* a record's tag is the byte of its key's hash from this bit on */
 
     /* Offsets in the header. The checksum covers what follows it there. */
     HEADER_VERSION = 8,
@@ -41,5 +44,34 @@ enum {
     KIND_HAS_SPREAD = 1 << 7,
     KIND_HAS_OCCURRENCES = 1 << 8,
 };
+
+static inline uint64_t little_endian(const void *bytes, size_t size)
+{
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    return le64toh(value);
+}
+
+/* Where a key's record is. */
+struct slot {
+    uint64_t bucket;
+    unsigned char tag;
+};
+
+static inline uint64_t slot_mix(uint64_t mixed, uint64_t word)
+{
+    mixed = (mixed ^ word) * 0x9e3779b97f4a7c15U;
+    return mixed ^ mixed >> 32;
+}
+
+/* A byte at a time, as for the checksums, would be a quarter of a lookup's time. */
+static inline struct slot slot_of(const char *key, size_t length, uint64_t bucket_count)
+{
+    uint64_t mixed = length;
+    for (size_t at = 0; at + 8 < length; at += 8)
+        mixed = slot_mix(mixed, little_endian(key + at, 8));
+    mixed = slot_mix(slot_mix(mixed, length < 8 ? little_endian(key, length) : little_endian(key + length - 8, 8)), 0);
+    return (struct slot){(mixed >> 32) * bucket_count >> 32, (unsigned char)mixed};
+}
 
 #endif

@@ -1,13 +1,14 @@
 #include "perfdb/shoal_reader.h"
 
 #include "core/error.h"
-#include "core/hash.h"
 #include "perfdb/shoal_blocks.h"
 #include "shoal_description.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define CACHE_LINE ((ptrdiff_t)64)
 
 /* What many entries share. */
 struct kind {
@@ -67,9 +68,9 @@ static const unsigned char *take_bytes(struct cursor *cursor, uint64_t size)
     return cursor->at - size;
 }
 
-static uint64_t take_fixed(struct cursor *cursor, int size)
+static uint64_t take_fixed(struct cursor *cursor, size_t size)
 {
-    const unsigned char *bytes = take_bytes(cursor, (uint64_t)size);
+    const unsigned char *bytes = take_bytes(cursor, size);
     return bytes ? little_endian(bytes, size) : 0;
 }
 
@@ -230,23 +231,25 @@ static void take_entry(const struct shoal_reader *reader, struct cursor *record,
     entry->occurrences = flags & KIND_HAS_OCCURRENCES ? take_number(record) : 0;
 }
 
-bool shoal_reader_find(const struct shoal_reader *reader, const char *key,
-                       void (*visit)(const struct perfdb_entry *entry, void *data), void *data,
-                       struct shoal_error *error)
+__attribute__((flatten)) bool shoal_reader_find(const struct shoal_reader *reader, const char *key,
+                                                void (*visit)(const struct perfdb_entry *entry, void *data), void *data,
+                                                struct shoal_error *error)
 {
     size_t length = strlen(key);
-    uint64_t hash = hash_bytes(key, length);
-    const unsigned char *bucket =
-        blocks_get(&reader->blocks, SECTION_BUCKETS, hash % reader->bucket_count * 4, 8, error);
+    const struct slot slot = slot_of(key, length, reader->bucket_count);
+    const unsigned char *bucket = blocks_get(&reader->blocks, SECTION_BUCKETS, slot.bucket * 4, 8, error);
     if (!bucket)
         return false;
     uint64_t start = little_endian(bucket, 4);
     struct cursor records =
         open_cursor(&reader->blocks, SECTION_RECORDS, start, little_endian(bucket + 4, 4) - start, error);
+    /* Each record says where the next begins, so they would be fetched from memory one after another. */
+    for (ptrdiff_t ahead = CACHE_LINE; !records.broken && ahead <= 3 * CACHE_LINE; ahead += CACHE_LINE)
+        __builtin_prefetch(records.end - records.at > ahead ? records.at + ahead : records.end - 1);
     while (records.at != records.end) {
         uint64_t tag = 0;
         struct cursor record = take_record(&records, &tag);
-        if (tag != (hash >> FORMAT_TAG_SHIFT & 0xff))
+        if (tag != slot.tag)
             continue;
         struct key found = take_key(&record);
         if (record.broken)

@@ -130,12 +130,12 @@ static void put_records(struct writer *writer, const struct perfdb *db)
     for (size_t first = 0, end = 0; first < db->entries->len; first = end) {
         end = perfdb_record_end(db, first);
         const char *key = perfdb_entry(db, first)->key;
-        uint64_t hash = hash_bytes(key, strlen(key));
+        const struct slot slot = slot_of(key, strlen(key), bucket_count);
         put_key(writer, g_string_truncate(rest, 0), key);
         for (size_t i = first; i < end; i++)
             put_entry(writer, rest, perfdb_entry(db, i));
-        struct record record = {hash % bucket_count, encoded->len, 0};
-        put_fixed(encoded, hash >> FORMAT_TAG_SHIFT, 1);
+        struct record record = {slot.bucket, encoded->len, 0};
+        put_fixed(encoded, slot.tag, 1);
         put_number(encoded, rest->len);
         put_bytes(encoded, rest->str, rest->len);
         record.size = encoded->len - record.start;

@@ -46,7 +46,6 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
     cJSON_AddNumberToObject(result, "trials", (double)trials);
     cJSON_AddBoolToObject(result, "complete", trials >= space->count);
     cJSON_AddBoolToObject(result, "narrowed", space->narrowed);
-    cJSON_AddItemToObject(result, "kernels", keepsakes_upload(tuning, winner));
     if (untuned->final_ms > 0) {
         cJSON_AddNumberToObject(result, "default_ms", untuned->final_ms);
         log_info("%s: %s %.4g ms, score %.2f against the default (%d/%d/%d trials done/failed/total)", tuning->key,
@@ -56,6 +55,7 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
         log_info("%s: %s %.4g ms; its default config ended in %s", tuning->key, solver->name, winner->final_ms,
                  outcome_name(untuned->outcome));
     }
+    cJSON_AddItemToObject(result, "kernels", keepsakes_upload(tuning, winner));
 }
 
 /* Whether something failed on the device itself, under this lease. */

@@ -85,7 +85,7 @@ def exported(shoal):
 
 
 def test_export_writes_a_file_for_each_target(shoal, exported):
-    assert sorted(os.listdir(exported.parent)) == ["gfx90a68.shoal", "sm90_132.shoal"]
+    assert sorted(os.listdir(exported.parent)) == ["gfx90a68.shoal", "manifest.json", "sm90_132.shoal"]
     files = shoal.json("export", "c", "--out", "one", "--target", "sm90_132", "--format", "csv")
     assert [(file["path"], file["entries"]) for file in files] == [("one/sm90_132.csv", 40)]
     assert "no results for cpu-avx2" in shoal.run("export", "c", "--target", "cpu-avx2", status=1).stderr
@@ -99,7 +99,7 @@ def test_an_export_that_runs_out_of_room_leaves_the_old_file(shoal, exported):
     before = exported.read_bytes()
     done = shoal.run("export", "c", "--out", "out", status=1, preexec_fn=limit)
     assert "cannot write out/gfx90a68.shoal" in done.stderr
-    assert exported.read_bytes() == before and len(os.listdir(exported.parent)) == 2
+    assert exported.read_bytes() == before and len(os.listdir(exported.parent)) == 3
 
 
 def test_lookup_needs_no_database_and_fails_for_an_absent_key_or_a_damaged_file(shoal, exported):

@@ -26,7 +26,7 @@ def test_reorders_are_tuned_shown_and_exported(shoal):
     assert all(r["verified"] and r["workspace"] == 0 for r in results)
     assert f"{KIND}_transpose" in shoal.run("show", "c", TYPED).stdout
     shoal.run("export", "c", "--out", "exported")
-    (file,) = (shoal.folder / "exported").iterdir()
+    (file,) = (shoal.folder / "exported").glob("*.shoal")
     assert [entry["solver"] for entry in shoal.json("db", "lookup", file, BLEND)] == [f"{KIND}_reorder"]
 
 

@@ -28,7 +28,7 @@ def test_every_feature_is_verified_stored_and_exported(shoal):
     results = shoal.json("results", "c")
     assert [result["key"] for result in results] == keys
     target = results[0]["target"]
-    assert sorted(os.listdir(shoal.folder / "a/b")) == [f"{target}.csv", f"{target}.shoal"]
+    assert sorted(os.listdir(shoal.folder / "a/b")) == [f"{target}.csv", f"{target}.shoal", "manifest.json"]
     rows = list(csv.DictReader((shoal.folder / f"a/b/{target}.csv").read_text().splitlines()))
     for result, row in zip(sorted(results, key=lambda result: result["key"]), rows, strict=True):
         assert result["verified"] and result["best"] and 0 < result["time_ms"] <= result["default_ms"]
@@ -122,7 +122,7 @@ def test_a_problem_too_large_for_the_device_fails_alone_and_says_what_it_needs(s
     done = shoal.run("tune", shoal.write([huge, SMALL]), "--name", "c", "--device", "cpu", "--search", "none", status=1)
     assert re.search(r"needs \d+ MiB of memory, and the device has \d+ MiB free", done.stdout)
     assert [result["key"] for result in shoal.json("results", "c")] == [SMALL]
-    assert len(os.listdir(shoal.folder / "shoal-out")) == 1
+    assert len(os.listdir(shoal.folder / "shoal-out")) == 2
 
 
 def test_a_plugins_operator_is_tuned_like_any_other(shoal):
