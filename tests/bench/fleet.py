@@ -41,6 +41,7 @@ def submit(bed: Testbed, name: str, first: int, count: int) -> float:
 
 def load(bed: Testbed, url: str, jobs: int, *access: object) -> tuple[float, float]:
     """Jobs and trials a second, of the rows that the database then has."""
+    bed.sql("INSERT INTO kernels VALUES (repeat('0', 64), 'shoal-0', '', '', 0, 'code') ON CONFLICT DO NOTHING")
     count = "SELECT (SELECT count(*) FROM jobs WHERE state = 'done'), (SELECT count(*) FROM trials)"
     (before,) = bed.sql(count)
     seconds = float(subprocess.check_output([*map(str, [BUILD / "bin/load", url, AGENTS, jobs, *access])]))

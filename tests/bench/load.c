@@ -1,6 +1,6 @@
 /* A fleet of agents that measure nothing, for tests/bench/fleet.py. Each has an nng socket of its own, and sends what a
  * real agent sends for a short job: one finish, with ten trials, a result, its lesson and a reason, which claims the
- * next job.
+ * next job. The result's code object, whose digest is all zeros, must be in the database.
  *
  *   load URL AGENTS JOBS [CA_FILE TOKEN]
  *
@@ -110,9 +110,9 @@ static GString *write_findings(void)
         "\"results\":[{" CONFIG ",\"time_ms\":0.142857142857143,\"default_config\":"
         "\"tile_m=128,tile_n=128,tile_k=32,warps=4,stages=3,split=1\",\"default_ms\":1.14285714285714,"
         "\"workspace\":\"0\",\"error\":0.0001,\"cache_mode\":\"warm\",\"trials\":%d,\"complete\":false,"
-        "\"deterministic\":true,\"narrowed\":false,\"spread\":0.004,\"lesson\":\"%s\"}],"
+        "\"deterministic\":true,\"narrowed\":false,\"spread\":0.004,\"lesson\":\"%s\",\"kernels\":[\"%064d\"]}],"
         "\"reasons\":[{\"solver\":\"cpu_gemm\",\"reason\":\"it runs on CPUs only\"}]",
-        16, TRIALS, lesson);
+        16, TRIALS, lesson, 0);
     return text;
 }
 

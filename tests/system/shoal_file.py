@@ -1,4 +1,4 @@
-"""A second reader of .shoal files, written from docs/files.md alone."""
+"""A second reader of .shoal files, which follows docs/files.md and shares no code with the first."""
 
 import struct
 
@@ -9,6 +9,14 @@ def hashed(data):
     value = 0xcbf29ce484222325
     for byte in data:
         value = (value ^ byte) * 0x100000001b3 % 2**64
+    return value
+
+
+def mixed(key):
+    value = len(key)
+    for word in [*(key[at:at + 8] for at in range(0, len(key) - 8, 8)), key[-8:], b""]:
+        value = (value ^ int.from_bytes(word, "little")) * 0x9e3779b97f4a7c15 % 2**64
+        value ^= value >> 32
     return value
 
 
@@ -57,12 +65,12 @@ class ShoalFile:
         return entry | {name: read() for bit, (name, read) in enumerate(optional.items(), 5) if flags >> bit & 1}
 
     def find(self, key):
-        value = hashed(key.encode())
-        bucket = value % (len(self.sections["buckets"]) // 4 - 1)
+        value = mixed(key.encode())
+        bucket = (value >> 32) * (len(self.sections["buckets"]) // 4 - 1) >> 32
         records = self.cursor("records", *struct.unpack_from("<II", self.sections["buckets"], 4 * bucket))
         while records.data:
             tag, record = records.take(1)[0], Cursor(records.take(records.number()), records.texts)
-            if tag == value >> 40 & 255 and record.text() + record.text() == key:
+            if tag == value & 255 and record.text() + record.text() == key:
                 return list(iter(lambda: self.entry(record) if record.data else None, None))
         return []
 
