@@ -31,12 +31,10 @@ CREATE TABLE kernel_pieces (
     PRIMARY KEY (job_id, digest, number)
 );
 
-CREATE TABLE result_kernels (
-    result_id bigint NOT NULL REFERENCES results ON DELETE CASCADE,
-    digest text COLLATE "C" NOT NULL REFERENCES kernels ON DELETE CASCADE,
-    PRIMARY KEY (result_id, digest)
-);
-CREATE INDEX result_kernels_of_kernel ON result_kernels (digest);
+-- The digests of those that it needs. A table with foreign keys would cost a fleet a quarter of its rate.
+ALTER TABLE results ADD kernels text[] COLLATE "C" NOT NULL DEFAULT '{}';
+
+CREATE VIEW result_kernels AS SELECT id AS result_id, digest FROM results, unnest(kernels) AS digest;
 
 -- Two compilations of one kernel can differ in their bytes, and then the newest result's counts.
 CREATE OR REPLACE VIEW source_kernels AS

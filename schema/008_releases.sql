@@ -134,7 +134,8 @@ DECLARE
 BEGIN
     FOR guarded IN SELECT * FROM (VALUES
         ('source_results', 'SELECT source_id FROM changed', false),
-        ('result_kernels', 'SELECT source_id FROM changed JOIN source_results USING (result_id)', false),
+        ('kernels', 'SELECT source_id FROM changed JOIN result_kernels USING (digest)'
+                    ' JOIN source_results USING (result_id)', false),
         ('intervals', 'SELECT source_id FROM changed', true),
         ('imported_results', 'SELECT source_id FROM imports WHERE id IN (SELECT import_id FROM changed)', true),
         ('imported_kernels', 'SELECT source_id FROM imports WHERE id IN (SELECT import_id FROM changed)', true),
@@ -154,16 +155,14 @@ BEGIN
         ('sources', 'UPDATE OR DELETE', 'SELECT ($1).id'),
         ('results', 'UPDATE', of_result || 'result_id = ($1).id'),
         ('problems', 'UPDATE OR DELETE', of_result || 'problem_id = ($1).id'),
-        ('agents', 'UPDATE OF id, compiler, model OR DELETE', of_result || 'agent_id = ($1).id'),
-        ('kernels', 'UPDATE OR DELETE', 'SELECT source_id FROM result_kernels JOIN source_results USING (result_id)'
-                                        ' WHERE digest = ($1).digest')) AS guards (name, events, sources)
+        ('agents', 'UPDATE OF id, compiler, model OR DELETE', of_result || 'agent_id = ($1).id'))
+        AS guards (name, events, sources)
     LOOP
         EXECUTE format('CREATE TRIGGER keep_release_row BEFORE %s ON %I FOR EACH ROW'
                        ' EXECUTE FUNCTION keep_release_row(%L)', guarded.events, guarded.name, guarded.sources);
     END LOOP;
     FOR guarded IN SELECT unnest(ARRAY['releases', 'sources', 'source_results', 'results', 'problems', 'agents', 'kernels',
-                                       'result_kernels', 'intervals', 'imports', 'imported_results',
-                                       'imported_kernels']) AS name
+                                       'intervals', 'imports', 'imported_results', 'imported_kernels']) AS name
     LOOP
         EXECUTE format('CREATE TRIGGER keep_releases_whole BEFORE TRUNCATE ON %I'
                        ' EXECUTE FUNCTION keep_releases(%L)', guarded.name, 'SELECT id FROM releases');

@@ -24,7 +24,7 @@ REVOKE SELECT ON access_tokens, code_pieces, kernel_pieces FROM shoal_reader;
 GRANT USAGE ON SEQUENCE lease_tokens TO shoal_coordinator, shoal_operator;
 GRANT INSERT, UPDATE ON agents, trials, tallies, build_marks TO shoal_coordinator;
 GRANT UPDATE ON jobs, pins, ranges TO shoal_coordinator;
-GRANT INSERT ON results, source_results, lessons, kernels, result_kernels, problems, jobs, range_points TO shoal_coordinator;
+GRANT INSERT ON results, source_results, lessons, kernels, problems, jobs, range_points TO shoal_coordinator;
 GRANT UPDATE (measured_at) ON results TO shoal_coordinator; -- a row lock needs the right to update some column
 GRANT UPDATE (campaign_id) ON kernels TO shoal_coordinator;
 GRANT INSERT, UPDATE, DELETE ON reasons, setbacks, code, code_pieces, kernel_pieces, intervals TO shoal_coordinator;

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum {
-    MAX_COLUMNS = 16
+    MAX_COLUMNS = 20
 };
 
 typedef struct columns columns_t;

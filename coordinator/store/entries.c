@@ -75,7 +75,7 @@ bool entries_count_codeless(struct store *store, const cJSON *source, const char
                             struct shoal_error *error)
 {
     static const char sql[] = "SELECT count(*) FROM source_winners WHERE source_id = $1 AND target = $2"
-                              " AND NOT EXISTS (SELECT FROM result_kernels WHERE result_id = source_winners.result_id)";
+                              " AND (SELECT kernels FROM results WHERE id = result_id) = '{}'";
     g_autoptr(cJSON) row = store_row(store, sql, PARAMETERS(json_text(source, "id"), target), error);
     *count = json_number(row, "count");
     return row != NULL;

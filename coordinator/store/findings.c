@@ -1,5 +1,6 @@
 #include "coordinator/store/findings.h"
 
+#include "coordinator/store/kernels.h"
 #include "coordinator/store/records.h"
 
 #define INSERT_TRIALS "INSERT INTO trials (agent_id, job_id, token, number, solver, config, outcome, time_ms, message)"
@@ -63,21 +64,22 @@ static const char results_sql[] =
     "    SELECT given.*, job.problem_id, job.target, job.agent_id, job.campaign_id"
     "    FROM unnest($1::bigint[], $2::text[], $3::text[], $4::float8[], $5::text[], $6::float8[], $7::bigint[],"
     "                $8::float8[], $9::text[], $10::float8[], $11::boolean[], $12::boolean[], $13::boolean[],"
-    "                $14::float8[], $15::boolean[], $16::text[])"
+    "                $14::float8[], $15::boolean[], $16::text[], $17::text[])"
     "         AS given (job, solver, config, time_ms, default_config, default_ms, workspace, error, cache_mode, trials,"
-    "                   complete, deterministic, narrowed, spread, disturbed, solvers_of_job),"
+    "                   complete, deterministic, narrowed, spread, disturbed, solvers_of_job, digests),"
     "         LATERAL (SELECT * FROM jobs WHERE id = given.job LIMIT 1) AS job"
     "), kept AS ("
     "    INSERT INTO results (problem_id, target, job_id, agent_id, solver, solver_version, config, time_ms,"
     "                         default_config, default_ms, workspace, error, verified, cache_mode, trial_count,"
     "                         most_trials, most_seconds, rivals, deterministic, narrowed, asked_workspace,"
-    "                         asked_deterministic, spread, disturbed, by_promise, self_stopped)"
+    "                         asked_deterministic, spread, disturbed, by_promise, self_stopped, kernels)"
     "    SELECT problem_id, target, job, agent_id, solver, pins.solvers ->> solver, config, time_ms,"
     "           default_config, default_ms, workspace, error, true, given.cache_mode, trials,"
     "           CASE WHEN complete THEN 'Infinity' WHEN self_stopping THEN 0 ELSE most_trials END,"
     "           CASE WHEN complete THEN 'Infinity' ELSE most_seconds END,"
     "           array_remove(string_to_array(solvers_of_job, ' '), solver), given.deterministic, narrowed,"
-    "           max_workspace, campaigns.deterministic, spread, disturbed, search = 'smart', self_stopping"
+    "           max_workspace, campaigns.deterministic, spread, disturbed, search = 'smart', self_stopping,"
+    "           string_to_array(digests, ' ')"
     "    FROM given JOIN pins USING (campaign_id, target) JOIN campaigns ON campaigns.id = campaign_id"
     "    RETURNING id, job_id, solver"
     ")"
@@ -109,7 +111,7 @@ static GString *solvers_with_results(const cJSON *finish)
 
 bool findings_keep_results(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
 {
-    g_autoptr(columns_t) results = columns_new("ittntnintnfffnft");
+    g_autoptr(columns_t) results = columns_new("ittntnintnfffnftt");
     g_autoptr(columns_t) reused = columns_new("ii");
     g_autoptr(columns_t) reasons = columns_new("itt");
     for (guint i = 0; i < finishes->len; i++) {
@@ -124,6 +126,7 @@ bool findings_keep_results(struct store *store, const GPtrArray *finishes, struc
                             "error", "cache_mode", "trials", "complete", "deterministic", "narrowed", "spread", NULL);
             columns_members(results, finish, "disturbed", NULL);
             columns_text(results, solvers->str);
+            kernels_add_cell(results, item);
         }
         cJSON_ArrayForEach (item, json_get(finish, "reused")) {
             columns_members(reused, finish, "job", NULL);

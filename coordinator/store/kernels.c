@@ -52,26 +52,13 @@ bool kernels_receive(struct store *store, struct call *call, struct shoal_error 
     return state != NULL;
 }
 
-bool kernels_tie(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
+void kernels_add_cell(struct columns *columns, const cJSON *result)
 {
-    static const char sql[] =
-        "INSERT INTO result_kernels"
-        " SELECT (SELECT id FROM results WHERE job_id = job AND solver = given.solver), digest"
-        " FROM unnest($1::bigint[], $2::text[], $3::text[]) AS given (job, solver, digest) ON CONFLICT DO NOTHING";
-    g_autoptr(columns_t) kernels = columns_new("itt");
-    for (guint i = 0; i < finishes->len; i++) {
-        const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
-        const cJSON *result = NULL;
-        const cJSON *digest = NULL;
-        cJSON_ArrayForEach (result, json_get(finish, "results")) {
-            cJSON_ArrayForEach (digest, json_get(result, "kernels")) {
-                columns_members(kernels, finish, "job", NULL);
-                columns_members(kernels, result, "solver", NULL);
-                columns_text(kernels, digest->valuestring);
-            }
-        }
-    }
-    return store_run_of(store, sql, NO_PARAMETERS, kernels, error);
+    g_autoptr(GString) digests = g_string_new(NULL);
+    const cJSON *digest = NULL;
+    cJSON_ArrayForEach (digest, json_get(result, "kernels"))
+        g_string_append_printf(digests, "%s%s", digests->len > 0 ? " " : "", digest->valuestring);
+    columns_text(columns, digests->str);
 }
 
 #define OF_CAMPAIGN                                                                                                    \
@@ -83,9 +70,10 @@ bool kernels_release(struct store *store, const char *campaign, struct shoal_err
 {
     static const char lock_sql[] =
         "SELECT count(*) FROM (SELECT FROM kernels WHERE " OF_CAMPAIGN " ORDER BY digest FOR UPDATE) AS locked";
-    static const char sql[] = "DELETE FROM kernels WHERE " OF_CAMPAIGN " AND NOT EXISTS ("
-                              "    SELECT FROM result_kernels JOIN source_results USING (result_id)"
-                              "    WHERE digest = kernels.digest AND source_id <> $1)";
+    static const char sql[] =
+        "DELETE FROM kernels WHERE digest IN ("
+        "    SELECT digest FROM kernels WHERE " OF_CAMPAIGN
+        "    EXCEPT SELECT digest FROM result_kernels JOIN source_results USING (result_id) WHERE source_id <> $1)";
     return store_run(store, lock_sql, PARAMETERS(campaign), error) &&
            store_run(store, sql, PARAMETERS(campaign), error);
 }

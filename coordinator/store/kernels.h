@@ -7,8 +7,8 @@
 /* Keeps any piece, if the caller holds its lease, and replies whether the whole kernel is there. */
 bool kernels_receive(struct store *store, struct call *call, struct shoal_error *error);
 
-/* Ties the results of these finishes, which have been kept, to their kernels. */
-bool kernels_tie(struct store *store, const GPtrArray *finishes, struct shoal_error *error);
+/* A text cell with the digests of a result's kernels, and blanks between them. */
+void kernels_add_cell(struct columns *columns, const cJSON *result);
 
 /* Removes those that only this campaign needs. It must be in the transaction that removes the campaign, and first. */
 bool kernels_release(struct store *store, const char *campaign, struct shoal_error *error);

@@ -2,7 +2,6 @@
 
 #include "coordinator/store/findings.h"
 #include "coordinator/store/fleet.h"
-#include "coordinator/store/kernels.h"
 #include "coordinator/store/lessons.h"
 #include "coordinator/store/ranges.h"
 #include "coordinator/store/setbacks.h"
@@ -74,27 +73,45 @@ static bool secure_reused(struct store *store, const GPtrArray *finishes, struct
     return store_run_of(store, sql, NO_PARAMETERS, given, error);
 }
 
-/* The same for the kernels that its own results need. */
+/* The same for the kernels that its own results need. A whole batch needs few, and hardly ever lacks one. */
 static bool secure_kernels(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
 {
-    static const char sql[] =
+    static const char lock_sql[] =
+        "SELECT digest FROM unnest($1::text[]) AS given (digest)"
+        " WHERE (SELECT true FROM kernels WHERE digest = given.digest COLLATE \"C\" FOR KEY SHARE SKIP LOCKED) IS NULL";
+    static const char requeue_sql[] =
         "UPDATE jobs SET " JOB_QUEUED_AGAIN
-        " FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[]) AS given (agent, job, token, digest)"
-        " WHERE " LEASE_IS_HELD
-        "   AND (SELECT true FROM kernels WHERE digest = given.digest COLLATE \"C\" FOR KEY SHARE SKIP LOCKED) IS NULL";
-    g_autoptr(columns_t) given = columns_new("tiit");
+        " FROM (VALUES ($1, $2::bigint, $3::bigint)) AS given (agent, job, token) WHERE " LEASE_IS_HELD;
+    g_autoptr(GHashTable) needers =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(columns_t) digests = columns_new("t");
     for (guint i = 0; i < finishes->len; i++) {
-        const struct call *call = finishes->pdata[i];
+        const cJSON *finish = ((const struct call *)finishes->pdata[i])->message;
         const cJSON *result = NULL;
         const cJSON *digest = NULL;
-        cJSON_ArrayForEach (result, json_get(call->message, "results")) {
+        cJSON_ArrayForEach (result, json_get(finish, "results")) {
             cJSON_ArrayForEach (digest, json_get(result, "kernels")) {
-                columns_members(given, call->message, "agent", "job", "token", NULL);
-                columns_text(given, digest->valuestring);
+                if (!g_hash_table_contains(needers, digest->valuestring)) {
+                    g_hash_table_insert(needers, digest->valuestring, g_ptr_array_new());
+                    columns_text(digests, digest->valuestring);
+                }
+                g_ptr_array_add(g_hash_table_lookup(needers, digest->valuestring), (cJSON *)finish);
             }
         }
     }
-    return store_run_of(store, sql, NO_PARAMETERS, given, error);
+    g_autoptr(cJSON) missing = store_rows_of(store, lock_sql, NO_PARAMETERS, digests, error);
+    const cJSON *row = NULL;
+    cJSON_ArrayForEach (row, missing) {
+        const GPtrArray *needing = g_hash_table_lookup(needers, json_text(row, "digest"));
+        for (guint i = 0; i < needing->len; i++) {
+            const cJSON *finish = needing->pdata[i];
+            if (!store_run(store, requeue_sql,
+                           PARAMETERS(json_text(finish, "agent"), json_text(finish, "job"), json_text(finish, "token")),
+                           error))
+                return false;
+        }
+    }
+    return missing != NULL;
 }
 
 /* A job that failed may be queued again since, and then its setback remembers the lease. */
@@ -153,7 +170,6 @@ bool leases_finish(struct store *store, const struct terms *terms, const GPtrArr
         call_of(finishes, row)->key = json_text(row, "key");
     }
     return rows && findings_keep_trials(store, ended, error) && findings_keep_results(store, ended, error) &&
-           kernels_tie(store, ended, error) && lessons_keep(store, ended, error) &&
-           setbacks_judge(store, terms, ended, error) && ranges_refine(store, terms, ended, error) &&
-           answer_repeats(store, finishes, error);
+           lessons_keep(store, ended, error) && setbacks_judge(store, terms, ended, error) &&
+           ranges_refine(store, terms, ended, error) && answer_repeats(store, finishes, error);
 }

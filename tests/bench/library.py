@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What an application gets through libshoal: from a release, for problems that were not tuned, and over a range.
 
-Every plan is checked against the reference, and timed by time_plans.c. It exits with 1 if a figure misses its target."""
+Every plan is checked against the reference, and timed by time_plans.c. It exits with 1 if a target is missed."""
 
 import argparse
 import json
@@ -71,7 +71,8 @@ def networks(bench: Bench) -> None:
     tuned, other = bench.keys(bench.arguments.tuned), bench.keys(bench.arguments.other)
     best = [item for item in bench.release("tuned", tuned) if item["best"]]
     plans = bench.run([item["key"] for item in best], "tuned")
-    bench.report(f"its time through the library, over the release's ({origins(plans)})", total(plans) / total(best), 0.95, 1.05)
+    bench.report(f"its time through the library, over the release's ({origins(plans)})", total(plans) / total(best),
+                 0.95, 1.05)
     bench.report("plans that compiled", sum(plan["compiled"] for plan in plans), 0, 0)
     borrowed, untuned = bench.run(other, "tuned"), bench.run(other)
     bench.release("other", other)

@@ -81,6 +81,7 @@ class ShoalFile:
     def kernels(self):
         cursor, found = self.cursor("kernels"), []
         while cursor.data:
-            name, arguments, md5, _, start, size = *(cursor.string() for _ in range(3)), *(cursor.number() for _ in range(3))
+            name, arguments, md5, _, start, size = *(cursor.string() for _ in range(3)), *(cursor.number()
+                                                                                           for _ in range(3))
             found.append((name, arguments, md5, self.sections["code"][start:start + size]))
         return found

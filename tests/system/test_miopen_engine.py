@@ -199,7 +199,8 @@ def test_each_outcome_of_the_driver(shoal, stage, url):
 
 def test_an_install_puts_the_solvers_that_lost_behind_and_drops_a_wrong_one(shoal, stage, url):
     stage.play({"2": scene(ConvWrong=solver(0.5, 8, alone="wrong"), ConvSlow=solver(9, 8),
-                           ConvUnlisted=solver(12, find="unlisted"), **{f"Conv{ms}": solver(ms, 8) for ms in range(1, 5)})})
+                           ConvUnlisted=solver(12, find="unlisted"),
+                           **{f"Conv{ms}": solver(ms, 8) for ms in range(1, 5)})})
     assert "ConvWrong has no result" in shoal.run(*stage.tune([key(2)], "--name", "c")).stderr
     assert "default" not in shoal.run("show", "c", key(2)).stdout
     shoal.write([f"{key(2)}=ConvWrong:0.25,8,{FWD};ConvSlow:0.5,8,{FWD};ConvOld:20,0,{FWD}"], "gfx90a68.HIP.fdb.txt")

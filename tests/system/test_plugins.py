@@ -32,7 +32,8 @@ def test_the_tutorial(shoal):
     with (shoal.folder / "gemv.so").open("ab") as rebuilt:
         rebuilt.write(b"another build")
     assert shoal.run("cpu", "shoal-out", program="network", input="gemv:37x101\n").stdout.split()[6] == "default"
-    assert "is not of the form ROWSxCOLUMNS" in shoal.run("problems", shoal.write(["gemv:3x0"]), "--plugin", "gemv.so", status=1).stderr
+    assert "is not of the form ROWSxCOLUMNS" in shoal.run("problems", shoal.write(["gemv:3x0"]), "--plugin", "gemv.so",
+                                                          status=1).stderr
 
 
 @pytest.mark.parametrize("device", [DEVICE, "hip:0"])
@@ -41,9 +42,11 @@ def test_every_config_of_nonzero_and_nms_is_right(shoal, device):
         if not (BUILD / "lib/hip").exists():
             pytest.skip("the stand-in for HIP was not built")
         shoal.env["LD_LIBRARY_PATH"] = str(BUILD / "lib/hip")
-    status = tune(shoal, EXAMPLES["nonzero"] + EXAMPLES["nms"], [BUILD / "lib/nonzero.so", BUILD / "lib/nms.so"], device=device)
+    status = tune(shoal, EXAMPLES["nonzero"] + EXAMPLES["nms"], [BUILD / "lib/nonzero.so", BUILD / "lib/nms.so"],
+                  device=device)
     assert (status["jobs"]["done"], status["trials"]) == (4, 2 * 21 + 2 * 6)
-    assert {trial["outcome"] for item in status["results"] for trial in shoal.job(item["key"])["trials"]} <= {"ok", "too_slow"}
+    assert {trial["outcome"] for item in status["results"]
+            for trial in shoal.job(item["key"])["trials"]} <= {"ok", "too_slow"}
 
 
 def test_a_loops_scan_output_is_checked_by_its_size_and_its_valid_part(shoal, url):
@@ -51,8 +54,10 @@ def test_a_loops_scan_output_is_checked_by_its_size_and_its_valid_part(shoal, ur
     trials = sorted(shoal.job("loop:9x5")["trials"], key=lambda trial: trial["config"])
     assert [trial["outcome"] for trial in trials] == ["ok"] * 2 + ["wrong_output"] * 7 and status["jobs"]["done"] == 1
     for trial, words in zip(trials[2:], [
-            "on typical inputs it gave the size 5, which should be 4", "on empty inputs it gave the size 1, which should be 0",
+            "on typical inputs it gave the size 5, which should be 4",
+            "on empty inputs it gave the size 1, which should be 0",
             "on full inputs it gave the size 8, which should be 9", "5 of 45 elements are wrong on full inputs",
-            "it gave the size -1", "it changed 1 elements of tensor 0", "it wrote 4 bytes outside tensor 2"], strict=True):
+            "it gave the size -1", "it changed 1 elements of tensor 0", "it wrote 4 bytes outside tensor 2"],
+                            strict=True):
         assert words in trial["message"]
     assert "on full inputs the reference gives the size 4, and the bound is 9" in shoal.job("loop:9x13")["message"]

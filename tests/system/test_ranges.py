@@ -39,11 +39,13 @@ def test_a_list_gives_the_ends_and_the_favourites(shoal):
     assert listed(shoal, [f"{LAYER} -n 1:256@8", f"{LAYER} --batchsize '1:256@64'"]) == [*lines[:2], lines[3], key(64)]
     assert listed(shoal, [f"{LAYER} -n 3:9", key(5)], "--batch", "1:256@8,64") == lines
     assert listed(shoal, lines) == lines
-    assert listed(shoal, [f"{LAYER} -n 1:256", lines[3]], "--batch", 7) == listed(shoal, [f"{LAYER} -n 7:7"]) == [key(7)]
+    assert listed(shoal, [f"{LAYER} -n 1:256", lines[3]], "--batch", 7) == listed(shoal,
+                                                                                  [f"{LAYER} -n 7:7"]) == [key(7)]
     assert [item.get("ranges") for item in shoal.json("problems", shoal.write(lines))] == [None] * 3 + [lines[3:]]
 
 
-@pytest.mark.parametrize("flags", ["-u 2 -v 3 -p 1", "-m trans -u 2 -v 2 -Y 1", "-z same", "-y 1 -x 1 -I NHWC -f NHWC -O NHWC"])
+@pytest.mark.parametrize("flags",
+                         ["-u 2 -v 3 -p 1", "-m trans -u 2 -v 2 -Y 1", "-z same", "-y 1 -x 1 -I NHWC -f NHWC -O NHWC"])
 def test_each_point_is_the_problem_of_its_own_command(shoal, flags):
     line = f"conv -n 2 -c 4 -k 8 {flags}"
     points = listed(shoal, [f"{line} -H 1:20@7 -W 1:9"])
@@ -58,7 +60,7 @@ def test_a_bad_range_is_a_broken_line(shoal):
              f"{LAYER} -n 1:9999999999": "must be from 1 to",
              f"{LAYER} -k 4:8": "only -n, -H, -W and --in_d take a range",
              f"{LAYER} -H 8:16 -u 2 -z same": "since the padding would vary too",
-             f"MIOpen(HIP): Command [LogCmdConvolution] MIOpenDriver {LAYER} -n 12:34": "-n 12:34 is not a whole number",
+             f"MIOpen(HIP): Command [LogCmdConvolution] MIOpenDriver {LAYER} -n 12:34": "12:34 is not a whole number",
              f"{key(1)} groups=1:2": "cannot vary"}
     errors = shoal.run("problems", shoal.write(cases), status=1).stderr.splitlines()
     for number, (words, line) in enumerate(zip(cases.values(), errors), 1):

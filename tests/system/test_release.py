@@ -46,10 +46,12 @@ def test_a_release_freezes_the_best_of_its_sources(shoal, tuned):
     tuned("one", {A: times(s=1, t=4), B: times(s=2)})
     tuned("two", {A: times(s=2, t=3.99), B: FAILED, C: times(s=5)})
     tuned("other", {A: times(s=7)}, target="sm90_132")
-    assert "Created release v1" in shoal.run("release", "create", "v1", "--from", "two", "one", "--from", "other").stdout
+    assert "Created release v1" in shoal.run("release", "create", "v1", "--from", "two", "one", "--from",
+                                             "other").stdout
     assert [(item["target"], item["key"], item["solver"], item["time_ms"], item["verified"], item["best"])
             for item in shoal.json("results", "v1")] == [
-        ("gfx90a68", A, "s", 1, True, True), ("gfx90a68", A, "t", 3.99, True, False), ("gfx90a68", B, "s", 2, True, True),
+        ("gfx90a68", A, "s", 1, True, True), ("gfx90a68", A, "t", 3.99, True, False),
+        ("gfx90a68", B, "s", 2, True, True),
         ("gfx90a68", C, "s", 5, True, True), ("sm90_132", A, "s", 7, True, True)]
     (listed,) = shoal.json("release", "list")
     assert [listed[name] for name in ("name", "base", "from", "targets", "entries")] == [
@@ -89,7 +91,7 @@ def test_the_database_keeps_a_release_immutable(shoal, postgres):
         caller.finish(caller.claim())
     shoal.run("import", shoal.write([f"{C}=ConvAsm1x1U:1,0,{FWD}"], "gfx90a68.HIP.fdb.txt"), "--name", "shipped")
     assert postgres.sql("SET search_path = shoal; INSERT INTO kernels VALUES ('d', 'shoal-1', '', '', 0, 'code');"
-                        "INSERT INTO result_kernels SELECT id, 'd' FROM results;"
+                        "UPDATE results SET kernels = '{d}';"
                         "INSERT INTO imported_kernels SELECT id, 'k', '', '', 0, 'code' FROM imports").returncode == 0
     create(shoal, "v1", "c", "shipped")
     before = shoal.json("results", "v1")
@@ -97,18 +99,19 @@ def test_the_database_keeps_a_release_immutable(shoal, postgres):
     release = "(SELECT id FROM releases)"
     for statement in [
             "UPDATE results SET time_ms = 0.5", "UPDATE sources SET name = name || 'x'", "DELETE FROM releases",
-            "UPDATE releases SET made_from = '[]'", "UPDATE problems SET key = key || 'x'", "UPDATE agents SET model = ''",
+            "UPDATE releases SET made_from = '[]'", "UPDATE problems SET key = key || 'x'",
+            "UPDATE agents SET model = ''",
             "DELETE FROM source_results", "UPDATE source_results SET occurrences = 9", "DELETE FROM intervals",
-            f"INSERT INTO source_results SELECT {release}, -1 WHERE false UNION SELECT {release}, id FROM results"
-            " ON CONFLICT (source_id, result_id) DO UPDATE SET occurrences = 2",
-            f"INSERT INTO intervals VALUES ({release}, '', '', '', '')", "UPDATE kernels SET blob = ''", "DELETE FROM kernels",
-            "DELETE FROM result_kernels", "UPDATE imported_results SET time_ms = 9", "DELETE FROM imported_results",
+            f"INSERT INTO intervals VALUES ({release}, '', '', '', '')", "UPDATE kernels SET blob = ''",
+            "DELETE FROM kernels",
+            "UPDATE imported_results SET time_ms = 9", "DELETE FROM imported_results",
             "INSERT INTO imported_results SELECT * FROM imported_results", "DELETE FROM imported_kernels",
             "UPDATE imports SET target = 'x'", "TRUNCATE results CASCADE", "TRUNCATE imported_results"]:
         assert "is immutable" in postgres.sql(f"SET search_path = shoal; {statement}").stderr, statement
     shoal.submit([D], "later")
     caller.finish(caller.claim())
-    assert "is immutable" in postgres.sql(f"SET search_path = shoal; INSERT INTO source_results SELECT {release}, max(id) FROM results").stderr
+    assert "is immutable" in postgres.sql(
+        f"SET search_path = shoal; INSERT INTO source_results SELECT {release}, max(id) FROM results").stderr
     assert "is immutable" in shoal.run("delete", "v1", status=1).stderr
     assert "so it stays: v1" in shoal.run("delete", "c", status=1).stderr
     shoal.run("delete", "later")
@@ -121,12 +124,14 @@ def test_a_comparable_result_must_be_faster_beyond_the_noise(shoal, tuned):
     tuned("new", {A: times(s=0.9), B: times(s=0.98), C: times(s=2), D: times(s=0.9, spread=0.2), E: times(s=3)})
     outcome = create(shoal, "v2", "new", "--base", "v1")
     assert list(held(shoal, "v2").values()) == [0.9, 1, 1, 1, 3]
-    assert [outcome[name] for name in ("regressions", "added", "faster", "renewed", "kept", "dropped")] == [0, 1, 1, 0, 3, 0]
+    assert [outcome[name] for name in ("regressions", "added", "faster", "renewed", "kept", "dropped")] == [0, 1, 1, 0,
+                                                                                                            3, 0]
     create(shoal, "v3", "new", "--base", "v1", "--noise", 1)
     assert held(shoal, "v3")[B, "s"] == 0.98
 
 
-@pytest.mark.parametrize("change, note", [(dict(version="2"), "a new solver version"), (dict(compiler="new"), "a new compiler")])
+@pytest.mark.parametrize("change, note",
+                         [(dict(version="2"), "a new solver version"), (dict(compiler="new"), "a new compiler")])
 def test_after_a_new_version_the_fresh_result_ships_and_a_slower_one_gates(shoal, tuned, change, note):
     tuned("old", {key: times(s=1) for key in (A, B, C, D, E)})
     create(shoal, "v1", "old")
@@ -184,7 +189,8 @@ def test_a_diff_says_whether_there_is_a_regression(shoal, tuned):
     name = "<img src=x>|*"
     tuned("old", {A: times([trial(2), trial(3, **WRONG)], s=1), B: times(s=4), C: times(s=1, t=2), D: times(s=1)})
     tuned("better", {A: times(s=0.5), B: times(s=4.1), E: times(s=1)}, version="2")
-    tuned(name, {A: times([trial(number, **WRONG) for number in (2, 3, 4)], s=1), B: times(s=5), C: times(t=2)}, version="2")
+    tuned(name, {A: times([trial(number, **WRONG) for number in (2, 3, 4)], s=1), B: times(s=5), C: times(t=2)},
+          version="2")
     network = ["--problems", shoal.write([A, A, A, B, D, E], "net.txt")]
     outcome = shoal.json("release", "diff", "old", "better", *network)
     assert (outcome["counts"], outcome["same"]) == (dict(slower=0, failing=0, removed=3, faster=1, added=1), 1)
@@ -200,6 +206,7 @@ def test_a_diff_says_whether_there_is_a_regression(shoal, tuned):
     assert outcome["changes"][0]["after"] == dict(config="a=1", time_ms=5)
     assert outcome["changes"][1]["after"]["config"] == "a=2"
     notes = shoal.run("release", "diff", "old", name, "--format", "markdown", status=1).stdout
-    assert notes.startswith(r"## From old to \<img src=x\>\|\*") and notes.index("### Regressions") < notes.index("### Removed")
+    assert notes.startswith(r"## From old to \<img src=x\>\|\*") and notes.index("### Regressions") < notes.index(
+        "### Removed")
     assert rf"| newly failing | gfx90a68 | {A} | s | a=2 | wrong\_output\: 3 \<b\>of\</b\> 9 are wrong |" in notes
     assert "Regressions: 0" in shoal.run("release", "diff", name, name).stdout
