@@ -5,10 +5,12 @@
 #include "core/plugin.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 enum {
     MOST_SOLVERS = 256,
     MOST_OPERATORS = 64,
+    MOST_PLUGINS = 256,
     LONGEST_NAME = 48,
 };
 
@@ -116,11 +118,34 @@ static bool hash_file(const char *path, uint64_t *hash, struct shoal_error *erro
     return read;
 }
 
+/* The loader gives the code that it has for a path, even if the file has been replaced since. So a version must come
+ * from the file as it was at first. */
+static bool hash_once(const void *plugin, const char *path, uint64_t *hash, struct shoal_error *error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct {
+        const void *plugin;
+        uint64_t hash;
+    } known[MOST_PLUGINS];
+    pthread_mutex_lock(&lock);
+    int at = 0;
+    while (at < MOST_PLUGINS && known[at].plugin && known[at].plugin != plugin)
+        at++;
+    bool hashed = at < MOST_PLUGINS ? known[at].plugin || hash_file(path, &known[at].hash, error)
+                                    : shoal_fail(error, "a process can load at most %d plug-ins", MOST_PLUGINS);
+    if (hashed) {
+        known[at].plugin = plugin;
+        *hash = known[at].hash;
+    }
+    pthread_mutex_unlock(&lock);
+    return hashed;
+}
+
 static bool load_plugin(struct registry *registry, const char *path, struct shoal_error *error)
 {
     const void *plugin = NULL;
     uint64_t hash = 0;
-    return plugin_table(path, "shoal_plugin", &plugin, error) && hash_file(path, &hash, error) &&
+    return plugin_table(path, "shoal_plugin", &plugin, error) && hash_once(plugin, path, &hash, error) &&
            (add_plugin(registry, plugin, hash, error) || fail_within(error, "%s", path));
 }
 

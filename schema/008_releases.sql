@@ -33,6 +33,27 @@ CREATE TABLE releases (
     made_from json NOT NULL -- [{name, kind, role}], since those sources may be deleted
 );
 
+-- What the campaigns behind a release tried, as source_pins and source_attempts had it then. They are copies,
+-- since such a campaign may be retried or deleted.
+CREATE TABLE release_pins (
+    source_id bigint NOT NULL REFERENCES sources,
+    target text NOT NULL,
+    campaign_id bigint NOT NULL,
+    pin jsonb NOT NULL,
+    PRIMARY KEY (source_id, target, campaign_id)
+);
+
+CREATE TABLE release_attempts (
+    source_id bigint NOT NULL REFERENCES sources,
+    target text NOT NULL,
+    campaign_id bigint NOT NULL,
+    problem_id bigint NOT NULL,
+    state text NOT NULL,
+    message text,
+    failures text
+);
+CREATE INDEX release_attempts_of_source ON release_attempts (source_id, target);
+
 ALTER TABLE source_results ADD occurrences bigint; -- a release's. A campaign's are in its jobs
 
 CREATE OR REPLACE VIEW source_entries AS
@@ -83,6 +104,26 @@ JOIN trials USING (job_id)
 WHERE NOT EXISTS (SELECT FROM trials AS later
                   WHERE (later.job_id, later.solver, later.config) = (trials.job_id, trials.solver, trials.config)
                     AND (later.token, later.number) > (trials.token, trials.number));
+
+CREATE VIEW source_pins AS
+SELECT campaign_id AS source_id, target, campaign_id,
+       jsonb_build_object('miopen', engine = 'miopen', 'compiler', compiler, 'solvers', pins.solvers,
+                          'asked', coalesce(miopen_solvers, campaigns.solvers)) AS pin
+FROM pins JOIN campaigns ON campaigns.id = campaign_id
+UNION ALL
+SELECT source_id, target, campaign_id, pin FROM release_pins;
+
+-- Each job that has ended. `failures` is a newline, and then a line "SOLVER CONFIG" for each config that failed last.
+CREATE FUNCTION source_attempts(source bigint, wanted text) RETURNS SETOF release_attempts
+LANGUAGE sql STABLE SET search_path = shoal AS $$
+SELECT source, wanted, campaign_id, problem_id, state, message, failures
+FROM jobs LEFT JOIN (SELECT problem_id, E'\n' || string_agg(solver || ' ' || config || E'\n', '') AS failures
+                     FROM source_trials WHERE source_id = source AND target = wanted AND NOT passed
+                     GROUP BY problem_id) AS failed USING (problem_id)
+WHERE campaign_id = source AND target = wanted AND ended_at IS NOT NULL
+UNION ALL
+SELECT * FROM release_attempts WHERE source_id = source AND target = wanted
+$$;
 
 -- Fails if the statement's rows, named `changed`, are a release's. The argument is a query for their sources.
 CREATE FUNCTION keep_releases() RETURNS trigger LANGUAGE plpgsql SET search_path = shoal AS $$
@@ -137,6 +178,8 @@ BEGIN
         ('kernels', 'SELECT source_id FROM changed JOIN result_kernels USING (digest)'
                     ' JOIN source_results USING (result_id)', false),
         ('intervals', 'SELECT source_id FROM changed', true),
+        ('release_pins', 'SELECT source_id FROM changed', true),
+        ('release_attempts', 'SELECT source_id FROM changed', true),
         ('imported_results', 'SELECT source_id FROM imports WHERE id IN (SELECT import_id FROM changed)', true),
         ('imported_kernels', 'SELECT source_id FROM imports WHERE id IN (SELECT import_id FROM changed)', true),
         ('imports', 'SELECT source_id FROM changed', true)) AS guards (name, sources, inserts)
@@ -162,7 +205,8 @@ BEGIN
                        ' EXECUTE FUNCTION keep_release_row(%L)', guarded.events, guarded.name, guarded.sources);
     END LOOP;
     FOR guarded IN SELECT unnest(ARRAY['releases', 'sources', 'source_results', 'results', 'problems', 'agents', 'kernels',
-                                       'intervals', 'imports', 'imported_results', 'imported_kernels']) AS name
+                                       'intervals', 'imports', 'imported_results', 'imported_kernels', 'release_pins',
+                                       'release_attempts']) AS name
     LOOP
         EXECUTE format('CREATE TRIGGER keep_releases_whole BEFORE TRUNCATE ON %I'
                        ' EXECUTE FUNCTION keep_releases(%L)', guarded.name, 'SELECT id FROM releases');

@@ -21,8 +21,11 @@ static void print_counts(const cJSON *target, bool based)
                json_number(target, "untried"), json_number(target, "inexpressible"));
 }
 
-static void warn_of_outdated(const cJSON *target)
+static void warn_of_unjudged(const cJSON *target)
 {
+    if (json_number(target, "uncompared") > 0)
+        log_warning("%s: results of another device model or cache mode than the base's, which ship uncompared: %.0f",
+                    json_text(target, "target"), json_number(target, "uncompared"));
     if (json_number(target, "outdated") > 0)
         log_warning("%s: results of an older solver version, which a libshoal with the new one passes over: %.0f",
                     json_text(target, "target"), json_number(target, "outdated"));
@@ -50,7 +53,7 @@ bool command_release_create(const struct invocation *invocation, struct shoal_er
     for (const cJSON *target = json_get(outcome, "targets")->child; target; target = target->next) {
         if (!options->json)
             print_counts(target, options->base != NULL);
-        warn_of_outdated(target);
+        warn_of_unjudged(target);
     }
     if (changes.regressions > 0 && !options->allow_regressions)
         return shoal_fail(error, "%zu regression%s against %s, so %s was not created; --allow-regressions accepts them",

@@ -85,6 +85,7 @@ static void add_counts(cJSON *item, const struct perfdb *db, const struct gate_c
                   {"renewed", counts->renewed},
                   {"kept", counts->kept},
                   {"dropped", counts->dropped},
+                  {"uncompared", counts->uncompared},
                   {"outdated", counts->outdated},
                   {"untried", counts->untried},
                   {"inexpressible", counts->inexpressible}};

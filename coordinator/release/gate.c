@@ -8,13 +8,15 @@ static const struct perfdb_entry *choose(const struct pairing *pairing, bool joi
     if (!before)
         return after;
     if (!after) {
-        /* Among the sources, a later job's failure takes away only a config that it saw fail. */
-        bool spared = joining && !pairing->heir && !pairing->failing;
+        /* Among the sources, a later job's failure takes away only a result that it outdates or saw fail. */
+        bool spared = joining && pairing->verdict == VERDICT_LOST && !pairing->heir && !pairing->failing &&
+                      (!before->verified || pairing_still_holds(pairing));
         return pairing->verdict == VERDICT_SUPERSEDED || (pairing->verdict == VERDICT_LOST && !spared) ? NULL : before;
     }
     if (pairing->failing)
         return after;
-    if ((before->verified && !after->verified) || (before->time_ms > 0 && after->time_ms <= 0))
+    if ((joining && pairing->suspect && pairing->relation == RELATION_COMPARABLE) ||
+        (before->verified && !after->verified) || (before->time_ms > 0 && after->time_ms <= 0))
         return before;
     if (joining && before->time_ms > 0 && (pairing->relation == RELATION_COMPARABLE || !after->verified))
         return after->time_ms < before->time_ms ? after : before;
@@ -33,7 +35,7 @@ static void join_record(const struct pairing *pairings, size_t count, void *entr
 void gate_join(struct holding *joined, struct holding *later)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct perfdb_entry));
-    pairings_walk(joined, later, 0, join_record, entries);
+    pairings_walk_by_age(joined, later, join_record, entries);
     holding_absorb(joined, later, entries);
 }
 
@@ -60,6 +62,7 @@ static void count_result(const struct passage *passage, const struct pairing *pa
     } else if (chosen == pairing->after) {
         bool faster = pairing->relation == RELATION_COMPARABLE && pairing->verdict == VERDICT_FASTER;
         ++*(!pairing->before ? &counts->added : faster ? &counts->faster : &counts->renewed);
+        counts->uncompared += pairing->relation == RELATION_UNLIKE;
     } else {
         const char *version = chosen->miopen ? NULL : g_hash_table_lookup(passage->versions, chosen->solver);
         counts->kept += pairing->after || pairing->verdict == VERDICT_STANDING;

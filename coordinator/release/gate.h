@@ -7,7 +7,8 @@
 struct gate_counts {
     /* Results. */
     size_t added, faster, renewed, kept, dropped;
-    size_t outdated; /* of those that were carried over: the new results have another version of their solver */
+    size_t uncompared; /* of the renewed: they have another device model or cache mode */
+    size_t outdated;   /* of those that were carried over: the new results have another version of their solver */
     /* The base's problems that were carried over. */
     size_t untried, inexpressible;
 };

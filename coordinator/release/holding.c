@@ -2,19 +2,21 @@
 
 #include "coordinator/store/attempts.h"
 #include "coordinator/store/entries.h"
+#include "coordinator/store/sources.h"
 #include "core/message.h"
 
 /* One source's attempts. Their texts are the perfdb's. */
 struct part {
     struct holding *holding;
-    cJSON *pin;
+    cJSON *pins;
+    bool inherited;
     GPtrArray *attempts;
 };
 
 static void free_part(void *data)
 {
     struct part *part = data;
-    cJSON_Delete(part->pin);
+    cJSON_Delete(part->pins);
     g_ptr_array_unref(part->attempts);
     g_free(part);
 }
@@ -35,15 +37,32 @@ void holding_free(struct holding *holding)
     g_free(holding);
 }
 
+/* The list stays in order, with the newest first. */
+static void add_attempt(struct holding *holding, const char *key, struct attempt *attempt)
+{
+    struct attempt *newest = g_hash_table_lookup(holding->attempts, key);
+    struct attempt **place = &newest;
+    while (*place && (*place)->campaign > attempt->campaign)
+        place = &(*place)->earlier;
+    attempt->earlier = *place;
+    *place = attempt;
+    g_hash_table_insert(holding->attempts, (char *)key, newest);
+}
+
 static void take_attempt(const char *const *cells, void *data)
 {
     const struct part *part = data;
     struct perfdb *db = part->holding->db;
     struct attempt *attempt = g_new(struct attempt, 1);
-    *attempt = (struct attempt){part->pin, perfdb_intern(db, cells[1]), perfdb_intern(db, cells[2]),
-                                perfdb_intern(db, cells[3]), NULL};
+    *attempt = (struct attempt){g_ascii_strtoll(cells[1], NULL, 10),
+                                part->inherited,
+                                json_get(json_get(part->pins, "pins"), cells[1]),
+                                perfdb_intern(db, cells[2]),
+                                perfdb_intern(db, cells[3]),
+                                perfdb_intern(db, cells[4]),
+                                NULL};
     g_ptr_array_add(part->attempts, attempt);
-    g_hash_table_insert(part->holding->attempts, (char *)perfdb_keep(db, cells[0], strlen(cells[0])), attempt);
+    add_attempt(part->holding, perfdb_keep(db, cells[0], strlen(cells[0])), attempt);
 }
 
 struct holding *holding_load(struct store *store, const cJSON *source, const char *target, uint32_t rank,
@@ -58,20 +77,22 @@ struct holding *holding_load(struct store *store, const cJSON *source, const cha
     for (guint i = 0; i < db->entries->len; i++)
         perfdb_entry(db, i)->rank = rank;
     struct part *part = g_new(struct part, 1);
-    *part = (struct part){holding, attempts_pin(store, source, target, error), g_ptr_array_new_with_free_func(g_free)};
+    *part = (struct part){holding, attempts_pins(store, source, target, error), source_is(source, "release"),
+                          g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(holding->parts, part);
-    return part->pin && attempts_stream(store, source, target, take_attempt, part, error) ? g_steal_pointer(&holding)
-                                                                                          : NULL;
+    return part->pins && attempts_stream(store, source, target, take_attempt, part, error) ? g_steal_pointer(&holding)
+                                                                                           : NULL;
 }
 
 void holding_absorb(struct holding *holding, struct holding *later, GArray *entries)
 {
     GHashTableIter attempts;
     g_hash_table_iter_init(&attempts, later->attempts);
-    for (gpointer key = NULL, attempt = NULL; g_hash_table_iter_next(&attempts, &key, &attempt);) {
-        ((struct attempt *)attempt)->earlier = g_hash_table_lookup(holding->attempts, key);
-        g_hash_table_insert(holding->attempts, key, attempt);
-    }
+    for (gpointer key = NULL, newest = NULL; g_hash_table_iter_next(&attempts, &key, &newest);)
+        for (struct attempt *attempt = newest, *next = NULL; attempt; attempt = next) {
+            next = attempt->earlier;
+            add_attempt(holding, key, attempt);
+        }
     g_ptr_array_add(holding->parts, g_ptr_array_steal_index(later->parts, 0));
     holding->db->opencl = holding->db->opencl || later->db->opencl;
     g_array_set_size(later->db->entries, 0);
@@ -99,12 +120,26 @@ const struct attempt *holding_attempt(const struct holding *holding, const struc
     return attempt;
 }
 
-bool attempt_failed(const struct attempt *attempt, const struct perfdb_entry *entry, bool any)
+static bool saw_fail(const struct attempt *attempt, const struct perfdb_entry *entry, bool any)
 {
     if (!attempt || !*attempt->failures)
         return false;
     g_autofree char *line = g_strconcat("\n", entry->solver, " ", any ? NULL : entry->config, "\n", NULL);
     return strstr(attempt->failures, line) != NULL;
+}
+
+bool holding_saw_fail(const struct holding *holding, const struct perfdb_entry *entry)
+{
+    for (const struct attempt *attempt = g_hash_table_lookup(holding->attempts, entry->key); attempt;
+         attempt = attempt->earlier)
+        if (saw_fail(attempt, entry, false) && g_str_equal(attempt_version(attempt, entry), entry->solver_version))
+            return true;
+    return false;
+}
+
+bool attempt_saw_solver_fail(const struct attempt *attempt, const struct perfdb_entry *entry)
+{
+    return saw_fail(attempt, entry, true);
 }
 
 const char *attempt_version(const struct attempt *attempt, const struct perfdb_entry *entry)

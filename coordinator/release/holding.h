@@ -7,10 +7,12 @@
 
 /* A job that has ended. */
 struct attempt {
+    gint64 campaign;  /* its id, which grows with time */
+    bool inherited;   /* by a release */
     const cJSON *pin; /* {miopen, compiler, solvers, asked} */
     const char *state, *message;
-    const char *failures;          /* a newline, and then "SOLVER CONFIG\n" for each config whose last trial failed */
-    const struct attempt *earlier; /* another campaign's */
+    const char *failures; /* a newline, and then "SOLVER CONFIG\n" for each config whose last trial failed */
+    struct attempt *earlier;
 };
 
 typedef struct holding {
@@ -32,8 +34,11 @@ void holding_absorb(struct holding *holding, struct holding *later, GArray *entr
 /* The newest attempt at the entry's problem that its solver could take part in, or NULL. */
 const struct attempt *holding_attempt(const struct holding *holding, const struct perfdb_entry *entry);
 
-/* Whether the entry's config failed, or with `any` one of its solver's. */
-bool attempt_failed(const struct attempt *attempt, const struct perfdb_entry *entry, bool any);
+/* Whether any attempt saw the entry's config fail, with the entry's version of the solver. */
+bool holding_saw_fail(const struct holding *holding, const struct perfdb_entry *entry);
+
+/* Whether any config of the entry's solver failed. */
+bool attempt_saw_solver_fail(const struct attempt *attempt, const struct perfdb_entry *entry);
 
 /* The version of the entry's solver that the attempt had, or "". */
 const char *attempt_version(const struct attempt *attempt, const struct perfdb_entry *entry);

@@ -30,6 +30,7 @@ struct pairing {
     enum verdict verdict;
     enum relation relation; /* where both are there */
     bool failing;           /* the old config has failed since */
+    bool suspect;           /* the new config has failed in the older source */
     /* With no entry after: it was its problem's fastest, and the problem has no result now, or is slower with `heir`.
      */
     bool missed;
@@ -43,6 +44,12 @@ typedef void pairing_visit(const struct pairing *pairings, size_t count, void *d
 /* In the keys' order. A change must be larger than `noise`, a share of the time, and than the two spreads together. */
 void pairings_walk(const struct holding *before, const struct holding *after, double noise, pairing_visit *visit,
                    void *data);
+
+/* For each key and solver, the holding that tried it last counts as the one after. If neither did, the second does. */
+void pairings_walk_by_age(const struct holding *first, const struct holding *second, pairing_visit *visit, void *data);
+
+/* Of one with an attempt and no entry after: whether the old result has that attempt's version, compiler and model. */
+bool pairing_still_holds(const struct pairing *pairing);
 
 /* Why it has no entry after, or what bears on the two times. Free it with g_free. */
 char *pairing_note(const struct pairing *pairing);

@@ -1,22 +1,17 @@
 #include "coordinator/store/attempts.h"
 
-cJSON *attempts_pin(struct store *store, const cJSON *source, const char *target, struct shoal_error *error)
+cJSON *attempts_pins(struct store *store, const cJSON *source, const char *target, struct shoal_error *error)
 {
-    static const char sql[] =
-        "SELECT engine = 'miopen' AS miopen, compiler, pins.solvers,"
-        "       coalesce(miopen_solvers, campaigns.solvers) AS asked"
-        " FROM pins JOIN campaigns ON campaigns.id = campaign_id WHERE (campaign_id, target) = ($1, $2)";
+    static const char sql[] = "SELECT json_object_agg(campaign_id, pin) AS pins"
+                              " FROM source_pins WHERE (source_id, target) = ($1, $2)";
     return store_row(store, sql, PARAMETERS(json_text(source, "id"), target), error);
 }
 
 bool attempts_stream(struct store *store, const cJSON *source, const char *target,
                      void (*take)(const char *const *cells, void *data), void *data, struct shoal_error *error)
 {
-    static const char sql[] =
-        "SELECT key, state, message, failures FROM jobs JOIN problems ON problems.id = problem_id LEFT JOIN ("
-        "    SELECT problem_id, E'\\n' || string_agg(solver || ' ' || config || E'\\n', '') AS failures"
-        "    FROM source_trials WHERE source_id = $1 AND target = $2 AND NOT passed GROUP BY problem_id) AS failed"
-        " USING (problem_id) WHERE campaign_id = $1 AND target = $2 AND ended_at IS NOT NULL";
+    static const char sql[] = "SELECT key, campaign_id, state, message, failures"
+                              " FROM source_attempts($1, $2) JOIN problems ON problems.id = problem_id";
     return store_stream(store, sql, PARAMETERS(json_text(source, "id"), target), take, data, error);
 }
 

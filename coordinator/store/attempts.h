@@ -4,10 +4,11 @@
 
 #include "coordinator/store/store.h"
 
-/* {miopen, compiler, solvers: {name: version}, asked: [name]}. It is empty for what is no campaign of that target. */
-cJSON *attempts_pin(struct store *store, const cJSON *source, const char *target, struct shoal_error *error);
+/* {pins: {CAMPAIGN_ID: {miopen, compiler, solvers: {name: version}, asked: [name]}}}: of the campaign itself, or of
+ * those behind a release. */
+cJSON *attempts_pins(struct store *store, const cJSON *source, const char *target, struct shoal_error *error);
 
-/* Each job that has ended: its key, state, message, and failures as struct attempt has them. */
+/* Each job that has ended: its key, campaign's id, state, message, and failures as struct attempt has them. */
 bool attempts_stream(struct store *store, const cJSON *source, const char *target,
                      void (*take)(const char *const *cells, void *data), void *data, struct shoal_error *error);
 

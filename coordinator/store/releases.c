@@ -65,27 +65,53 @@ static bool add_measured(struct store *store, const char *release, const GPtrArr
     return true;
 }
 
+#define GIVEN_SOURCES                                                                                                  \
+    "WITH given AS (SELECT source::bigint AS source_id, rank"                                                          \
+    "               FROM unnest($3::text[]) WITH ORDINALITY AS given (source, rank))"
+
+/* A campaign that was cancelled, or failed at a point, has not found where the winner changes. */
+static const char intervals_sql[] = GIVEN_SOURCES
+    ", chosen AS ("
+    "    SELECT DISTINCT ON (range) range, source_id FROM given JOIN intervals USING (source_id) LEFT JOIN ("
+    "        SELECT DISTINCT source_id, key, true AS tuned FROM source_entries"
+    "        WHERE source_id = ANY ($3::text[]::bigint[]) AND target = $2) AS keys USING (source_id, key)"
+    "    WHERE target = $2 GROUP BY range, source_id, rank ORDER BY range, count(*) - count(tuned), rank DESC)"
+    "INSERT INTO intervals SELECT $1, target, range, sizes, key"
+    " FROM intervals JOIN chosen USING (range, source_id) WHERE target = $2";
+
+static const char kernels_sql[] = GIVEN_SOURCES
+    "INSERT INTO imported_kernels"
+    " SELECT DISTINCT ON (name, arguments) (SELECT id FROM imports WHERE (source_id, target) = ($1, $2)),"
+    "        name, arguments, hash, uncompressed_size, blob"
+    " FROM given JOIN imports USING (source_id) JOIN imported_kernels ON import_id = imports.id WHERE target = $2"
+    "   AND (name, arguments) NOT IN (SELECT name, arguments FROM source_kernels"
+    "                                 WHERE source_id = $1 AND target = $2)"
+    " ORDER BY name, arguments, rank DESC";
+
+/* A problem's newest attempt with each choice of solvers, and those in which a campaign of its own saw a config fail.
+ * So a chain of releases does not grow. */
+static const char attempts_sql[] = GIVEN_SOURCES
+    ", pinned AS ("
+    "    SELECT DISTINCT campaign_id, pin FROM given JOIN source_pins USING (source_id) WHERE target = $2"
+    "), kept AS ("
+    "    INSERT INTO release_attempts SELECT $1, $2, campaign_id, problem_id, state, message, failures FROM ("
+    "        SELECT attempt.*, row_number() OVER (PARTITION BY problem_id, pin -> 'miopen', pin -> 'asked'"
+    "                                             ORDER BY campaign_id DESC, attempt.source_id = campaign_id DESC) AS "
+    "age"
+    "        FROM given, source_attempts(given.source_id, $2) AS attempt JOIN pinned USING (campaign_id)) AS aged"
+    "    WHERE age = 1 OR (failures IS NOT NULL AND source_id = campaign_id) RETURNING campaign_id)"
+    "INSERT INTO release_pins SELECT DISTINCT ON (campaign_id) $1, $2, campaign_id, pin FROM pinned"
+    " WHERE campaign_id IN (SELECT campaign_id FROM kept)";
+
 static bool copy_rest(struct store *store, const char *release, const GPtrArray *sources, const char *target,
                       struct shoal_error *error)
 {
-    static const char sql[] =
-        "WITH given AS (SELECT source::bigint AS source_id, rank"
-        "               FROM unnest($3::text[]) WITH ORDINALITY AS given (source, rank)),"
-        "     copied AS ("
-        "    INSERT INTO intervals SELECT $1, target, range, sizes, key FROM ("
-        "        SELECT *, max(rank) OVER (PARTITION BY range) AS last FROM intervals JOIN given USING (source_id)"
-        "        WHERE target = $2) AS ranked WHERE rank = last)"
-        "INSERT INTO imported_kernels"
-        " SELECT DISTINCT ON (name, arguments) (SELECT id FROM imports WHERE (source_id, target) = ($1, $2)),"
-        "        name, arguments, hash, uncompressed_size, blob"
-        " FROM given JOIN imports USING (source_id) JOIN imported_kernels ON import_id = imports.id WHERE target = $2"
-        "   AND (name, arguments) NOT IN (SELECT name, arguments FROM source_kernels"
-        "                                 WHERE source_id = $1 AND target = $2)"
-        " ORDER BY name, arguments, rank DESC";
     g_autoptr(columns_t) ids = columns_new("t");
     for (guint i = 0; i < sources->len; i++)
         columns_text(ids, json_text(sources->pdata[i], "id"));
-    return store_run_of(store, sql, PARAMETERS(release, target), ids, error);
+    return store_run_of(store, intervals_sql, PARAMETERS(release, target), ids, error) &&
+           store_run_of(store, kernels_sql, PARAMETERS(release, target), ids, error) &&
+           store_run_of(store, attempts_sql, PARAMETERS(release, target), ids, error);
 }
 
 bool releases_add_target(struct store *store, const char *release, const GPtrArray *sources, const struct perfdb *db,

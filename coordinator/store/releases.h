@@ -11,7 +11,7 @@ cJSON *releases_hold_source(struct store *store, const char *name, struct shoal_
 /* Takes the name, and gives the id. Free it with g_free. */
 char *releases_begin(struct store *store, const char *name, struct shoal_error *error);
 
-/* An entry's rank is its place in `sources`. Of their intervals and imported kernels, the later source's count. */
+/* An entry's rank is its place in `sources`. Their intervals, imported kernels and attempts come along. */
 bool releases_add_target(struct store *store, const char *release, const GPtrArray *sources, const struct perfdb *db,
                          struct shoal_error *error);
 

@@ -39,7 +39,8 @@ static bool spawn_and_wait(const char *const *argv, int input, int output, int *
     if (cause != 0)
         return shoal_fail(error, "cannot run the C compiler \"%s\" (SHOAL_CC names another): %s", argv[0],
                           strerror(cause));
-    while (waitpid(child, status, 0) < 0)
+    /* In an application that ignores SIGCHLD or reaps all children, the status is lost once the child has ended. */
+    while (waitpid(child, status, 0) < 0 && errno != ECHILD)
         if (errno != EINTR)
             return fail_errno(error, "cannot wait for %s", argv[0]);
     return true;
@@ -110,7 +111,9 @@ bool cpu_compiler_compile(const char *const *options, const char *source, struct
     for (int i = 0; options[i]; i++)
         argv[5 + i] = options[i];
     struct shoal_error said;
-    bool compiled = run(argv, source, &said, error) && read_code(path, code, error);
+    bool compiled = run(argv, source, &said, error) &&
+                    (access(path, F_OK) == 0 || shoal_fail(error, "%s made no code\n%s", argv[0], said.text)) &&
+                    read_code(path, code, error);
     unlink(path);
     rmdir(folder);
     return compiled;

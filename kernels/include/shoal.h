@@ -88,7 +88,8 @@ bool shoal_range_workspace(struct shoal *shoal, const char *text, size_t max_wor
 /* `tensors` are the device's buffers in the operator's order: for a convolution x, w and y. `stream` is a hipStream_t,
  * a cudaStream_t, or NULL. On a GPU the run is only queued, and nothing is allocated.
  *
- * With `size`, it waits for the stream, and gives the number of elements of the output that are valid. */
+ * With `size`, it waits for the stream, and gives the number of elements of the output that are valid. Where that
+ * depends on the data, it is read on the default stream, which waits for other blocking streams too. */
 bool shoal_run(const struct shoal_planned *planned, void *const *tensors, void *workspace, size_t workspace_bytes,
                void *stream, int64_t *size, struct shoal_error *error);
 

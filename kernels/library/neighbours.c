@@ -153,30 +153,11 @@ void neighbours_free(struct neighbours *neighbours)
     free(neighbours);
 }
 
-bool neighbours_in_ranges(struct neighbours *neighbours, const struct problem *problem, neighbour_visit *visit,
-                          void *data, struct shoal_error *error)
-{
-    if (!index_once(neighbours, error))
-        return false;
-    int64_t sizes[RANGE_MOST_SPANS] = {0};
-    bool held = false;
-    for (size_t i = 0; i < neighbours->intervals.count; i++) {
-        const struct interval *interval = (const struct interval *)neighbours->intervals.items + i;
-        const struct range *range = (const struct range *)neighbours->ranges.items + interval->range;
-        if (i == 0 || interval->range != interval[-1].range)
-            held = range_holds(range, problem, sizes);
-        bool inside = held;
-        for (int span = 0; inside && span < range->count; span++)
-            inside = sizes[span] >= interval->least[span] && sizes[span] <= interval->most[span];
-        if (inside && visit(interval->reader, interval->key, data))
-            break;
-    }
-    return true;
-}
-
 struct near {
     double distance;
-    const struct tuned *tuned;
+    size_t place; /* in its list */
+    const struct shoal_reader *reader;
+    const char *key;
 };
 
 /* Of equally near ones, that of the earlier file comes first. */
@@ -185,7 +166,51 @@ static int nearest_first(const void *left, const void *right)
     const struct near *a = left;
     const struct near *b = right;
     int order = (a->distance > b->distance) - (a->distance < b->distance);
-    return order != 0 ? order : (a->tuned > b->tuned) - (a->tuned < b->tuned);
+    return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
+}
+
+static void visit_nearest_first(struct near *items, size_t count, neighbour_visit *visit, void *data)
+{
+    qsort(items, count, sizeof *items, nearest_first);
+    for (size_t i = 0; i < count && !visit(items[i].reader, items[i].key, data); i++)
+        continue;
+}
+
+/* The factor by which the sizes lie outside it: 1 inside. */
+static double distance_to(const struct interval *interval, const int64_t *sizes, int count)
+{
+    double factor = 1;
+    for (int i = 0; i < count; i++)
+        if (sizes[i] < interval->least[i])
+            factor *= (double)interval->least[i] / (double)sizes[i];
+        else if (sizes[i] > interval->most[i])
+            factor *= (double)sizes[i] / (double)interval->most[i];
+    return factor;
+}
+
+bool neighbours_in_ranges(struct neighbours *neighbours, const struct problem *problem, neighbour_visit *visit,
+                          void *data, struct shoal_error *error)
+{
+    if (!index_once(neighbours, error))
+        return false;
+    struct near *points = calloc(neighbours->intervals.count + 1, sizeof *points);
+    if (!points)
+        return fail_errno(error, "cannot look for the problem's interval");
+    int64_t sizes[RANGE_MOST_SPANS] = {0};
+    bool held = false;
+    size_t count = 0;
+    for (size_t i = 0; i < neighbours->intervals.count; i++) {
+        const struct interval *interval = (const struct interval *)neighbours->intervals.items + i;
+        const struct range *range = (const struct range *)neighbours->ranges.items + interval->range;
+        if (i == 0 || interval->range != interval[-1].range)
+            held = range_holds(range, problem, sizes);
+        if (held)
+            points[count++] =
+                (struct near){distance_to(interval, sizes, range->count), i, interval->reader, interval->key};
+    }
+    visit_nearest_first(points, count, visit, data);
+    free(points);
+    return true;
 }
 
 bool neighbours_nearest(struct neighbours *neighbours, const struct problem *problem, neighbour_visit *visit,
@@ -201,11 +226,9 @@ bool neighbours_nearest(struct neighbours *neighbours, const struct problem *pro
     for (size_t i = 0; i < neighbours->tuned.count; i++) {
         const struct tuned *tuned = (const struct tuned *)neighbours->tuned.items + i;
         if (tuned->likeness.family == own.family)
-            family[count++] = (struct near){likeness_distance(&own, &tuned->likeness), tuned};
+            family[count++] = (struct near){likeness_distance(&own, &tuned->likeness), i, tuned->reader, tuned->key};
     }
-    qsort(family, count, sizeof *family, nearest_first);
-    for (size_t i = 0; i < count && !visit(family[i].tuned->reader, family[i].tuned->key, data); i++)
-        continue;
+    visit_nearest_first(family, count, visit, data);
     free(family);
     return true;
 }

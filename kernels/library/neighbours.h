@@ -16,7 +16,7 @@ void neighbours_free(struct neighbours *neighbours);
 /* The key lasts as long as the neighbours. Returns whether it wants no more. */
 typedef bool neighbour_visit(const struct shoal_reader *reader, const char *key, void *data);
 
-/* The tuned problem of each interval that holds the problem. */
+/* The points of the ranges that hold the problem: first those whose interval holds it, and then the nearest. */
 bool neighbours_in_ranges(struct neighbours *neighbours, const struct problem *problem, neighbour_visit *visit,
                           void *data, struct shoal_error *error);
 

@@ -107,9 +107,10 @@ int main(int argc, char **argv)
 {
     static struct bench bench = {.error = {"usage: time-plans DEVICE [FILE...] <KEYS"}};
     json_start();
-    check(&bench, argc >= 2 && (bench.device = device_open(argv[1], &bench.error)) &&
-                      (bench.registry = registry_new(NULL, &bench.error)) &&
-                      (bench.shoal = shoal_open(argv[1], (const char *const *)argv + 2, NULL, &bench.error)));
+    check(&bench, argc >= 2);
+    check(&bench, (bench.registry = registry_new(NULL, &bench.error)));
+    check(&bench, (bench.shoal = shoal_open(argv[1], (const char *const *)argv + 2, NULL, &bench.error)));
+    check(&bench, (bench.device = device_open(argv[1], &bench.error)));
     bench.modules = g_hash_table_new(g_str_hash, g_str_equal);
     SCOPED_PLAN checks = {0};
     verifier_plan(&checks);

@@ -116,6 +116,17 @@ def test_intervals_go_through_releases_files_and_imports(shoal, url):
     assert shoal.run("ranges", "v1").stdout.splitlines()[0] == f"gfx90a68: {key(16)} batch=1:16"
 
 
+def test_a_range_that_was_not_tuned_to_its_end_keeps_the_bases_intervals(shoal, url):
+    caller = Caller(url).hello()
+    shoal.submit([f"{LAYER} -n 1:16"], "old")
+    work(shoal, caller, lambda batch: 1 + (batch > 5))
+    shoal.submit([f"{LAYER} -n 1:16"], "new", "--force")
+    caller.finish(caller.claim())
+    shoal.run("cancel", "new")
+    shoal.run("release", "create", "v1", "--from", "new", "--base", "old")
+    assert intervals(shoal, "v1") == intervals(shoal, "old") and len(intervals(shoal, "new")) == 2
+
+
 def test_a_plug_ins_range_needs_it_in_the_coordinator_too(shoal, postgres):
     shoal.env["SHOAL_DB"] = postgres.url
     shoal.run("access", "roles")

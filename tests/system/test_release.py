@@ -106,6 +106,7 @@ def test_the_database_keeps_a_release_immutable(shoal, postgres):
             "DELETE FROM kernels",
             "UPDATE imported_results SET time_ms = 9", "DELETE FROM imported_results",
             "INSERT INTO imported_results SELECT * FROM imported_results", "DELETE FROM imported_kernels",
+            "DELETE FROM release_attempts", "UPDATE release_pins SET pin = '{}'",
             "UPDATE imports SET target = 'x'", "TRUNCATE results CASCADE", "TRUNCATE imported_results"]:
         assert "is immutable" in postgres.sql(f"SET search_path = shoal; {statement}").stderr, statement
     shoal.submit([D], "later")
@@ -145,8 +146,43 @@ def test_after_a_new_version_the_fresh_result_ships_and_a_slower_one_gates(shoal
     assert held(shoal, "v2") == {(A, "s"): 1.02, (B, "s"): 1.5, (E, "s"): 1}
     assert [outcome[name] for name in ("renewed", "dropped", "untried", "outdated")] == [2, 2, 1, "version" in change]
     tuned("elsewhere", {A: times(s=5)}, model="another model", **change)
-    create(shoal, "v3", "elsewhere", "--base", "v1")
+    assert "ship uncompared: 1" in shoal.run("release", "create", "v3", "--from", "elsewhere", "--base", "v1").stderr
     assert held(shoal, "v3")[A, "s"] == 5
+
+
+def test_a_config_that_any_source_saw_fail_does_not_ship(shoal, tuned):
+    tuned("old", {A: times(s=1)})
+    create(shoal, "v1", "old")
+    tuned("caught", {A: times([trial(1, **WRONG)], config="a=2", s=2)})
+    tuned("unaware", {A: times(config="a=2", s=2)})
+    create(shoal, "candidate", "caught", "unaware")
+    create(shoal, "late", "old")
+    for sources in (["caught", "unaware"], ["candidate"], ["late", "caught"]):
+        outcome = create(shoal, "v2", *sources, "--base", "v1", status=1)
+        assert cases(outcome) == {(A, "s"): ("slower", "the old config fails")}, sources
+    tuned("lucky", {A: times(s=1)})
+    for number, sources in enumerate((["late", "caught"], ["lucky", "caught"])):
+        create(shoal, f"joined{number}", *sources)
+        assert held(shoal, f"joined{number}") == {(A, "s"): 2}
+
+
+def test_a_release_meets_the_gate_as_its_campaigns_would(shoal, tuned):
+    tuned("old", {A: times(s=1), B: times(s=1), C: times(s=1)})
+    create(shoal, "v1", "old")
+    tuned("broken", {A: FAILED}, version="2")
+    tuned("slow", {B: times(s=5)}, version="2")
+    tuned("fine", {C: times(s=1)}, version="2")
+    create(shoal, "candidate", "broken", "slow", "fine")
+    create(shoal, "late", "fine", "--base", "v1")
+    create(shoal, "chained", "fine", "--base", "candidate")
+    expected = {(A, "s"): ("removed", "failed: nothing worked"), (B, "s"): ("slower", "a new solver version")}
+    for sources in (["old", "broken", "slow"], ["late", "broken", "slow"], ["late", "candidate"]):
+        assert cases(create(shoal, "v2", *sources, "--base", "v1", status=1)) == expected, sources
+    shoal.run("delete", "broken")
+    assert cases(create(shoal, "v2", "chained", "--base", "v1", status=1)) == expected
+    tuned("more", {C: times(t=0.5)}, "--solver", "t", solvers={"t": "2"})
+    create(shoal, "v2", "more", "--base", "v1")
+    assert create(shoal, "v3", "late", "--base", "v2")["dropped"] == 0
 
 
 def test_a_solver_with_no_fresh_result(shoal, tuned):

@@ -7,6 +7,7 @@
 #include "tests/unit/suites.h"
 
 #include <math.h>
+#include <signal.h>
 
 #define KEY(batch) "4-10-10-3x3-4-8-8-" #batch "-0x0-1x1-1x1-0-NCHW-FP32-F"
 
@@ -222,6 +223,57 @@ START_TEST(a_range_answers_for_each_size_and_gives_its_largest_workspace)
 }
 END_TEST
 
+START_TEST(a_size_that_its_intervals_winner_does_not_fit_stays_in_the_range)
+{
+    static const char *const intervals[][2] = {{"batch=1:3", KEY(1)}, {"batch=4:5", KEY(4)}, {"batch=6:40", KEY(40)}};
+    static const char *const configs[] = {"step=1,atomic=0", "step=2,atomic=0", "step=4,atomic=0"};
+    struct perfdb *db = new_db();
+    for (int i = 0; i < COUNT(intervals); i++) {
+        add(db, intervals[i][1], "picky", configs[i], 1);
+        perfdb_add_interval(db, &(struct perfdb_interval){KEY(40) " batch=1:40", intervals[i][0], intervals[i][1]});
+    }
+    save(db);
+    struct shoal *shoal = open_on("cpu");
+    assert_choice(shoal, KEY(8), "range picky step=4");
+    assert_choice(shoal, KEY(10), "range picky step=2");
+    assert_choice(shoal, KEY(11), "range picky step=1");
+    shoal_close(shoal);
+}
+END_TEST
+
+START_TEST(a_plug_in_that_is_replaced_keeps_the_version_of_its_loaded_code)
+{
+    struct shoal_error error;
+    g_autofree char *path = g_build_filename(folder, "live.so", NULL);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    struct registry *registries[2];
+    ck_assert(g_file_get_contents(PLUGINS "/gemv.so", &bytes, &size, NULL));
+    for (int i = 0; i < COUNT(registries); i++) {
+        ASSERT_SUCCEEDS(file_replace(path, bytes, size + (gsize)i, 0700, &error));
+        ASSERT_SUCCEEDS(registries[i] = registry_new((const char *const[]){path, NULL}, &error));
+    }
+    ck_assert_str_eq(registry_solver(registries[0], "gemv_lanes")->version,
+                     registry_solver(registries[1], "gemv_lanes")->version);
+    registry_free(registries[0]);
+    registry_free(registries[1]);
+}
+END_TEST
+
+START_TEST(an_application_may_ignore_its_children)
+{
+    struct shoal_error error;
+    signal(SIGCHLD, SIG_IGN);
+    struct shoal *shoal = open_on("cpu");
+    assert_choice(shoal, KEY(1), "default");
+    g_setenv("SHOAL_CC", "false", TRUE);
+    ASSERT_FAILS(shoal_plan_problem(shoal, "nonzero:2x3-FP32", SHOAL_ANY_WORKSPACE, 0, &error), "false made no code");
+    g_unsetenv("SHOAL_CC");
+    shoal_close(shoal);
+    signal(SIGCHLD, SIG_DFL);
+}
+END_TEST
+
 START_TEST(a_damaged_file_gives_an_error_or_the_right_answer)
 {
     struct shoal_error error;
@@ -392,15 +444,16 @@ START_TEST(threads_share_a_device_and_each_miss_is_listed_once)
 }
 END_TEST
 
-static void assert_rows(struct shoal *shoal, const char *key, const float *const *inputs, const int *rows, int64_t size)
+static void assert_rows(struct shoal *shoal, const char *key, const float *const inputs[3], const int *rows,
+                        int64_t size)
 {
     struct shoal_planned *plan = plan_of(shoal, key, SHOAL_ANY_WORKSPACE, 0);
     const struct shoal_facts *facts = shoal_planned_facts(plan);
     const struct memory memory = allocate(facts);
-    for (int i = 0; i < facts->output; i++)
+    for (int i = 0; i < 3 && inputs[i] && memory.buffers[i]; i++)
         memcpy(memory.buffers[i], inputs[i], facts->tensor_bytes[i]);
     ck_assert_int_eq(run(plan, &memory), size);
-    ck_assert_mem_eq(memory.buffers[facts->output], rows, (size_t)size * sizeof *rows);
+    ck_assert(memcmp(memory.buffers[facts->output], rows, (size_t)size * sizeof *rows) == 0);
     release(&memory);
     shoal_planned_free(plan);
 }
@@ -411,12 +464,12 @@ START_TEST(a_run_gives_the_true_size)
     static const float boxes[] = {0, 0, 10, 10, 10, 12, 0, 2, 20, 20, 30, 30, 20, 25, 30, 35};
     static const float scores[] = {0.6F, 0.9F, 0.7F, 0.7F, 0.8F, 0.1F, 0.2F, 0.3F};
     struct shoal *shoal = open_on("cpu");
-    assert_rows(shoal, "nonzero:2x3-FP32", (const float *const[]){(float[]){0, 5, -0.0F, -1, 0, NAN}},
+    assert_rows(shoal, "nonzero:2x3-FP32", (const float *const[3]){(float[]){0, 5, -0.0F, -1, 0, NAN}},
                 (int[]){0, 1, 1, 0, 1, 2}, 6);
-    assert_rows(shoal, "nonzero:2x3-FP32", (const float *const[]){(float[6]){0}}, (int[]){0}, 0);
-    assert_rows(shoal, "nms:1x2x4-3", (const float *const[]){boxes, scores, (float[]){0.5F, 0.25F}},
+    assert_rows(shoal, "nonzero:2x3-FP32", (const float *const[3]){(float[6]){0}}, (int[]){0}, 0);
+    assert_rows(shoal, "nms:1x2x4-3", (const float *const[3]){boxes, scores, (float[]){0.5F, 0.25F}},
                 (int[]){0, 0, 1, 0, 0, 2, 0, 0, 3, 0, 1, 0, 0, 1, 3}, 15);
-    assert_rows(shoal, "nms:1x2x4-1", (const float *const[]){boxes, scores, (float[]){0.5F, 0.85F}}, (int[]){0, 0, 1},
+    assert_rows(shoal, "nms:1x2x4-1", (const float *const[3]){boxes, scores, (float[]){0.5F, 0.85F}}, (int[]){0, 0, 1},
                 3);
     shoal_close(shoal);
 }
@@ -432,6 +485,9 @@ void add_library(TCase *tests)
     tcase_add_test(tests, another_version_or_target_is_never_used);
     tcase_add_test(tests, the_first_file_counts_and_constraints_pass_to_the_next_entry);
     tcase_add_test(tests, a_range_answers_for_each_size_and_gives_its_largest_workspace);
+    tcase_add_test(tests, a_size_that_its_intervals_winner_does_not_fit_stays_in_the_range);
+    tcase_add_test(tests, a_plug_in_that_is_replaced_keeps_the_version_of_its_loaded_code);
+    tcase_add_test(tests, an_application_may_ignore_its_children);
     tcase_add_test(tests, a_damaged_file_gives_an_error_or_the_right_answer);
     tcase_add_test(tests, misuse_is_an_error);
     tcase_add_test(tests, a_convolution_gives_its_key);
