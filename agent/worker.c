@@ -19,6 +19,7 @@ struct worker {
     struct driver *driver; /* NULL unless its engine is MIOpen */
     struct turn *turn;     /* NULL unless it shares its device */
     struct worker *sharer; /* for MIOpen's worker, the one that it shares with */
+    struct stopwatch *measuring;
     char *id;
     bool sick; /* by its own finding, in its last job */
 };
@@ -44,6 +45,7 @@ static struct worker *allocate(const struct worker_setup *setup)
                                         .uploaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                                         .steadiness = &worker->steadiness,
                                         .stop = setup->children->stop},
+                              .measuring = stopwatch_new(),
                               .id = g_uuid_string_random()};
     return worker;
 }
@@ -57,6 +59,7 @@ struct worker *worker_new(const struct worker_setup *setup, const char *device, 
         worker_free(worker);
         return NULL;
     }
+    measurer_count_on(worker->tools.measurer, worker->measuring);
     worker->facts = *measurer_facts(worker->tools.measurer);
     const struct toolchain *toolchain = &worker->facts.toolchain;
     /* A CPU is not timed while compilers run, so nothing is gained there by compiling early. */
@@ -92,6 +95,7 @@ struct worker *worker_new_miopen(const struct worker_setup *setup, const struct 
         worker_free(worker);
         return NULL;
     }
+    worker->driver->measuring = worker->measuring;
     worker->facts = own ? own->facts : (struct device_facts){.model = "unknown model", .driver = "unknown"};
     worker->facts.toolchain = (struct toolchain){.target = worker->driver->target, .compiler = "MIOpenDriver"};
     g_strlcpy(worker->facts.name, options->device, sizeof worker->facts.name);
@@ -137,6 +141,7 @@ void worker_free(struct worker *worker)
         return;
     measurer_free(worker->tools.measurer);
     driver_free(worker->driver);
+    stopwatch_free(worker->measuring);
     turn_unref(worker->turn);
     listings_free(worker->tools.listings);
     g_hash_table_unref(worker->tools.uploaded);
@@ -210,7 +215,8 @@ static bool work_on(struct worker *worker, const cJSON *job, cJSON **next, struc
     log_debug("%s: claimed, for campaign %s", json_text(job, "key"), json_text(job, "campaign"));
     g_autoptr(cJSON) facts = cJSON_CreateArray();
     const struct foresight foresight = worker->preview ? preview_follow(worker->preview, job) : (struct foresight){0};
-    const struct assignment assignment = {job, facts, foresight, lease_new(worker->setup->link, worker->id, job)};
+    const struct assignment assignment = {job, facts, foresight,
+                                          lease_new(worker->setup->link, worker->id, job, worker->measuring)};
     enum link_status status = facts_fetch(worker->setup->link, link_insist, worker->id, job, facts, error);
     if (status == LINK_ANSWERED && !is_builder(worker))
         status = measure(worker, &assignment, next, error);

@@ -98,6 +98,7 @@ static const struct field report[] = {
     {"token", .kind = DIGITS},
     {"progress", .kind = NUMBER, .optional = true}, /* from 0 to 1 */
     {"searched_s", .kind = NUMBER, .optional = true},
+    {"measured_s", .kind = NUMBER, .optional = true}, /* all that the device has spent running kernels */
     {"trials", .kind = OBJECTS, .members = trial},
     {0},
 };
@@ -136,6 +137,7 @@ static const struct field finish[] = {
     {"state", .kind = TEXT},
     {"message", .kind = TEXT, .optional = true},
     {"suspect", .kind = FLAG, .optional = true}, /* a sick device could fail it in this way */
+    {"measured_s", .kind = NUMBER, .optional = true}, /* as in a report */
     {"trials", .kind = OBJECTS, .optional = true, .members = trial},
     {"results", .kind = OBJECTS, .members = result},
     {"reused", .kind = OBJECTS, .optional = true, .members = reused}, /* from the history */

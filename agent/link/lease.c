@@ -6,6 +6,7 @@ struct lease {
     struct link *link;
     const char *agent;
     const cJSON *job;
+    struct stopwatch *measuring;
     GThread *renewer;
     gint lost;
     bool refused; /* it and its cause are the reporting thread's */
@@ -44,6 +45,7 @@ static enum link_status send_with_trials(struct lease *lease, link_asker *ask, e
     g_autoptr(cJSON) reply = NULL;
     cJSON *trials = cJSON_AddArrayToObject(request, "trials");
     int count = 0;
+    cJSON_AddNumberToObject(request, "measured_s", stopwatch_seconds(lease->measuring));
     g_mutex_lock(&lease->lock);
     cJSON_AddNumberToObject(request, "progress", lease->progress);
     cJSON_AddNumberToObject(request, "searched_s", lease->searched_s);
@@ -115,12 +117,13 @@ static void end_renewal(struct lease *lease)
         g_thread_join(g_steal_pointer(&lease->renewer));
 }
 
-struct lease *lease_new(struct link *link, const char *agent, const cJSON *job)
+struct lease *lease_new(struct link *link, const char *agent, const cJSON *job, struct stopwatch *measuring)
 {
     struct lease *lease = g_new0(struct lease, 1);
     lease->link = link;
     lease->agent = agent;
     lease->job = job;
+    lease->measuring = measuring;
     g_mutex_init(&lease->lock);
     g_cond_init(&lease->ending);
     lease->renewer = g_thread_new("lease", renew, lease);

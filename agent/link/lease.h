@@ -4,11 +4,12 @@
 #define AGENT_LINK_LEASE_H
 
 #include "agent/link/link.h"
+#include "agent/stopwatch.h"
 
 struct lease;
 
-/* `job` is the one in a claim's reply. It and `agent` must outlive the lease. */
-struct lease *lease_new(struct link *link, const char *agent, const cJSON *job);
+/* `job` is the one in a claim's reply. It, `agent` and the device's stopwatch must outlive the lease. */
+struct lease *lease_new(struct link *link, const char *agent, const cJSON *job, struct stopwatch *measuring);
 
 /* Tries once to send the trials that are left. Fails if a coordinator refused a renewal for good. */
 bool lease_free(struct lease *lease, struct shoal_error *error);

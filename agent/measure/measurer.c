@@ -10,6 +10,7 @@ struct measurer {
     struct child *child;
     struct pool *pool;
     struct device_facts facts;
+    struct stopwatch *measuring; /* may be NULL */
     double trial_timeout_s;
     struct compilation *checks, *reference;
     bool checks_loaded, prepared; /* in the running child */
@@ -115,6 +116,11 @@ const struct device_facts *measurer_facts(const struct measurer *measurer)
     return &measurer->facts;
 }
 
+void measurer_count_on(struct measurer *measurer, struct stopwatch *measuring)
+{
+    measurer->measuring = measuring;
+}
+
 void measurer_vacate(struct measurer *measurer)
 {
     child_kill(measurer->child);
@@ -143,8 +149,10 @@ static enum measurer_status receive_preparation(struct measurer *measurer, struc
 {
     SCOPED_FRAME reply = {0};
     measurer->preparing = false;
+    stopwatch_start(measurer->measuring);
     measurer->prepared =
         child_receive(measurer->child, &reply, error) == TRANSFER_DONE && frame_succeeded(&reply, error);
+    stopwatch_stop(measurer->measuring);
     if (measurer->prepared)
         return MEASURER_READY;
     child_kill(measurer->child);
@@ -241,7 +249,9 @@ enum measurer_status measurer_trial(struct measurer *measurer, const struct shoa
     SCOPED_FRAME reply = {0};
     double timeout_s = measurer->trial_timeout_s > 0 ? measurer->trial_timeout_s : trial_base_s + allowance_s(measurer);
     *measurement = (struct measurement){0};
+    stopwatch_start(measurer->measuring);
     enum transfer transfer = child_call(measurer->child, &request, timeout_s, &reply, &measurement->message);
+    stopwatch_stop(measurer->measuring);
     if (transfer == TRANSFER_STOPPED) {
         *error = measurement->message;
         return MEASURER_DEVICE_FAILED;

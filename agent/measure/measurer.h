@@ -5,6 +5,7 @@
 
 #include "agent/compile/pool.h"
 #include "agent/measure/measurement.h"
+#include "agent/stopwatch.h"
 #include "core/problem.h"
 
 struct measurer;
@@ -31,6 +32,9 @@ struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool
 void measurer_free(struct measurer *measurer);
 
 const struct device_facts *measurer_facts(const struct measurer *measurer);
+
+/* From now on the stopwatch runs while a trial or its reference does. It must outlive the measurer. */
+void measurer_count_on(struct measurer *measurer, struct stopwatch *measuring);
 
 /* Chooses the problem of the trials that follow. The device prepares it meanwhile if it can, and else for the
  * first trial. It waits only for the preparation of another problem that no trial has used. */

@@ -2,6 +2,7 @@
 #ifndef AGENT_MIOPEN_DRIVER_H
 #define AGENT_MIOPEN_DRIVER_H
 
+#include "agent/stopwatch.h"
 #include "shoal_error.h"
 #include "shoal_target.h"
 
@@ -19,7 +20,8 @@ struct driver {
     double patience_s;
     int stop;
     struct shoal_target target;
-    char *version; /* as in the names of MIOpen's user files */
+    char *version;               /* as in the names of MIOpen's user files */
+    struct stopwatch *measuring; /* runs while the driver does. Its owner sets it, and it may be NULL */
 };
 
 /* Runs a small problem, and learns the target and the version from the names of the files that it leaves. */

@@ -96,8 +96,12 @@ static bool run_in(const struct driver *driver, const struct errand *errand, con
     g_auto(GStrv) environment = environment_of_run(driver, errand, folder);
     struct listener listener = {driver, errand, run->transcript};
     const struct process_plan plan = {argv, environment, folder, errand->deadlines, hear, is_wanted, &listener};
-    return lay_out_params(driver, errand, folder, error) && process_run(&plan, &run->ending, error) &&
-           (run->ending.cause == ENDED_UNWANTED || collect(run, errand, folder, error));
+    if (!lay_out_params(driver, errand, folder, error))
+        return false;
+    stopwatch_start(driver->measuring);
+    bool ran = process_run(&plan, &run->ending, error);
+    stopwatch_stop(driver->measuring);
+    return ran && (run->ending.cause == ENDED_UNWANTED || collect(run, errand, folder, error));
 }
 
 struct run *run_driver(const struct driver *driver, const struct errand *errand, struct shoal_error *error)
