@@ -16,7 +16,7 @@
 /* The flags as they were typed. */
 struct flags {
     char **coordinators, **devices, **targets, **plugins;
-    char *authority, *token_file, *cache_size, *miopen_driver, *engine;
+    char *authority, *token_file, *cache_size, *miopen_driver, *engine, *log_format;
     char *name, *compilers, *compile_timeout, *trial_timeout, *probe_tolerance, *ready_descriptor, *child;
     gboolean build_only, exit_when_idle, quiet, verbose, help, version;
 };
@@ -31,7 +31,7 @@ static void clear_flags(struct flags *flags)
     char *texts[] = {
         flags->name,          flags->compilers, flags->compile_timeout, flags->trial_timeout, flags->ready_descriptor,
         flags->child,         flags->authority, flags->token_file,      flags->cache_size,    flags->probe_tolerance,
-        flags->miopen_driver, flags->engine};
+        flags->miopen_driver, flags->engine,    flags->log_format};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -67,6 +67,7 @@ static GOptionContext *new_context(struct flags *flags)
          "CPU]",
          "P"},
         {"ready-fd", 0, 0, text, &flags->ready_descriptor, "Write a line there once the devices are announced", "FD"},
+        {"log-format", 0, 0, text, &flags->log_format, "text, or json for an object on each line [text]", "F"},
         {"quiet", 'q', 0, none, &flags->quiet, "Log only warnings and errors", NULL},
         {"verbose", 'v', 0, none, &flags->verbose, "Log every trial", NULL},
         {"version", 0, 0, none, &flags->version, "Print the version", NULL},
@@ -154,6 +155,7 @@ static enum exit_status agent_command(int argc, char **argv, struct shoal_error 
     g_autoptr(GError) cause = NULL;
     struct agent_options options;
     bool usable = (g_option_context_parse(context, &argc, &argv, &cause) || shoal_fail(error, "%s", cause->message)) &&
+                  flags_set_log_format(flags.log_format, error) &&
                   (argc == 1 || shoal_fail(error, "unexpected argument \"%s\"", argv[1]));
     if (usable && (flags.help || flags.version)) {
         g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
@@ -169,6 +171,7 @@ static enum exit_status agent_command(int argc, char **argv, struct shoal_error 
 int main(int argc, char **argv)
 {
     json_start();
+    flags_foresee_log_format(argv);
     signal(SIGPIPE, SIG_IGN);
     struct shoal_error error;
     bool replay = argc > 1 && g_str_equal(argv[1], "replay");

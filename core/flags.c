@@ -78,3 +78,20 @@ void flags_set_log_level(bool quiet, bool verbose)
 {
     log_set_level(verbose ? LOG_DEBUG : quiet ? LOG_WARNING : LOG_INFO);
 }
+
+bool flags_set_log_format(const char *text, struct shoal_error *error)
+{
+    int format = 0;
+    if (!flag_choice("--log-format", text, (const char *const[]){"text", "json", NULL}, &format, error))
+        return false;
+    log_set_json(format == 1);
+    return true;
+}
+
+void flags_foresee_log_format(char *const *argv)
+{
+    for (; *argv; argv++)
+        if (g_str_equal(*argv, "--log-format=json") ||
+            (g_str_equal(*argv, "--log-format") && g_strcmp0(argv[1], "json") == 0))
+            log_set_json(true);
+}

@@ -28,4 +28,10 @@ bool flag_name(const char *name, const char *text, struct shoal_error *error);
 /* Sets the log level from --quiet and --verbose. */
 void flags_set_log_level(bool quiet, bool verbose);
 
+/* Sets the log's format from --log-format: "text", which NULL means too, or "json". */
+bool flags_set_log_format(const char *text, struct shoal_error *error);
+
+/* The same before the flags are parsed, so that a mistake among them is logged in that format too. */
+void flags_foresee_log_format(char *const *argv);
+
 #endif

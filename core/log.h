@@ -1,4 +1,4 @@
-/* The log: one line on stderr for each message, as "LEVEL: text". */
+/* The log: one line on stderr for each message, as "LEVEL: text" or as JSON. */
 #ifndef CORE_LOG_H
 #define CORE_LOG_H
 
@@ -15,7 +15,10 @@ enum log_level {
 void log_set_level(enum log_level level);
 enum log_level log_get_level(void);
 
-/* Whether stderr is a terminal that can erase a line. There each message first erases any progress bar. */
+/* Makes each line {"time", "level", "program", "message"}, with the time in UTC. Call it before any thread starts. */
+void log_set_json(bool json);
+
+/* Whether the log is text, on a terminal that can erase a line. There each message first erases any progress bar. */
 bool log_is_terminal(void);
 #define LOG_ERASE_LINE "\033[K"
 

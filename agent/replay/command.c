@@ -7,7 +7,7 @@
 /* The flags as they were typed. */
 struct flags {
     char **files, **plugins;
-    char *search, *budget, *seed, *compilers;
+    char *search, *budget, *seed, *compilers, *log_format;
     gboolean quiet, verbose, help;
 };
 
@@ -28,6 +28,7 @@ static void clear_flags(struct flags *flags)
     g_free(flags->budget);
     g_free(flags->seed);
     g_free(flags->compilers);
+    g_free(flags->log_format);
 }
 
 static GOptionContext *new_context(struct flags *flags)
@@ -40,6 +41,7 @@ static GOptionContext *new_context(struct flags *flags)
         {"seed", 0, 0, text, &flags->seed, "The same seed gives the same trials [0]", "S"},
         {"compilers", 0, 0, text, &flags->compilers, "Search as for an agent that compiles so many at once [1]", "N"},
         {"plugin", 0, 0, list, &flags->plugins, "Load operators, to read their keys; may be repeated", "FILE"},
+        {"log-format", 0, 0, text, &flags->log_format, "text, or json for an object on each line [text]", "F"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &flags->quiet, "Log only warnings and errors", NULL},
         {"verbose", 'v', 0, G_OPTION_ARG_NONE, &flags->verbose, "Log every trial", NULL},
         {"help", 'h', 0, G_OPTION_ARG_NONE, &flags->help, "Print this help", NULL},
@@ -96,7 +98,7 @@ enum exit_status replay_command(int argc, char **argv, struct shoal_error *error
         g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
         return fputs(help, stdout) >= 0 || fail_errno(error, "cannot print the help") ? EXIT_DONE : EXIT_FAILED;
     }
-    if (!parsed || !read_options(&flags, &options, error))
+    if (!parsed || !flags_set_log_format(flags.log_format, error) || !read_options(&flags, &options, error))
         return EXIT_USAGE;
     flags_set_log_level(flags.quiet, flags.verbose);
     return run(&flags, &options, error) ? EXIT_DONE : EXIT_FAILED;

@@ -46,6 +46,7 @@ static char **command_line(const struct options *options, const char *program, c
     add_flag(argv, "--compile-timeout", options->compile_timeout);
     add_flag(argv, "--trial-timeout", options->trial_timeout);
     add_flag(argv, "--probe-tolerance", options->probe_tolerance);
+    add_flag(argv, "--log-format", options->log_format);
     if (options->verbose || options->quiet)
         g_strv_builder_add(argv, options->verbose ? "--verbose" : "--quiet");
     return g_strv_builder_end(argv);

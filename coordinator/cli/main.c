@@ -214,6 +214,7 @@ static enum exit_status without_command(char **argv, const char *unknown)
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     json_start();
+    flags_foresee_log_format(argv);
     const char *unknown = NULL;
     const struct command_row *command = take_command(argv, &unknown);
     if (!command)
@@ -223,7 +224,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     struct shoal_error error;
     g_auto(GStrv) words =
         command->action == command_lookup ? key_argument_join_command(argv, options_is_long_flag) : g_strdupv(argv);
-    if (!options_parse(command->groups, words, &options, &error) ||
+    if (!options_parse(command->groups, words, &options, &error) || !flags_set_log_format(options.log_format, &error) ||
         !(options.help || check_usage(command, &options, &error))) {
         log_error("%s; see shoal %s --help", error.text, command->name);
         return EXIT_USAGE;

@@ -107,6 +107,7 @@ static const struct flag {
     {OPTIONS_TOKEN, "out", TEXT(access_out), "DIR", "where the files go [" DEFAULT_ACCESS_OUT "]"},
     {OPTIONS_DATABASE, "db", TEXT(database), "URL", "a PostgreSQL database [SHOAL_DB, else a private one in SHOAL_HOME]"},
     {OPTIONS_JSON, "json", SWITCH(json), "print JSON"},
+    {EVERY_COMMAND, "log-format", TEXT(log_format), "F", "text, or json for an object on each line [text]"},
     {EVERY_COMMAND, "quiet", SWITCH(quiet), "log only warnings and errors"},
     {EVERY_COMMAND, "verbose", SWITCH(verbose), "log every step"},
     {EVERY_COMMAND, "help", SWITCH(help), "print this help"},
@@ -119,7 +120,8 @@ bool options_parse(unsigned groups, char **argv, struct options *options, struct
         {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &options->arguments}};
     int count = 1;
     for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
-        char letter = (char)(flag->groups == EVERY_COMMAND || flag->groups == OPTIONS_MERGE ? flag->name[0] : '\0');
+        bool has_letter = (flag->groups == EVERY_COMMAND && !flag->value) || flag->groups == OPTIONS_MERGE;
+        char letter = (char)(has_letter ? flag->name[0] : '\0');
         if (flag->groups & groups)
             entries[count++] = (GOptionEntry){flag->name, letter, .arg = flag->kind, (char *)options + flag->offset};
     }

@@ -39,6 +39,7 @@ enum listing {
 /* Lists end with NULL. A flag that was not given is NULL or false. */
 struct options {
     char **arguments;
+    char *log_format;
 
     /* As they were typed, except that `options_check` gives `database` and the folders their defaults. */
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
