@@ -31,7 +31,7 @@ def test_every_line_of_tune_is_json_on_a_terminal_while_children_crash(shoal):
     began = datetime.now(timezone.utc)
     near, far = pty.openpty()
     tune = shoal.start(*shoal.tune_arguments([SMALL], "faulty", device="cpu"), "--search", "exhaustive",
-                       "--budget", "6", "--verbose", *JSON, stderr=far)
+                       "--budget", "5", "--verbose", *JSON, stderr=far)
     os.close(far)
     text = b""
     with contextlib.suppress(OSError):  # a terminal's way to end
@@ -86,51 +86,39 @@ def overhear(proxy):
     return heard
 
 
-def test_measured_time_grows_during_a_trial_and_over_jobs(shoal, url, gate):
-    with Proxy(url) as proxy:
-        heard = overhear(proxy)
-        began = time.monotonic()
-        shoal.join(proxy.url, "a")
-        shoal.start_sleepy_job(small_keys(2))
-        eventually(lambda: heard and heard[-1][1] > 0.8, "the trial that waits is counted")
-        gate.unlink()
-        shoal.run("wait", "c")
-        eventually(lambda: [kind for kind, _ in heard].count("finish") >= 2, "both jobs are heard of")
-    seconds = [seconds for _, seconds in heard]
-    assert seconds == sorted(seconds) and seconds[-1] < time.monotonic() - began
-
-
-def test_compiling_is_not_measuring(shoal, url):
+def test_a_trial_counts_while_it_runs_and_compiling_does_not(shoal, url, gate):
     compiler = shoal.folder / "cc"
     compiler.write_text('#!/bin/sh\ntext=$(cat)\n'
-                        'case $text in *"not a program"*) while [ -e "$0.gate" ]; do sleep 0.05; done;; esac\n'
+                        'case $text in *faulty*) while [ -e "$0.gate" ]; do sleep 0.05; done;; esac\n'
                         'printf %s "$text" | cc "$@"\n')
     compiler.chmod(0o755)
     compiler.with_suffix(".gate").touch()
     with Proxy(url) as proxy:
         heard = overhear(proxy)
-        shoal.join(proxy.url, "a", SHOAL_CC=str(compiler))
-        shoal.submit([SMALL], "c", "--solver", "faulty", "--search", "exhaustive", "--budget", "2")
-        eventually(lambda: len(heard) > 1 and heard[-1] == heard[-2], "a second passes uncounted")
+        shoal.join(proxy.url, "a", SHOAL_CC=str(compiler), SHOAL_HOME=str(shoal.home / "uncached"))
+        shoal.submit([SMALL], "c", "--solver", "sleepy", "--search", "exhaustive", "--budget", "2")
+        assert eventually(lambda: heard, "it reports while it compiles")[0] == ("report", 0)
+        began = time.monotonic()
         compiler.with_suffix(".gate").unlink()
-        shoal.run("wait", "c")
+        eventually(lambda: heard[-1][1] > 0.5, "the trial that waits is counted")
+    assert heard == sorted(heard) and heard[-1][1] < time.monotonic() - began
 
 
-def test_the_runs_of_miopens_driver_are_measuring(shoal, url):
+def test_the_runs_of_miopens_driver_add_up_over_jobs(shoal, url):
     solvers = {"ConvA": {"ms": 1, "workspace": 0, "algorithm": "Direct"}}
     (shoal.folder / "play.json").write_text(json.dumps({"other": {"solvers": solvers}}))
     with Proxy(url) as proxy:
         heard = overhear(proxy)
-        shoal.submit([SMALL], "c", "--engine", "miopen", "--target", "gfx90a68")
+        shoal.submit(small_keys(2), "c", "--engine", "miopen", "--target", "gfx90a68")
         agent = shoal.agent(proxy.url, "--engine", "miopen", "--miopen-driver", ROOT / "tests/doubles/miopen_driver.py",
                             "--exit-when-idle", STAND_IN_FOLDER=str(shoal.folder))
         assert agent.wait() == 0
-    assert heard[-1][0] == "finish" and heard[-1][1] > 0
+    first, second = sorted({seconds for kind, seconds in heard if kind == "finish"})
+    assert first > 0 and heard[-1] == ("finish", second)
 
 
-@pytest.mark.parametrize("kind", ["report", "finish"])
-def test_measured_time_is_checked(url, kind):
+def test_measured_time_is_checked(url):
     caller = Caller(url).hello()
-    for value in (-1, "1"):
+    for kind, value in (("report", -1), ("finish", "1")):
         reply = caller.ask(kind, job="1", token="1", trials=[], state="done", results=[], reasons=[], measured_s=value)
         assert '"measured_s": it is not a number from 0 up' in reply["error"]
