@@ -93,7 +93,7 @@ endforeach()
 
 file(GLOB search_sources CONFIGURE_DEPENDS agent/search/*.c)
 file(GLOB sources CONFIGURE_DEPENDS agent/*.c agent/*/*.c)
-list(FILTER sources EXCLUDE REGEX "agent/(main\\.c|replay/[^/]*|[^/]*/[^/]*\\.kernel\\.c)$")
+list(FILTER sources EXCLUDE REGEX "agent/(main\\.c|(replay|try)/[^/]*|[^/]*/[^/]*\\.kernel\\.c)$")
 add_library(agent STATIC $<TARGET_OBJECTS:kernels> ${sources})
 # Its loops are written for the vectoriser, and must round alike with and without fused multiply-adds.
 set_source_files_properties(${search_sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-ffp-contract=off")
@@ -101,7 +101,7 @@ target_include_directories(agent PUBLIC kernels/include)
 target_link_libraries(agent PUBLIC common "${NNG}")
 embed_source(agent check_source agent/measure/check.kernel.c)
 embed_source(agent timer_source agent/measure/timer.kernel.c)
-file(GLOB sources CONFIGURE_DEPENDS agent/replay/*.c)
+file(GLOB sources CONFIGURE_DEPENDS agent/replay/*.c agent/try/*.c)
 add_executable(shoal-agent agent/main.c ${sources})
 target_link_libraries(shoal-agent PRIVATE agent)
 

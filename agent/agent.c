@@ -140,16 +140,11 @@ static bool run_devices(const struct agent_options *options, const struct worker
 
 bool agent_run(const struct agent_options *options, const struct registry *registry, struct shoal_error *error)
 {
-    int stop = stop_watch(STOP_DEADLINE_MS, error);
-    if (stop < 0)
+    struct child_setup children;
+    if (!child_setup_open(&children, options->plugins, STOP_DEADLINE_MS, error))
         return false;
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *scratch = g_dir_make_tmp("shoal-agent-XXXXXX", &cause);
-    if (!scratch)
-        return shoal_fail(error, "cannot make a temporary folder: %s", cause->message);
     g_autofree char *cache = folder_home_path("code");
-    const struct child_setup children = {options->plugins, scratch, stop};
-    struct link *link = link_new(&options->link, stop, error);
+    struct link *link = link_new(&options->link, children.stop, error);
     const struct pool_options compiling = {
         options->compilers, options->compile_timeout_s, cache, options->cache_bytes, link, options->build_only};
     struct pool *pool = pool_new(&children, &compiling);
@@ -164,15 +159,13 @@ bool agent_run(const struct agent_options *options, const struct registry *regis
         .probe_tolerance = options->probe_tolerance,
         .exit_when_idle = options->exit_when_idle,
     };
-    bool ran = setup.link && (run_devices(options, &setup, error) || stop_asked(stop));
+    bool ran = setup.link && (run_devices(options, &setup, error) || stop_asked(children.stop));
 
     /* From here on the stop's deadline holds, because closing an nng 1.5 socket can hang. */
-    struct shoal_error litter;
     stop_ask();
     stock_free(setup.stock);
     pool_free(pool);
-    if (!folder_remove(scratch, &litter))
-        log_warning("%s", litter.text);
+    child_setup_close(&children);
     link_free(setup.link);
     return ran;
 }

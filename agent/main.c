@@ -1,9 +1,11 @@
 /* shoal-agent's command line. */
 #include "agent/agent.h"
 #include "agent/compile/compile_child.h"
+#include "agent/compile/pool.h"
 #include "agent/measure/measure_child.h"
 #include "agent/miopen/keeper.h"
 #include "agent/replay/command.h"
+#include "agent/try/command.h"
 #include "core/device_name.h"
 #include "core/error.h"
 #include "core/flags.h"
@@ -21,7 +23,8 @@ struct flags {
     gboolean build_only, exit_when_idle, quiet, verbose, help, version;
 };
 
-static const char description[] = "Or, to try a search on recorded times, with no device and no coordinator:\n"
+static const char description[] = "Or, with no coordinator, to run one trial again, or a search on recorded times:\n"
+                                  "  shoal-agent try KEY --solver S          see shoal-agent try --help\n"
                                   "  shoal-agent replay FILE [--budget N]    see shoal-agent replay --help\n\n"
                                   "Example:\n  shoal-agent --coordinator " DEFAULT_COORDINATOR_URL " --device cuda:0\n";
 
@@ -111,7 +114,7 @@ static bool read_options(const struct flags *flags, struct agent_options *option
                                       .miopen_driver = flags->miopen_driver,
                                       .miopen_only = flags->engine != NULL,
                                       .compilers_chosen = flags->compilers != NULL,
-                                      .compile_timeout_s = 120,
+                                      .compile_timeout_s = POOL_DEFAULT_TIMEOUT_S,
                                       .exit_when_idle = flags->exit_when_idle};
     if (!flags->coordinators && !flags->child)
         return shoal_fail(error, "--coordinator URL is required");
@@ -168,16 +171,24 @@ static enum exit_status agent_command(int argc, char **argv, struct shoal_error 
     return run(&flags, &options, error) ? EXIT_DONE : EXIT_FAILED;
 }
 
+static const struct command {
+    const char *name; /* NULL for the agent itself, which comes last */
+    enum exit_status (*run)(int argc, char **argv, struct shoal_error *error);
+} commands[] = {{"replay", replay_command}, {"try", try_command}, {NULL, agent_command}};
+
 int main(int argc, char **argv)
 {
     json_start();
     flags_foresee_log_format(argv);
     signal(SIGPIPE, SIG_IGN);
     struct shoal_error error;
-    bool replay = argc > 1 && g_str_equal(argv[1], "replay");
-    enum exit_status status = replay ? replay_command(argc - 1, argv + 1, &error) : agent_command(argc, argv, &error);
+    const struct command *command = commands;
+    while (command->name && g_strcmp0(command->name, argv[1]) != 0)
+        command++;
+    int skipped = command->name ? 1 : 0;
+    enum exit_status status = command->run(argc - skipped, argv + skipped, &error);
     if (status == EXIT_USAGE)
-        log_error("%s; see shoal-agent %s--help", error.text, replay ? "replay " : "");
+        log_error("%s; see shoal-agent %s%s--help", error.text, skipped ? command->name : "", skipped ? " " : "");
     else if (status == EXIT_FAILED)
         log_error("%s", error.text);
     return (int)status;

@@ -1,6 +1,8 @@
 #include "agent/child/child.h"
 
 #include "core/error.h"
+#include "core/folder.h"
+#include "core/log.h"
 #include "core/stop.h"
 
 #include <errno.h>
@@ -20,6 +22,24 @@ struct child {
     int output;       /* a file in memory that takes its stdout and stderr */
     double timeout_s; /* of the last request */
 };
+
+bool child_setup_open(struct child_setup *setup, char *const *plugins, int stop_deadline_ms, struct shoal_error *error)
+{
+    g_autoptr(GError) cause = NULL;
+    *setup = (struct child_setup){.plugins = plugins, .stop = stop_watch(stop_deadline_ms, error)};
+    if (setup->stop < 0)
+        return false;
+    setup->scratch = g_dir_make_tmp("shoal-agent-XXXXXX", &cause);
+    return setup->scratch || shoal_fail(error, "cannot make a temporary folder: %s", cause->message);
+}
+
+void child_setup_close(struct child_setup *setup)
+{
+    struct shoal_error litter;
+    if (!folder_remove(setup->scratch, &litter))
+        log_warning("%s", litter.text);
+    g_free(setup->scratch);
+}
 
 struct child *child_new(const struct child_setup *setup, const char *role)
 {

@@ -17,9 +17,13 @@ enum {
 /* What all children of one agent share. It must outlive them. */
 struct child_setup {
     char *const *plugins; /* ends with NULL, or is NULL */
-    const char *scratch;  /* their TMPDIR, since a compiler that crashes leaves files */
+    char *scratch;        /* their TMPDIR, since a compiler that crashes leaves files */
     int stop;
 };
+
+/* Begins to watch for a stop, so call it before any thread starts, and makes the scratch folder. */
+bool child_setup_open(struct child_setup *setup, char *const *plugins, int stop_deadline_ms, struct shoal_error *error);
+void child_setup_close(struct child_setup *setup);
 
 struct child;
 

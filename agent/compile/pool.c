@@ -91,7 +91,8 @@ static bool produce(struct pool *pool, struct child *child, struct compilation *
         if (compilation->code)
             code_cache_put(pool->cache, compilation->key, compilation->code);
     }
-    return fleet_cache_put(pool->options.link, compilation->agent, compilation->key, compilation->code);
+    return pool->options.link &&
+           fleet_cache_put(pool->options.link, compilation->agent, compilation->key, compilation->code);
 }
 
 /* The first that is due. Lowers `*soonest` to when another will be. */
@@ -131,8 +132,10 @@ static struct compilation *take_waiting(struct pool *pool)
 /* While another agent compiles one, this pool goes on to the next. So a fleet that wants the same code divides it. */
 static void attend(struct pool *pool, struct child *child, struct compilation *compilation)
 {
-    enum fleet_answer answer = fleet_cache_get(pool->options.link, compilation->agent, compilation->key,
-                                               pool->options.for_others ? NULL : &compilation->code);
+    enum fleet_answer answer = FLEET_LACKS_IT;
+    if (pool->options.link)
+        answer = fleet_cache_get(pool->options.link, compilation->agent, compilation->key,
+                                 pool->options.for_others ? NULL : &compilation->code);
     if (compilation->code)
         code_cache_put(pool->cache, compilation->key, compilation->code);
     bool delivered = answer == FLEET_HAS_IT || (answer == FLEET_LACKS_IT && produce(pool, child, compilation));

@@ -19,13 +19,17 @@ struct toolchain {
     const char *agent; /* the UUID of the device that wants the code */
 };
 
+enum {
+    POOL_DEFAULT_TIMEOUT_S = 120
+};
+
 struct pool_options {
     int size;
     double timeout_s;
     const char *cache_folder;
     int64_t cache_bytes;
-    struct link *link;
-    bool for_others; /* a compilation only sees to it that the fleet has the code, and may end without it */
+    struct link *link; /* NULL: there is no fleet */
+    bool for_others;   /* a compilation only sees to it that the fleet has the code, and may end without it */
 };
 
 struct pool *pool_new(const struct child_setup *setup, const struct pool_options *options);

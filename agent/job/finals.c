@@ -4,7 +4,6 @@
 
 enum {
     FINALISTS_PER_SOLVER = 3, /* by their times alone */
-    LEAST_ROUNDS = 3,
     MOST_ROUNDS = 11,
     MOST_SAMPLING_MS = 200, /* past which a finalist asks for no more rounds */
 };
@@ -85,14 +84,18 @@ static bool stays_in(GArray *finalists, const struct finalist *finalist)
     return in_doubt && finalist->count * own->final_ms < MOST_SAMPLING_MS;
 }
 
+enum effort_kind finals_effort(unsigned round)
+{
+    return round == FINALS_LEAST_ROUNDS - 1 ? EFFORT_CHECKED_SAMPLE : EFFORT_SAMPLE;
+}
+
 /* Each round starts with another, so that none always follows the same one. */
 static bool run_round(struct tuning *tuning, const GPtrArray *entrants, guint round)
 {
     for (guint turn = 0; turn < entrants->len; turn++) {
         struct finalist *finalist = entrants->pdata[(turn + round) % entrants->len];
         struct candidate *candidate = finalist->candidate;
-        if (!measure(tuning, candidate, round == LEAST_ROUNDS - 1 ? EFFORT_CHECKED_SAMPLE : EFFORT_SAMPLE,
-                     &finalist->samples[finalist->count++]))
+        if (!measure(tuning, candidate, finals_effort(round), &finalist->samples[finalist->count++]))
             return false;
         tuning_log(tuning, candidate, "round %u: %.7g ms", round + 1, finalist->samples[finalist->count - 1]);
         candidate->final_ms = median(finalist->samples, finalist->count);
@@ -114,7 +117,7 @@ static bool compare(struct tuning *tuning, GArray *finalists)
     for (guint round = 0; round < MOST_ROUNDS; round++) {
         g_autoptr(GPtrArray) entrants = g_ptr_array_new();
         for (guint i = 0; i < finalists->len; i++)
-            if (round < LEAST_ROUNDS || stays_in(finalists, &g_array_index(finalists, struct finalist, i)))
+            if (round < FINALS_LEAST_ROUNDS || stays_in(finalists, &g_array_index(finalists, struct finalist, i)))
                 g_ptr_array_add(entrants, &g_array_index(finalists, struct finalist, i));
         if (!run_round(tuning, entrants, round))
             return false;

@@ -5,6 +5,13 @@
 
 #include "agent/job/tuning.h"
 
+enum {
+    FINALS_LEAST_ROUNDS = 3
+};
+
+/* What a finalist does in a round, counted from 0. */
+enum effort_kind finals_effort(unsigned round);
+
 /* Sets the finalists' `final_ms` and `spread`. One that now fails gives way to the next best. */
 void finals_run(struct tuning *tuning);
 

@@ -11,6 +11,7 @@ struct measurer {
     struct pool *pool;
     struct device_facts facts;
     struct stopwatch *measuring; /* may be NULL */
+    GRand *draws;                /* of the inputs' seeds */
     double trial_timeout_s;
     struct compilation *checks, *reference;
     bool checks_loaded, prepared; /* in the running child */
@@ -90,6 +91,7 @@ struct measurer *measurer_new(const struct child_setup *setup, struct pool *pool
     struct measurer *measurer = g_new0(struct measurer, 1);
     measurer->child = child_new(setup, "measure");
     measurer->pool = pool;
+    measurer->draws = g_rand_new();
     measurer->facts.toolchain.agent = agent;
     measurer->trial_timeout_s = trial_timeout_s;
     g_strlcpy(measurer->facts.name, device, sizeof measurer->facts.name);
@@ -108,6 +110,7 @@ void measurer_free(struct measurer *measurer)
     child_free(measurer->child);
     compilation_release(measurer->checks);
     compilation_release(measurer->reference);
+    g_rand_free(measurer->draws);
     g_free(measurer);
 }
 
@@ -119,6 +122,11 @@ const struct device_facts *measurer_facts(const struct measurer *measurer)
 void measurer_count_on(struct measurer *measurer, struct stopwatch *measuring)
 {
     measurer->measuring = measuring;
+}
+
+void measurer_seed(struct measurer *measurer, uint64_t seed)
+{
+    g_rand_set_seed_array(measurer->draws, (guint32[]){(guint32)seed, (guint32)(seed >> 32)}, 2);
 }
 
 void measurer_vacate(struct measurer *measurer)
@@ -141,7 +149,7 @@ static enum transfer send_preparation(struct measurer *measurer, GBytes *code, s
 {
     SCOPED_FRAME request = frame_request("prepare", code);
     json_add_text(request.head, "key", measurer->key);
-    cJSON_AddNumberToObject(request.head, "seed", g_random_int());
+    cJSON_AddNumberToObject(request.head, "seed", g_rand_int(measurer->draws));
     return child_send(measurer->child, &request, open_timeout_s + allowance_s(measurer), error);
 }
 

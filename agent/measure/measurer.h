@@ -36,6 +36,9 @@ const struct device_facts *measurer_facts(const struct measurer *measurer);
 /* From now on the stopwatch runs while a trial or its reference does. It must outlive the measurer. */
 void measurer_count_on(struct measurer *measurer, struct stopwatch *measuring);
 
+/* Makes the inputs of the problems that follow depend on the seed alone. */
+void measurer_seed(struct measurer *measurer, uint64_t seed);
+
 /* Chooses the problem of the trials that follow. The device prepares it meanwhile if it can, and else for the
  * first trial. It waits only for the preparation of another problem that no trial has used. */
 void measurer_set_problem(struct measurer *measurer, const struct shoal_operator *operation,
