@@ -35,11 +35,12 @@ static void check(const struct bench *bench, bool good)
 static struct module *load(struct bench *bench, const struct shoal_plan *plan)
 {
     struct code code;
-    g_autofree char *source = plan_text(plan, &bench->device->target, &bench->error);
+    struct device *device = bench->device;
+    g_autofree char *source = plan_text(plan, &device->target, &bench->error);
     check(bench, source);
     if (!g_hash_table_contains(bench->modules, source)) {
-        check(bench, compiler_compile(&bench->device->target, source, &code, &bench->error));
-        struct module *module = bench->device->operations->load(bench->device, code.bytes, code.size, &bench->error);
+        check(bench, compiler_compile(&device->target, source, &code, &bench->error));
+        struct module *module = device->operations->load(device, code.bytes, code.size, &bench->error);
         check(bench, module);
         g_hash_table_insert(bench->modules, g_strdup(source), module);
         free(code.bytes);

@@ -108,5 +108,6 @@ def test_users_text_stays_text(shoal, url):
 
 def test_the_load_generator_speaks_the_protocol(shoal, url):
     shoal.submit(small_keys(6), "c", "--target", "sm90_132")
+    shoal.sql("INSERT INTO kernels VALUES (repeat('0', 64), 'shoal-0', '', '', 0, 'code')")
     shoal.run(url, "2", "6", program="load")
     assert shoal.jobs()["done"] == 6
