@@ -35,8 +35,11 @@ pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.36)
+pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 find_package(BZip2 REQUIRED)
 find_library(NNG nng REQUIRED)
+# Chart.js 3, as one file. It is built into shoal.
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 # The parts of core/ and perfdb/ that need the C library alone.
 add_library(base STATIC

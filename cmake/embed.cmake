@@ -1,10 +1,10 @@
-# Files that become part of a target at build time. Paths are relative to the project's root.
+# Files that become part of a target at build time. Paths are relative to the project's root; a list's may be absolute.
 
 function(generate target mode symbol inputs dependencies)
     set(output "${CMAKE_BINARY_DIR}/generated/${symbol}.c")
     set(script "${PROJECT_SOURCE_DIR}/cmake/generate.cmake")
     list(JOIN inputs "|" joined)
-    list(TRANSFORM dependencies PREPEND "${PROJECT_SOURCE_DIR}/")
+    list(TRANSFORM dependencies PREPEND "${PROJECT_SOURCE_DIR}/" REGEX "^[^/]")
     add_custom_command(
         OUTPUT "${output}"
         COMMAND "${CMAKE_COMMAND}" "-DMODE=${mode}" "-DSYMBOL=${symbol}" "-DINPUTS=${joined}" "-DOUTPUT=${output}"

@@ -2,7 +2,7 @@
 # The Debian packages that Shoal needs, and how the missing ones get installed. Sourced by run and .ci/run.
 
 SHOAL_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libglib2.0-dev libcjson-dev libnng-dev libpq-dev libarchive-dev
-    libssl-dev libsqlite3-dev libbz2-dev postgresql)
+    libssl-dev libsqlite3-dev libbz2-dev libmicrohttpd-dev libjs-chart.js postgresql)
 SHOAL_TEST_PACKAGES=(check g++ clang-15 python3-pytest python3-pytest-xdist)
 
 install_packages() {

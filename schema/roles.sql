@@ -1,7 +1,7 @@
 -- The roles, and what each may do. `shoal access roles` runs this, and so does every later migration of a database
 -- that has them. None can log in: grant them to roles that can.
 --
---   shoal_reader       status, wait, results, show, agents, sources, ranges, export, release list and diff
+--   shoal_reader       status, wait, results, show, agents, sources, ranges, export, report, release list and diff
 --   shoal_coordinator  those, and serve
 --   shoal_operator     every command except `access roles`. Only the schema's owner can migrate
 
@@ -22,9 +22,10 @@ GRANT SELECT ON ALL TABLES IN SCHEMA shoal TO shoal_reader, shoal_coordinator, s
 REVOKE SELECT ON access_tokens, code_pieces, kernel_pieces FROM shoal_reader;
 
 GRANT USAGE ON SEQUENCE lease_tokens TO shoal_coordinator, shoal_operator;
-GRANT INSERT, UPDATE ON agents, trials, tallies, build_marks TO shoal_coordinator;
+GRANT INSERT, UPDATE ON agents, trials, tallies, gains, causes, build_marks TO shoal_coordinator;
 GRANT UPDATE ON jobs, pins, ranges TO shoal_coordinator;
-GRANT INSERT ON results, source_results, lessons, kernels, problems, jobs, range_points TO shoal_coordinator;
+GRANT INSERT ON results, source_results, standings, milestones, lessons, kernels, problems, jobs, range_points
+    TO shoal_coordinator;
 GRANT UPDATE (measured_at) ON results TO shoal_coordinator; -- a row lock needs the right to update some column
 GRANT UPDATE (campaign_id) ON kernels TO shoal_coordinator;
 GRANT INSERT, UPDATE, DELETE ON reasons, setbacks, code, code_pieces, kernel_pieces, intervals TO shoal_coordinator;

@@ -60,7 +60,8 @@ static cJSON *issue(const struct invocation *invocation, const char *name, struc
     g_autofree char *file_name = g_strconcat(name, ".token", NULL);
     g_autoptr(cJSON) paths = cJSON_CreateObject();
     files[0] = (struct file){"token_file", file_name, line, 0600};
-    bool made = token && store_begin(invocation->store, error) && access_add(invocation->store, name, token, error) &&
+    bool made = token && store_begin(invocation->store, error) &&
+                access_add(invocation->store, name, token, invocation->options->read_only, error) &&
                 write_files(invocation->options->access_out, files, count, paths, error);
     if (store_end(invocation->store, made, error))
         return g_steal_pointer(&paths);
@@ -120,7 +121,7 @@ bool command_access_list(const struct invocation *invocation, struct shoal_error
     if (tokens && invocation->options->json)
         print_json(tokens);
     else if (tokens)
-        print_fields(tokens, (const char *const[]){"name", "created_at", "revoked_at", ">devices", NULL});
+        print_fields(tokens, (const char *const[]){"name", "for", "created_at", "revoked_at", ">devices", NULL});
     return tokens != NULL;
 }
 

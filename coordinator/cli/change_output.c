@@ -1,20 +1,19 @@
 #include "coordinator/cli/change_output.h"
 
 #include "coordinator/cli/output.h"
-#include "perfdb/float_text.h"
 
 enum {
     MARKDOWN_ROWS = 30
 };
 
 static const struct {
-    const char *json, *text, *heading;
+    const char *text, *heading;
 } kinds[CHANGE_KINDS] = {
-    [CHANGED_SLOWER] = {"slower", "slower", "Slower, but not comparable"},
-    [CHANGED_FAILING] = {"failing", "newly failing", "Newly failing"},
-    [CHANGED_REMOVED] = {"removed", "removed", "Removed"},
-    [CHANGED_FASTER] = {"faster", "faster", "Faster"},
-    [CHANGED_ADDED] = {"added", "added", "Added"},
+    [CHANGED_SLOWER] = {"slower", "Slower, but not comparable"},
+    [CHANGED_FAILING] = {"newly failing", "Newly failing"},
+    [CHANGED_REMOVED] = {"removed", "Removed"},
+    [CHANGED_FASTER] = {"faster", "Faster"},
+    [CHANGED_ADDED] = {"added", "Added"},
 };
 
 static const struct result_change *change_at(const struct changes *changes, guint index)
@@ -42,36 +41,10 @@ void changes_print_text(const struct changes *changes)
     }
 }
 
-static cJSON *change_json(const struct result_change *change)
-{
-    cJSON *item = cJSON_CreateObject();
-    json_add_text(item, "change", kinds[change->kind].json);
-    cJSON_AddBoolToObject(item, "regression", change->regression);
-    json_add_text(item, "target", change->target);
-    json_add_text(item, "key", change->key);
-    json_add_text(item, "solver", change->solver);
-    for (int i = 0; i < 2; i++) {
-        char time[FLOAT_TEXT_SIZE];
-        const char *name = i == 0 ? "before" : "after";
-        if (!change->configs[i]) {
-            cJSON_AddNullToObject(item, name);
-            continue;
-        }
-        cJSON *side = cJSON_AddObjectToObject(item, name);
-        json_add_text(side, "config", change->configs[i]);
-        cJSON_AddRawToObject(side, "time_ms", change->times_ms[i] > 0 ? float_text(change->times_ms[i], time) : "null");
-    }
-    json_add_text(item, "note", *change->note ? change->note : NULL);
-    return item;
-}
-
 /* The changes may be too many to hold as a tree, so they follow the object's text, inside its last brace. */
 void changes_print_json(cJSON *object, const struct changes *changes)
 {
-    cJSON_AddNumberToObject(object, "regressions", (double)changes->regressions);
-    cJSON *counts = cJSON_AddObjectToObject(object, "counts");
-    for (int kind = 0; kind < CHANGE_KINDS; kind++)
-        cJSON_AddNumberToObject(counts, kinds[kind].json, (double)changes->counts[kind]);
+    changes_add_counts(changes, object);
     g_autofree char *head = cJSON_PrintUnformatted(object);
     printf("%.*s,\"changes\":", (int)strlen(head) - 1, head);
     size_t printed = 0;

@@ -40,7 +40,7 @@ static const struct command_row {
     {"submit", "FILE... --name C", "Queue a campaign for agents to tune",
      "examples/resnet18.txt --name resnet --target sm90_132", START | OPTIONS_SUBMIT, 1, MANY, command_submit},
     {"serve", "", "Run a coordinator for agents, and print its URL",
-     "--listen tcp://127.0.0.1:7461", OPTIONS_SERVE | REPORT, 0, 0, command_serve},
+     "--listen tcp://127.0.0.1:7461 --http 127.0.0.1:7462", OPTIONS_SERVE | REPORT, 0, 0, command_serve},
     {"status", "[C]", "Show where a campaign stands, or all of them",
      "resnet --watch", OPTIONS_WATCH | REPORT, 0, 1, command_status},
     {"wait", "C", "Wait for a campaign's end; fails if a job failed", "resnet", REPORT, 1, 1, command_wait},
@@ -65,7 +65,8 @@ static const struct command_row {
     {"agents", "", "List the connected devices", "--json", REPORT, 0, 0, command_agents},
     {"access init", "", "Make the coordinator's certificate and the agents' first token",
      "--host coordinator.example", OPTIONS_CERTIFICATE | OPTIONS_TOKEN | REPORT, 0, 0, command_access_init},
-    {"access add", "NAME", "Make another token", "rack2", OPTIONS_TOKEN | REPORT, 1, 1, command_access_add},
+    {"access add", "NAME", "Make another token, for agents or for --http",
+     "rack2", OPTIONS_TOKEN | OPTIONS_READ_ONLY | REPORT, 1, 1, command_access_add},
     {"access revoke", "NAME", "Shut out a token's agents at once", "rack2", REPORT, 1, 1, command_access_revoke},
     {"access list", "", "List the tokens", "--json", REPORT, 0, 0, command_access_list},
     {"access roles", "", "Make the PostgreSQL roles for operators, coordinators and readers",
@@ -79,6 +80,8 @@ static const struct command_row {
     {"export", "SOURCE", "Write a source's results, one file for each target and format",
      "resnet --out perf-db --format shoal --format csv",
      OPTIONS_OUTPUT | OPTIONS_EXPORT | OPTIONS_ONE_TARGET | REPORT, 1, 1, command_export},
+    {"report", "SOURCE -o FILE", "Write the dashboard's pictures of a source into one HTML file",
+     "v2 -o v2.html", OPTIONS_REPORT | REPORT, 1, 1, command_report},
     {"db convert", "IN OUT", "Write a file again, in the format that OUT's name tells",
      "gfx90a68.db.bz2 gfx90a68.db.txt", REWRITE, 2, 2, command_convert},
     {"db merge", "IN... -o OUT", "Merge files of one target: for each key and solver the faster entry wins",
@@ -141,7 +144,7 @@ static bool check_usage(const struct command_row *command, struct options *optio
     if (options->arguments && count > command->most_arguments)
         return shoal_fail(error, "unexpected argument \"%s\"", options->arguments[command->most_arguments]);
     if (count < command->least_arguments || ((command->groups & (OPTIONS_SUBMIT | OPTIONS_IMPORT)) && !options->name) ||
-        ((command->groups & OPTIONS_MERGE) && !options->output) ||
+        ((command->groups & (OPTIONS_MERGE | OPTIONS_REPORT)) && !options->output) ||
         ((command->groups & OPTIONS_RELEASE) && !options->from))
         return shoal_fail(error, "usage: shoal %s %s", command->name, command->usage);
     return (!(command->groups & OPTIONS_RELEASE) || !options->arguments ||

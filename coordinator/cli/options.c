@@ -4,6 +4,7 @@
 #include "coordinator/cli/export.h"
 #include "coordinator/dispatch/dispatcher.h"
 #include "coordinator/input/driver_flags.h"
+#include "coordinator/web/address.h"
 #include "core/array.h"
 #include "core/compress.h"
 #include "core/conv.h"
@@ -62,6 +63,8 @@ static const struct flag {
      "the application's system files, for --install-user [MIOPEN_SYSTEM_DB_PATH, else ROCm's]"},
     {OPTIONS_IMPORT, "name", TEXT(name), "SOURCE", "the import's name; required"},
     {OPTIONS_MERGE, "output", TEXT(output), "OUT", "or -o: the file to write, whose name tells its format; required"},
+    {OPTIONS_REPORT, "output", TEXT(output), "FILE", "or -o: the HTML file to write; required"},
+    {OPTIONS_REPORT, "base", TEXT(base), "SOURCE", "compare it with this one [a release's own base]"},
     {OPTIONS_PREFER, "prefer", TEXT(prefer), "P", "which of two times wins: faster, or last for the later file's [faster]"},
     {OPTIONS_FILE_TARGET, "target", TEXT(target), "T", "the files' target, such as gfx90a68 [the one in their names]"},
     {OPTIONS_OUTPUT | OPTIONS_OWN_SOLVERS, "own-solvers", SWITCH(own_solvers), "put Shoal's own solvers into MIOpen's files too"},
@@ -93,17 +96,19 @@ static const struct flag {
     {OPTIONS_TUNE, "trial-timeout", TEXT(trial_timeout), "T", "deadline for one trial [15s, more for large problems]"},
     {OPTIONS_TUNE, "probe-tolerance", TEXT(probe_tolerance), "P",
      "how much slower, in percent, the probe may run before a job is measured again, or off [10 on a GPU, 50 on a CPU]"},
-    {OPTIONS_WATCH, "watch", SWITCH(watch), "show progress until the end"},
+    {OPTIONS_WATCH, "watch", SWITCH(watch), "keep a live view until the end, or until Ctrl-C"},
     {OPTIONS_SERVE, "listen", TEXT(listen), "URL", "where agents connect; port 0 takes a free one [" DEFAULT_COORDINATOR_URL "]"},
     {OPTIONS_SERVE, "lease", TEXT(lease), "T", "how long a silent agent keeps its job [" G_STRINGIFY(DEFAULT_LEASE_S) "s]"},
     {OPTIONS_SERVE, "plugin", LIST(plugins), "FILE", "load a plug-in's operators, which only their ranges need"},
-    {OPTIONS_SERVE, "cert", TEXT(certificate), "FILE", "the certificate, for a tls+tcp:// URL"},
-    {OPTIONS_SERVE, "key", TEXT(key), "FILE", "its private key"},
-    {OPTIONS_SERVE, "insecure", SWITCH(insecure), "ask for no token, and listen beyond loopback without TLS"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "http", TEXT(http), "HOST:PORT", "serve the dashboard, the API and the metrics, such as at 127.0.0.1:7462"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "cert", TEXT(certificate), "FILE", "the certificate, to listen beyond loopback with TLS"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "key", TEXT(key), "FILE", "its private key"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "insecure", SWITCH(insecure), "ask for no token, and listen beyond loopback without TLS"},
     {OPTIONS_SERVE | OPTIONS_TUNE, "cache-size", TEXT(cache_size), "SIZE",
      "the most code that the database keeps [" G_STRINGIFY(DEFAULT_FLEET_CACHE_GIB) "G]; tune's agent keeps to it too"},
     {OPTIONS_CERTIFICATE, "host", LIST(hosts), "NAME", "a name or address that agents dial [this host's name, localhost]"},
     {OPTIONS_CERTIFICATE, "name", TEXT(name), "NAME", "the token's name [agent]"},
+    {OPTIONS_READ_ONLY, "read-only", SWITCH(read_only), "a token for --http, which admits no agent"},
     {OPTIONS_TOKEN, "out", TEXT(access_out), "DIR", "where the files go [" DEFAULT_ACCESS_OUT "]"},
     {OPTIONS_DATABASE, "db", TEXT(database), "URL", "a PostgreSQL database [SHOAL_DB, else a private one in SHOAL_HOME]"},
     {OPTIONS_JSON, "json", SWITCH(json), "print JSON"},
@@ -120,7 +125,7 @@ bool options_parse(unsigned groups, char **argv, struct options *options, struct
         {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &options->arguments}};
     int count = 1;
     for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
-        bool has_letter = (flag->groups == EVERY_COMMAND && !flag->value) || flag->groups == OPTIONS_MERGE;
+        bool has_letter = (flag->groups == EVERY_COMMAND && !flag->value) || g_str_equal(flag->name, "output");
         char letter = (char)(has_letter ? flag->name[0] : '\0');
         if (flag->groups & groups)
             entries[count++] = (GOptionEntry){flag->name, letter, .arg = flag->kind, (char *)options + flag->offset};
@@ -188,6 +193,8 @@ static bool check_campaign(struct options *options, struct shoal_error *error)
     int64_t priority = 0;
     int64_t max_workspace = 0;
     double time_limit_s = 0;
+    if (g_strcmp0(options->name, ".") == 0 || g_strcmp0(options->name, "..") == 0)
+        return shoal_fail(error, "--name cannot be \"%s\", which no URL can hold", options->name);
     if (!flag_name("--name", options->name, error) || !flag_name("--base", options->base, error) ||
         !flag_choice("--engine", options->engine, engines, &engine, error) ||
         !flag_choice("--search", options->search, searches, &search, error) ||
@@ -246,8 +253,10 @@ static bool check_places(struct options *options, struct shoal_error *error)
         return shoal_fail(error, "--out is empty");
     if (options->database && !*options->database)
         return shoal_fail(error, "--db is empty");
+    if (!options->certificate != !options->key)
+        return shoal_fail(error, "--cert and --key go together");
     return (!options->target || file_target_check(options->target, error)) &&
-           device_names_check(options->devices, error);
+           (!options->http || address_check(options->http, error)) && device_names_check(options->devices, error);
 }
 
 static bool check_files(struct options *options, struct shoal_error *error)

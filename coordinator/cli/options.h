@@ -27,6 +27,8 @@ enum option_group {
     OPTIONS_SKIP_BAD = 1 << 19,
     OPTIONS_RELEASE = 1 << 20,
     OPTIONS_COMPARISON = 1 << 21,
+    OPTIONS_REPORT = 1 << 22,
+    OPTIONS_READ_ONLY = 1 << 23,
 };
 
 enum listing {
@@ -45,10 +47,11 @@ struct options {
     char *database, *layout, *type, *batch, *verb, *listing_format, *name, *search, *budget, *time_limit, *seed;
     char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
     char *base, *max_workspace, *cache_size, *certificate, *key, *access_out, *cache, *probe_tolerance;
-    char *engine, *miopen_driver, *output, *prefer, *compress, *miopen_version, *system_db, *noise, *report_format;
+    char *http, *engine, *miopen_driver, *output, *prefer, *compress, *miopen_version, *system_db, *noise,
+        *report_format;
     char **hosts, **plugins, **solvers, **targets, **devices, **formats, **from, **networks;
     gboolean json, skip_bad, all_targets, watch, force, deterministic, insecure, quiet, verbose, help;
-    gboolean own_solvers, user, install_user, with_code, allow_regressions, dry_run;
+    gboolean own_solvers, user, install_user, with_code, allow_regressions, dry_run, read_only;
 
     /* What `options_check` makes of them. */
     struct input_options input;

@@ -1,4 +1,5 @@
 /* shoal status and wait */
+#include "coordinator/cli/live_view.h"
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/pins.h"
 #include "coordinator/cli/summary.h"
@@ -26,7 +27,7 @@ static void add_status(struct table *table, const cJSON *status)
 
 static void print_obstacle(const cJSON *status, const cJSON *target, bool named)
 {
-    g_autofree char *obstacle = pins_obstacle(status, target);
+    const char *obstacle = cJSON_GetStringValue(json_get(target, "obstacle"));
     if (obstacle && named)
         print_line("%s on %s: %.0f jobs wait: %s", json_text(status, "name"), json_text(target, "target"),
                    json_number(target, "queued"), obstacle);
@@ -58,21 +59,14 @@ static bool print_status(const struct invocation *invocation, const cJSON *statu
         print_line("Timed with a cold cache");
     if (json_number(status, "reused_results") > 0)
         print_line("Results reused from other campaigns: %.0f", json_number(status, "reused_results"));
-    return summary_print_unsolved(invocation->store, status, error);
-}
-
-static bool watch_all(const struct invocation *invocation, struct shoal_error *error)
-{
-    g_autoptr(cJSON) campaigns = campaigns_list(invocation->store, error);
-    const cJSON *campaign = NULL;
-    cJSON_ArrayForEach (campaign, campaigns) {
-        if (campaign_has_ended(campaign))
-            continue;
-        g_autoptr(cJSON) ended = watch_campaign(invocation, json_text(campaign, "name"), NULL, NULL, error);
-        if (!ended)
-            return false;
-    }
-    return campaigns != NULL;
+    g_autofree char *pace = pace_text(status);
+    if (json_get(status, "trials_per_s"))
+        print_line("So far: %s", pace);
+    if (json_get(status, "speedup"))
+        print_line("Gain: the tuned problems run %.2f times as fast as with the defaults",
+                   json_number(status, "speedup"));
+    return summary_print_failures(invocation->store, status, error) &&
+           summary_print_unsolved(invocation->store, status, error);
 }
 
 static bool print_all(const struct invocation *invocation, struct shoal_error *error)
@@ -99,10 +93,12 @@ static bool print_all(const struct invocation *invocation, struct shoal_error *e
 bool command_status(const struct invocation *invocation, struct shoal_error *error)
 {
     const struct options *options = invocation->options;
-    if (!options->arguments)
-        return (!options->watch || watch_all(invocation, error)) && print_all(invocation, error);
-    g_autoptr(cJSON) status = options->watch ? watch_campaign(invocation, options->arguments[0], NULL, NULL, error)
-                                             : campaigns_status(invocation->store, options->arguments[0], error);
+    const char *name = options->arguments ? options->arguments[0] : NULL;
+    if (options->watch && !live_view_run(invocation, name, error))
+        return false;
+    if (!name)
+        return print_all(invocation, error);
+    g_autoptr(cJSON) status = campaigns_status(invocation->store, name, error);
     return status && print_status(invocation, status, error);
 }
 

@@ -1,8 +1,15 @@
 #include "coordinator/cli/summary.h"
 
 #include "coordinator/cli/output.h"
-#include "coordinator/store/campaigns.h"
+#include "coordinator/store/failures.h"
+#include "coordinator/store/sources.h"
 #include "core/log.h"
+
+enum {
+    MOST_UNSOLVED = 50,
+    MOST_CAUSES = 10,
+    MOST_MESSAGE_LINES = 8,
+};
 
 struct figures {
     double default_ms, best_ms, flop;
@@ -115,18 +122,54 @@ void summary_print_results(const cJSON *results, bool best_only)
 bool summary_print_unsolved(struct store *store, const cJSON *status, struct shoal_error *error)
 {
     const char *campaign = json_text(status, "name");
-    const cJSON *counts = json_get(status, "jobs");
-    g_autoptr(cJSON) jobs = campaigns_unsolved(store, campaign, error);
+    g_autoptr(cJSON) source = sources_find(store, campaign, error);
+    const struct paging first = {.filter = "", .limit = MOST_UNSOLVED};
+    g_autoptr(cJSON) page = source ? failures_unsolved(store, json_text(source, "id"), &first, error) : NULL;
+    const cJSON *jobs = json_get(page, "rows");
     if (!jobs || !jobs->child)
         return jobs != NULL;
     g_autofree char *quoted = g_shell_quote(campaign);
     putchar('\n');
     print_line("Without a result (shoal show %s KEY gives each solver's reason):", quoted);
-    double more = json_number(counts, "unsupported") + json_number(counts, "failed") - cJSON_GetArraySize(jobs);
+    double more = json_number(page, "total") - cJSON_GetArraySize(jobs);
     for (const cJSON *job = jobs->child; job; job = job->next)
         print_line("  %s on %s, %s: %.300s", json_text(job, "key"), json_text(job, "target"), json_text(job, "state"),
                    json_text(job, "message"));
     if (more > 0)
         print_line("  and %.0f more", more);
     return true;
+}
+
+static void print_failure(const cJSON *failure)
+{
+    g_autofree char *heading = failure_text(failure, json_text(failure, "cause"));
+    putchar('\n');
+    print_line("%s on %s", heading, json_text(failure, "target"));
+    print_line("  The latest: %s of %s with %s, on %s", json_text(failure, "outcome"), json_text(failure, "key"),
+               *json_text(failure, "config") ? json_text(failure, "config") : "no parameters",
+               json_text(failure, "agent"));
+    g_autofree char *message = g_strchomp(g_strdup(json_text(failure, "message")));
+    g_auto(GStrv) lines = g_strsplit(message, "\n", MOST_MESSAGE_LINES + 1);
+    for (int i = 0; lines[i]; i++)
+        print_line("  | %s", i < MOST_MESSAGE_LINES ? lines[i] : "... (shoal show --json has all of it)");
+    if (json_get(failure, "command"))
+        print_line("  To run it again: %s", json_text(failure, "command"));
+}
+
+bool summary_print_failures(struct store *store, const cJSON *status, struct shoal_error *error)
+{
+    if (json_number(status, "failed_trials") == 0)
+        return true;
+    g_autoptr(cJSON) source = sources_find(store, json_text(status, "name"), error);
+    g_autoptr(cJSON) failures = source ? failures_by_cause(store, json_text(source, "id"), error) : NULL;
+    int count = 0;
+    double others = json_number(status, "failed_trials");
+    for (const cJSON *failure = failures ? failures->child : NULL; failure && count < MOST_CAUSES;
+         failure = failure->next, count++) {
+        print_failure(failure);
+        others -= json_number(failure, "trials");
+    }
+    if (cJSON_GetArraySize(failures) > MOST_CAUSES)
+        printf("\nOther causes account for %.0f more; shoal report lists them.\n", others);
+    return failures != NULL;
 }

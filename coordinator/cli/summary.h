@@ -12,4 +12,7 @@ void summary_print_results(const cJSON *results, bool best_only);
 /* A campaign's jobs that ended without a result, if there are any. */
 bool summary_print_unsolved(struct store *store, const cJSON *status, struct shoal_error *error);
 
+/* The commonest causes of a campaign's failed trials, each with an example. */
+bool summary_print_failures(struct store *store, const cJSON *status, struct shoal_error *error);
+
 #endif

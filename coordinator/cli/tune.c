@@ -1,6 +1,7 @@
 /* shoal tune: serve, a local agent, submit, wait and export, over the real transport and the real database. */
 #include "coordinator/cli/export.h"
 #include "coordinator/cli/file_output.h"
+#include "coordinator/cli/http.h"
 #include "coordinator/cli/local_agent.h"
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/pins.h"
@@ -106,7 +107,7 @@ static bool check_prospects(void *agent, const cJSON *status, struct shoal_error
         if (json_number(target, "queued") > 0)
             blocked = target;
     }
-    g_autofree char *obstacle = in_sight ? pins_obstacle(status, blocked) : NULL;
+    const char *obstacle = in_sight ? cJSON_GetStringValue(json_get(blocked, "obstacle")) : NULL;
     return !obstacle || shoal_fail(error, "campaign %s cannot go on with %s: %s", json_text(status, "name"),
                                    json_text(blocked, "target"), obstacle);
 }
@@ -196,8 +197,13 @@ bool command_tune(const struct invocation *invocation, struct shoal_error *error
     if (!json_get(invocation->options->settings, "engine") && has_miopen_log(invocation->problems))
         log_warning("this is a log of MIOpen's, but the results will serve libshoal only; to speed up an application "
                     "that uses MIOpen, give --engine miopen");
-    if (!folder_make(invocation->options->out, 0777, error))
+    if ((invocation->options->certificate || invocation->options->insecure) && !invocation->options->http)
+        return shoal_fail(error, "--cert, --key and --insecure need --http");
+    struct web *web = NULL;
+    if (!folder_make(invocation->options->out, 0777, error) || !http_start(invocation, false, &web, error))
         return false;
     g_autoptr(cJSON) status = run_campaign(invocation, error);
-    return status && report(invocation, status, error) && watch_verdict(status, error);
+    bool done = status && report(invocation, status, error) && watch_verdict(status, error);
+    web_free(web);
+    return done;
 }

@@ -1,7 +1,6 @@
 #include "coordinator/cli/watch.h"
 
 #include "coordinator/cli/output.h"
-#include "coordinator/cli/pins.h"
 #include "coordinator/store/campaigns.h"
 #include "core/log.h"
 #include "core/stop.h"
@@ -16,7 +15,6 @@ enum {
     SHORT_WAIT_US = 30 * G_USEC_PER_SEC,
     LINE_EVERY_US = 2 * G_USEC_PER_SEC,
     OBSTACLE_AFTER_US = 3 * G_USEC_PER_SEC,
-    OUTAGE_LIMIT_US = 120 * G_USEC_PER_SEC,
 };
 
 struct watch {
@@ -62,7 +60,7 @@ static void tell_of_obstacles(struct watch *watch, const cJSON *status)
     bool any = false;
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(status, "targets")) {
-        g_autofree char *obstacle = pins_obstacle(status, target);
+        const char *obstacle = cJSON_GetStringValue(json_get(target, "obstacle"));
         any = any || obstacle;
         if (obstacle && !watch->told_of_obstacles)
             log_warning("%.0f jobs wait for %s: %s", json_number(target, "queued"), json_text(target, "target"),
@@ -87,6 +85,12 @@ static void show(struct watch *watch, const cJSON *status)
     }
 }
 
+int watch_pause_ms(gint64 asked, int least_ms)
+{
+    gint64 took_ms = (g_get_monotonic_time() - asked) / 1000;
+    return (int)CLAMP(took_ms * POLL_COST_SHARE, least_ms, 5000);
+}
+
 static cJSON *follow(const struct invocation *invocation, const char *name, struct watch *watch, watch_check *check,
                      void *data, struct shoal_error *error)
 {
@@ -96,7 +100,7 @@ static cJSON *follow(const struct invocation *invocation, const char *name, stru
         g_autoptr(cJSON) status = campaigns_find(invocation->store, name, error);
         if (status && !json_get(status, "name") && !campaigns_fail_absent(name, error))
             return NULL;
-        gint64 took_ms = (g_get_monotonic_time() - asked) / 1000;
+        int pause_ms = watch_pause_ms(asked, POLL_MS);
         if (status) {
             last_heard = asked;
             show(watch, status);
@@ -104,13 +108,12 @@ static cJSON *follow(const struct invocation *invocation, const char *name, stru
                 return g_steal_pointer(&status);
             if (check && !check(data, status, error) && !stop_asked(invocation->stop))
                 return NULL;
-        } else if (last_heard == 0 || asked - last_heard > OUTAGE_LIMIT_US) {
+        } else if (last_heard == 0 || asked - last_heard > WATCH_OUTAGE_LIMIT_US) {
             return NULL;
         } else if (!away) {
             log_warning("%s; trying again", error->text);
         }
         away = !status;
-        int pause_ms = (int)CLAMP(took_ms * POLL_COST_SHARE, POLL_MS, 5000);
         if (status && json_number(json_get(status, "jobs"), "queued") < LAST_JOBS &&
             asked - watch->began < SHORT_WAIT_US)
             pause_ms /= 5;

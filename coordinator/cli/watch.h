@@ -14,4 +14,10 @@ cJSON *watch_campaign(const struct invocation *invocation, const char *name, wat
 /* Fails if any job of an ended campaign did, or it was cancelled. */
 bool watch_verdict(const cJSON *status, struct shoal_error *error);
 
+/* For how long a watcher bears with a database that is away. */
+#define WATCH_OUTAGE_LIMIT_US (120L * G_USEC_PER_SEC)
+
+/* How long to wait after a look that began at this monotonic time, and has just ended. */
+int watch_pause_ms(gint64 asked, int least_ms);
+
 #endif

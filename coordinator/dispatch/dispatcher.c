@@ -7,6 +7,7 @@
 #include "coordinator/store/agents.h"
 #include "coordinator/store/code.h"
 #include "coordinator/store/fleet.h"
+#include "coordinator/store/milestones.h"
 #include "coordinator/store/setbacks.h"
 #include "core/log.h"
 
@@ -103,6 +104,7 @@ static void *serve_lookups(void *data)
     struct dispatcher *dispatcher = data;
     const struct answerer *answerer = &dispatcher->lookups.answerer;
     gint64 trimmed = 0;
+    gint64 noted = 0;
     bool grown = !answerer->terms.tethered; /* the limit may be a new one */
     while (!g_atomic_int_get(&dispatcher->closing)) {
         g_autoptr(GPtrArray) batch = inbox_take(dispatcher->lookups.inbox, true);
@@ -111,8 +113,13 @@ static void *serve_lookups(void *data)
             grown = grown || ((const struct request *)batch->pdata[i])->type == MESSAGE_STORE;
             request_answer(batch->pdata[i], dispatcher->listener);
         }
+        struct shoal_error error;
+        if (g_get_monotonic_time() - noted >= SWEEP_EVERY_US) {
+            if (!milestones_note(answerer->store, &error))
+                log_debug("cannot note the campaigns' progress: %s", error.text);
+            noted = g_get_monotonic_time();
+        }
         if (grown && g_get_monotonic_time() - trimmed >= TRIM_EVERY_US) {
-            struct shoal_error error;
             grown = !code_trim(answerer->store, dispatcher->options.cache_bytes, &error);
             trimmed = g_get_monotonic_time();
             if (grown)

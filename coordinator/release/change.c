@@ -1,5 +1,7 @@
 #include "coordinator/release/change.h"
 
+#include "perfdb/float_text.h"
+
 #include <math.h>
 
 struct changes changes_start(void)
@@ -62,4 +64,45 @@ static int compare_changes(const void *left, const void *right)
 void changes_sort(struct changes *changes)
 {
     g_array_sort(changes->items, compare_changes);
+}
+
+const char *change_name(enum change_kind kind)
+{
+    static const char *const names[CHANGE_KINDS] = {[CHANGED_SLOWER] = "slower",
+                                                    [CHANGED_FAILING] = "failing",
+                                                    [CHANGED_REMOVED] = "removed",
+                                                    [CHANGED_FASTER] = "faster",
+                                                    [CHANGED_ADDED] = "added"};
+    return names[kind];
+}
+
+cJSON *change_json(const struct result_change *change)
+{
+    cJSON *item = cJSON_CreateObject();
+    json_add_text(item, "change", change_name(change->kind));
+    cJSON_AddBoolToObject(item, "regression", change->regression);
+    json_add_text(item, "target", change->target);
+    json_add_text(item, "key", change->key);
+    json_add_text(item, "solver", change->solver);
+    for (int i = 0; i < 2; i++) {
+        char time[FLOAT_TEXT_SIZE];
+        const char *name = i == 0 ? "before" : "after";
+        if (!change->configs[i]) {
+            cJSON_AddNullToObject(item, name);
+            continue;
+        }
+        cJSON *side = cJSON_AddObjectToObject(item, name);
+        json_add_text(side, "config", change->configs[i]);
+        cJSON_AddRawToObject(side, "time_ms", change->times_ms[i] > 0 ? float_text(change->times_ms[i], time) : "null");
+    }
+    json_add_text(item, "note", *change->note ? change->note : NULL);
+    return item;
+}
+
+void changes_add_counts(const struct changes *changes, cJSON *object)
+{
+    cJSON_AddNumberToObject(object, "regressions", (double)changes->regressions);
+    cJSON *counts = cJSON_AddObjectToObject(object, "counts");
+    for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
+        cJSON_AddNumberToObject(counts, change_name(kind), (double)changes->counts[kind]);
 }

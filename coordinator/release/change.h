@@ -40,4 +40,11 @@ void changes_add_pairing(struct changes *changes, const char *target, const stru
 /* Regressions first; then by kind, and the largest change first. */
 void changes_sort(struct changes *changes);
 
+/* As JSON has them. */
+const char *change_name(enum change_kind kind);
+cJSON *change_json(const struct result_change *change);
+
+/* Adds "regressions" and "counts". */
+void changes_add_counts(const struct changes *changes, cJSON *object);
+
 #endif

@@ -9,12 +9,12 @@ char *access_hash(const char *token)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
 }
 
-bool access_add(struct store *store, const char *name, const char *token, struct shoal_error *error)
+bool access_add(struct store *store, const char *name, const char *token, bool read_only, struct shoal_error *error)
 {
     static const char sql[] =
-        "INSERT INTO access_tokens (name, hash) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
+        "INSERT INTO access_tokens (name, hash, read_only) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id";
     g_autofree char *hash = access_hash(token);
-    g_autoptr(cJSON) added = store_row(store, sql, PARAMETERS(name, hash), error);
+    g_autoptr(cJSON) added = store_row(store, sql, PARAMETERS(name, hash, read_only ? "t" : "f"), error);
     return added &&
            (json_get(added, "id") ||
             shoal_fail(error, "there is already a token named \"%s\": revoke it, or choose another name", name));
@@ -41,7 +41,8 @@ cJSON *access_revoke(struct store *store, const char *name, struct shoal_error *
 cJSON *access_list(struct store *store, struct shoal_error *error)
 {
     static const char sql[] =
-        "SELECT name, to_json(date_trunc('second', created_at)) AS created_at,"
+        "SELECT name, read_only, CASE WHEN read_only THEN 'http' ELSE 'agents' END AS for,"
+        "       to_json(date_trunc('second', created_at)) AS created_at,"
         "       to_json(date_trunc('second', revoked_at)) AS revoked_at,"
         "       (SELECT count(*) FROM connected_agents WHERE access_token_id = token.id) AS devices"
         " FROM access_tokens AS token ORDER BY id";
@@ -51,10 +52,19 @@ cJSON *access_list(struct store *store, struct shoal_error *error)
 cJSON *access_look_up(struct store *store, struct columns *hashes, struct shoal_error *error)
 {
     static const char sql[] =
-        "SELECT EXISTS (SELECT FROM access_tokens) AS guarded, json_object_agg(hash, id::text) AS ids"
-        " FROM access_tokens WHERE hash = ANY ($1::text[]) AND revoked_at IS NULL";
+        "SELECT EXISTS (SELECT FROM access_tokens WHERE NOT read_only) AS guarded, json_object_agg(hash, id::text) AS "
+        "ids"
+        " FROM access_tokens WHERE hash = ANY ($1::text[]) AND revoked_at IS NULL AND NOT read_only";
     g_autoptr(cJSON) rows = store_rows_of(store, sql, NO_PARAMETERS, hashes, error);
     return rows ? cJSON_DetachItemFromArray(rows, 0) : NULL;
+}
+
+cJSON *access_readers(struct store *store, struct shoal_error *error)
+{
+    static const char sql[] = "SELECT coalesce(json_object_agg(hash, true), '{}') AS hashes"
+                              " FROM access_tokens WHERE read_only AND revoked_at IS NULL";
+    g_autoptr(cJSON) row = store_row(store, sql, NO_PARAMETERS, error);
+    return row ? cJSON_DetachItemFromObjectCaseSensitive(row, "hashes") : NULL;
 }
 
 bool access_make_roles(struct store *store, struct shoal_error *error)

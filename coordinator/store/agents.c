@@ -12,7 +12,8 @@ bool agents_greet(struct store *store, const struct terms *terms, const struct c
         "        coalesce($6::jsonb ->> 'engine', 'shoal'), hello.*"
         " FROM jsonb_to_record($6) AS hello (name text, device text, target text, model text, driver text,"
         "                                    compiler text, solvers jsonb, operators jsonb)"
-        " ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, tether = excluded.tether, left_at = NULL"
+        " ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, tether = excluded.tether, left_at = NULL,"
+        "                                heard_at = now()"
         " RETURNING (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY probe_ms) FROM ("
         "     SELECT probe_ms FROM agents"
         "     WHERE (target, model, compiler) = (own.target, own.model, own.compiler) AND id <> own.id"
@@ -33,20 +34,24 @@ bool agents_greet(struct store *store, const struct terms *terms, const struct c
 cJSON *agents_touch(struct store *store, const struct terms *terms, const GPtrArray *calls, struct shoal_error *error)
 {
     static const char sql[] =
-        "UPDATE agents SET expires_at = now() + make_interval(secs => $1),"
+        "UPDATE agents SET expires_at = now() + make_interval(secs => $1), heard_at = now(),"
+        "                  measured_s = greatest(measured_s, measured),"
         "                  tether = CASE WHEN $2 THEN pg_backend_pid() END,"
         "                  probe_ms = CASE WHEN probe > 0 THEN probe ELSE probe_ms END,"
         "                  probed_at = coalesce(probed_at, CASE WHEN probe > 0 THEN now() END)"
-        " FROM (SELECT id::uuid, probe, n FROM unnest($3::text[], $4::float8[]) WITH ORDINALITY AS given (id, probe, n)"
+        " FROM (SELECT id::uuid, probe, measured, n"
+        "       FROM unnest($3::text[], $4::float8[], $5::float8[]) WITH ORDINALITY AS given (id, probe, measured, n)"
         "       ORDER BY id) AS caller"
         " WHERE agents.id = caller.id AND left_at IS NULL"
         " RETURNING n, abilities, builder, drained, proven AND strikes = 0 AS sound,"
         "           CASE WHEN resting_until > now() THEN quarantine END AS resting";
-    g_autoptr(columns_t) agents = columns_new("tn");
+    g_autoptr(columns_t) agents = columns_new("tnn");
     for (guint i = 0; i < calls->len; i++) {
         const struct call *call = calls->pdata[i];
         columns_text(agents, call->agent);
         columns_number(agents, call->type == MESSAGE_FINISH ? json_number(call->message, "probe_ms") : 0);
+        bool reports = call->type == MESSAGE_FINISH || call->type == MESSAGE_REPORT;
+        columns_number(agents, reports ? json_number(call->message, "measured_s") : 0);
     }
     cJSON *rows = store_rows_of(store, sql, PARAMETERS(terms->lease_s, terms->tethered ? "t" : "f"), agents, error);
     const cJSON *row = NULL;

@@ -1,29 +1,40 @@
 #include "coordinator/store/campaigns.h"
 
+#include "coordinator/store/milestones.h"
+#include "coordinator/store/obstacles.h"
+
 /* Nothing here reads more jobs than are running in the fleet.
  *
- * A job takes a fixed time to compile, and a time that grows with its cost to measure. So its share of a campaign is
- * half its share of the count and half its share of the weight. The ETA carries the pace so far over to the share that
- * is left. */
+ * A target's devices first do the work of the more urgent campaigns that they are running, and are shared evenly with
+ * those of the same priority until either ends. Rates are of the last minute, or the milestone before that. */
 static const char status_sql[] =
-    "WITH chosen AS (SELECT campaigns.*, name FROM campaigns JOIN sources USING (id) WHERE name = coalesce($1, name)),"
+    "WITH chosen AS (SELECT campaigns.*, name, created_at FROM campaigns JOIN sources USING (id)"
+    "                WHERE name = coalesce($1, name)),"
     " alike AS MATERIALIZED ("
     "    SELECT min(id::text)::uuid AS id, target, engine, count(*) AS devices, count(quarantine) AS quarantined,"
     "           min(name || ' (' || device || '): ' || quarantine) AS cause"
     "    FROM measuring_agents GROUP BY abilities, target, engine"
-    "), under_way AS MATERIALIZED ("
-    "    SELECT campaign_id, sum(progress) AS jobs, sum(progress * (cost + 1)) AS weight,"
-    "           extract(epoch FROM sum(now() - started_at))::float8 AS seconds"
-    "    FROM jobs WHERE state = 'running' GROUP BY campaign_id"
-    "), pin AS ("
-    "    SELECT totals.*, pins.compiler, pins.solvers, fleet.*,"
+    "), forecast AS MATERIALIZED (SELECT * FROM forecasts WHERE running > 0 OR campaign_id IN (SELECT id FROM chosen)),"
+    " rival AS MATERIALIZED (SELECT id, target, engine, priority, left_s FROM forecast JOIN campaigns ON id = "
+    "campaign_id"
+    "                        WHERE running > 0 AND left_s IS NOT NULL),"
+    " pin AS ("
+    "    SELECT forecast.*, pins.compiler, pins.solvers, fleet.*, gain.*,"
     "           CASE WHEN queued BETWEEN 1 AND (SELECT sum(running) FROM tallies) THEN ("
     "               SELECT id FROM jobs WHERE (campaign_id, target) = (chosen.id, pins.target) AND state = 'queued'"
     "                  AND NOT doubted AND NOT awaits_twin(jobs, like_one) ORDER BY -cost, id LIMIT 1) IS NULL AND ("
     "               SELECT id FROM jobs WHERE (campaign_id, target) = (chosen.id, pins.target) AND state = 'queued'"
     "                  AND doubted ORDER BY -cost, id LIMIT 1) IS NULL ELSE false END AS twinned,"
-    "           CASE WHEN control = 'cancelled' THEN 0 ELSE queued END AS waiting"
-    "    FROM chosen JOIN totals ON totals.campaign_id = chosen.id JOIN pins USING (campaign_id, target),"
+    "           CASE WHEN control = 'cancelled' THEN 0 ELSE queued END AS waiting,"
+    "           CASE WHEN queued + running = 0 OR control = 'cancelled' THEN 0"
+    "                WHEN agents > 0 AND control = 'active' THEN left_s / least(agents, queued + running) + ("
+    "                    SELECT coalesce(sum(CASE WHEN rival.priority > chosen.priority THEN rival.left_s"
+    "                                             ELSE least(rival.left_s, forecast.left_s) END), 0) FROM rival"
+    "                    WHERE (rival.target, rival.engine) = (pins.target, chosen.engine) AND queued > 0"
+    "                      AND rival.priority >= chosen.priority AND rival.id <> chosen.id) / agents END AS eta_s"
+    "    FROM chosen JOIN forecast ON forecast.campaign_id = chosen.id JOIN pins USING (campaign_id, target),"
+    "    LATERAL (SELECT sum(time_ms) AS time_ms, sum(default_ms) AS default_ms FROM gains"
+    "             WHERE (campaign_id, target) = (chosen.id, pins.target)) AS gain,"
     "    LATERAL (SELECT coalesce(sum(devices - quarantined) FILTER (WHERE matching), 0) AS agents,"
     "                    coalesce(sum(quarantined) FILTER (WHERE matching), 0) AS quarantined,"
     "                    coalesce(sum(devices), 0) AS agents_of_target, min(cause) FILTER (WHERE matching) AS cause,"
@@ -35,14 +46,15 @@ static const char status_sql[] =
     "                 OFFSET 0) AS matching OFFSET 0) AS verdict"
     "             WHERE (alike.target, alike.engine) = (pins.target, chosen.engine)) AS fleet"
     "), whole AS ("
-    "    SELECT campaign_id, sum(queued + running + done + unsupported + failed) AS total, sum(waiting) AS queued,"
-    "           sum(running) AS running, sum(done) AS done, sum(unsupported) AS unsupported, sum(failed) AS failed,"
-    "           sum(queued - waiting) AS cancelled, sum(weight) AS weight, sum(ended_weight) AS ended_weight,"
-    "           sum(done_weight) AS done_weight, sum(done_s) AS done_s, sum(trials) AS trials,"
-    "           sum(failed_trials) AS failed_trials, sum(reused) AS reused, sum(agents) AS devices,"
-    "           bool_or(waiting > 0 AND agents = 0) AS stalled,"
+    "    SELECT campaign_id, sum(total) AS total, sum(waiting) AS queued, sum(running) AS running, sum(done) AS done,"
+    "           sum(unsupported) AS unsupported, sum(failed) AS failed, sum(queued - waiting) AS cancelled,"
+    "           sum(ended) AS ended, sum(trials) AS trials, sum(failed_trials) AS failed_trials, sum(reused) AS reused,"
+    "           " PROGRESS_OF_ADVANCES " AS progress, sum(default_ms) / sum(time_ms) AS speedup,"
+    "           CASE WHEN every(eta_s IS NOT NULL) THEN max(eta_s) END AS eta_s, max(changed_at) AS changed_at,"
     "           json_agg(json_build_object("
-    "               'target', target, 'compiler', compiler, 'solvers', solvers, 'queued', waiting, 'agents', agents,"
+    "               'target', target, 'total', total, 'ended', ended, 'queued', waiting, 'running', running,"
+    "               'progress', progress(ended + begun, total, ended_weight + begun_weight, weight), 'eta_s', eta_s,"
+    "               'speedup', default_ms / time_ms, 'compiler', compiler, 'solvers', solvers, 'agents', agents,"
     "               'agents_of_target', agents_of_target, 'quarantined', quarantined, 'quarantine', cause,"
     "               'waits_for_twins', twinned,"
     "               'unlike', (SELECT json_build_object('name', name, 'compiler', compiler, 'solvers', solvers)"
@@ -55,19 +67,19 @@ static const char status_sql[] =
     "            WHEN control = 'paused' THEN 'paused' WHEN queued = total THEN 'queued' ELSE 'running' END AS state,"
     "       json_build_object('total', total, 'queued', queued, 'running', running, 'done', done,"
     "                         'unsupported', unsupported, 'failed', failed, 'cancelled', cancelled) AS jobs,"
-    "       trials, failed_trials, reused AS reused_results, progress,"
-    "       CASE WHEN queued + running = 0 THEN 0"
-    "            WHEN timed > 0 AND devices > 0 AND NOT stalled AND control = 'active'"
-    "            THEN (done_s + coalesce(seconds, 0)) / timed * (1 - progress) / least(devices, queued + running)"
-    "       END AS eta_s,"
+    "       whole.trials, failed_trials, reused AS reused_results, whole.progress, eta_s, speedup,"
+    "       greatest(ended - since.jobs, 0) / seconds AS jobs_per_s,"
+    "       (whole.trials - since.trials) / seconds AS trials_per_s,"
+    "       round(extract(epoch FROM created_at), 3) AS created_at,"
+    "       round(extract(epoch FROM changed_at), 3) AS changed_at,"
     "       search, budget, time_limit_s, seed, priority, force, max_workspace, deterministic, cache_mode,"
     "       engine, (SELECT name FROM sources WHERE id = base_id) AS base, targets"
-    " FROM chosen JOIN whole ON whole.campaign_id = chosen.id LEFT JOIN under_way USING (campaign_id),"
-    " LATERAL (SELECT coalesce(under_way.jobs / total + under_way.weight / whole.weight, 0) / 2 AS begun) AS a,"
-    " LATERAL (SELECT CASE WHEN done + unsupported + failed = total THEN 1"
-    "                      ELSE least(1, begun +"
-    "                                    ((done + unsupported + failed) / total + ended_weight / whole.weight) / 2)"
-    "                 END AS progress, (done / total + done_weight / whole.weight) / 2 + begun AS timed) AS shares"
+    " FROM chosen JOIN whole ON whole.campaign_id = chosen.id"
+    " CROSS JOIN LATERAL (SELECT queued + running > 0 AND control = 'active' AS live) AS standing"
+    " LEFT JOIN LATERAL (SELECT *, date_part('epoch', now() - at) AS seconds FROM milestones"
+    "                    WHERE live AND campaign_id = chosen.id AND at < now() - interval '1 s'"
+    "                      AND (number = 0 OR at < now() - interval '60 s') ORDER BY number DESC LIMIT 1) AS since ON "
+    "true"
     " ORDER BY chosen.id";
 
 bool campaigns_fail_absent(const char *name, struct shoal_error *error)
@@ -77,7 +89,9 @@ bool campaigns_fail_absent(const char *name, struct shoal_error *error)
 
 cJSON *campaigns_find(struct store *store, const char *name, struct shoal_error *error)
 {
-    return store_row(store, status_sql, PARAMETERS(name), error);
+    cJSON *status = store_row(store, status_sql, PARAMETERS(name), error);
+    obstacles_add(status);
+    return status;
 }
 
 cJSON *campaigns_status(struct store *store, const char *name, struct shoal_error *error)
@@ -88,7 +102,10 @@ cJSON *campaigns_status(struct store *store, const char *name, struct shoal_erro
 
 cJSON *campaigns_list(struct store *store, struct shoal_error *error)
 {
-    return store_rows(store, status_sql, PARAMETERS(NULL), error);
+    cJSON *campaigns = store_rows(store, status_sql, PARAMETERS(NULL), error);
+    for (cJSON *status = campaigns ? campaigns->child : NULL; status; status = status->next)
+        obstacles_add(status);
+    return campaigns;
 }
 
 bool campaign_has_ended(const cJSON *status)
@@ -97,11 +114,7 @@ bool campaign_has_ended(const cJSON *status)
     return json_number(jobs, "queued") + json_number(jobs, "running") == 0;
 }
 
-cJSON *campaigns_unsolved(struct store *store, const char *name, struct shoal_error *error)
+double campaign_idle_s(const cJSON *status)
 {
-    static const char sql[] =
-        "SELECT (SELECT key FROM problems WHERE id = problem_id), target, state, message FROM jobs"
-        " WHERE campaign_id = (SELECT id FROM sources WHERE name = $1)"
-        "   AND state IN ('unsupported', 'failed') ORDER BY target, position LIMIT 50";
-    return store_rows(store, sql, PARAMETERS(name), error);
+    return MAX((double)g_get_real_time() / G_USEC_PER_SEC - json_number(status, "changed_at"), 0);
 }

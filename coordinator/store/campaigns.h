@@ -16,8 +16,8 @@ cJSON *campaigns_list(struct store *store, struct shoal_error *error);
 /* Whether a status says that no job is queued or running. */
 bool campaign_has_ended(const cJSON *status);
 
-/* The first 50 jobs that ended without a result: {key, target, state, message}, in the list's order. */
-cJSON *campaigns_unsolved(struct store *store, const char *name, struct shoal_error *error);
+/* Since one of its jobs or trials last changed, by this host's clock. */
+double campaign_idle_s(const cJSON *status);
 
 /* Says that there is no such campaign, and is false. */
 bool campaigns_fail_absent(const char *name, struct shoal_error *error);

@@ -99,6 +99,8 @@ static cJSON *remove_campaign(struct store *store, const cJSON *campaign, struct
         "                                                         AND job_id IN (SELECT id FROM own)),"
         "     trials_gone AS (DELETE FROM trials WHERE job_id IN (SELECT id FROM own)),"
         "     lessons_gone AS (DELETE FROM lessons WHERE campaign_id = $1),"
+        "     standings_gone AS (DELETE FROM standings WHERE campaign_id = $1),"
+        "     milestones_gone AS (DELETE FROM milestones WHERE campaign_id = $1),"
         "     reasons_gone AS (DELETE FROM reasons WHERE job_id IN (SELECT id FROM own)),"
         "     setbacks_gone AS (DELETE FROM setbacks WHERE job_id IN (SELECT id FROM own)),"
         "     unbased AS (UPDATE campaigns SET base_id = NULL WHERE base_id = $1),"

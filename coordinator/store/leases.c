@@ -5,6 +5,7 @@
 #include "coordinator/store/lessons.h"
 #include "coordinator/store/ranges.h"
 #include "coordinator/store/setbacks.h"
+#include "coordinator/store/standings.h"
 
 /* Not "state = 'running'": the planner would take the index of running jobs for empty, and read all of it. */
 #define LEASE_IS_HELD                                                                                                  \
@@ -170,6 +171,7 @@ bool leases_finish(struct store *store, const struct terms *terms, const GPtrArr
         call_of(finishes, row)->key = json_text(row, "key");
     }
     return rows && findings_keep_trials(store, ended, error) && findings_keep_results(store, ended, error) &&
-           lessons_keep(store, ended, error) && setbacks_judge(store, terms, ended, error) &&
-           ranges_refine(store, terms, ended, error) && answer_repeats(store, finishes, error);
+           standings_keep(store, ended, error) && lessons_keep(store, ended, error) &&
+           setbacks_judge(store, terms, ended, error) && ranges_refine(store, terms, ended, error) &&
+           answer_repeats(store, finishes, error);
 }

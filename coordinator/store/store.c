@@ -19,7 +19,7 @@ struct store {
     struct private_server *server;
     bool owns_server;
     PGconn *connection;
-    bool in_transaction, refused_values;
+    bool in_transaction, failed, refused_values;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
@@ -33,11 +33,14 @@ static const char session_sql[] = "SET search_path = shoal; SET client_min_messa
                                   "SELECT set_config('synchronous_commit', 'on', false)"
                                   " WHERE current_setting('synchronous_commit') = 'off'";
 
+const char store_reading_session[] = "SET default_transaction_read_only = on; SET statement_timeout = '10s'";
+
 static bool check(struct store *store, const PGresult *result, struct shoal_error *error)
 {
     ExecStatusType status = PQresultStatus(result);
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK)
         return true;
+    store->failed = true;
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     store->refused_values =
@@ -80,7 +83,8 @@ static bool connect_again(struct store *store, struct shoal_error *error)
 static bool be_connected(struct store *store, struct shoal_error *error)
 {
     store->refused_values = false;
-    return store->in_transaction || PQstatus(store->connection) == CONNECTION_OK || connect_again(store, error);
+    store->failed = !(store->in_transaction || store_is_connected(store) || connect_again(store, error));
+    return !store->failed;
 }
 
 /* libpq's own message would quote the part that it cannot read, which may be the password. */
@@ -268,6 +272,16 @@ bool store_end(struct store *store, bool succeeded, struct shoal_error *error)
     return committed;
 }
 
+bool store_is_connected(const struct store *store)
+{
+    return PQstatus(store->connection) == CONNECTION_OK;
+}
+
+bool store_has_failed(const struct store *store)
+{
+    return store->failed;
+}
+
 bool store_refused_values(const struct store *store)
 {
     return store->refused_values;
@@ -283,7 +297,7 @@ bool store_refuse(struct store *store, const char *cause, struct shoal_error *er
 bool store_has_news(struct store *store)
 {
     bool news = false;
-    if (PQstatus(store->connection) == CONNECTION_OK && PQconsumeInput(store->connection))
+    if (store_is_connected(store) && PQconsumeInput(store->connection))
         for (PGnotify *notice = NULL; (notice = PQnotifies(store->connection)); PQfreemem(notice))
             news = true;
     return news;

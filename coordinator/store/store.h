@@ -15,6 +15,9 @@ struct store *store_open(const char *url, int stop, struct shoal_error *error);
  * each time that it is made. */
 struct store *store_open_another(const struct store *store, const char *session, struct shoal_error *error);
 
+/* A session that changes nothing, and gives up on a slow statement. */
+extern const char store_reading_session[];
+
 void store_close(struct store *store);
 
 struct parameters {
@@ -53,6 +56,11 @@ bool store_begin(struct store *store, struct shoal_error *error);
 
 /* Commits if `succeeded`, and otherwise rolls back and leaves the error as it is. Returns whether it committed. */
 bool store_end(struct store *store, bool succeeded, struct shoal_error *error);
+
+bool store_is_connected(const struct store *store);
+
+/* Whether the last statement failed, or could not be sent. */
+bool store_has_failed(const struct store *store);
 
 /* Whether the last failure lay in the values given, so that trying again cannot help. */
 bool store_refused_values(const struct store *store);

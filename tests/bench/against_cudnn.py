@@ -48,7 +48,7 @@ def tune(shoal: str, lines: str, options: Sequence[str]) -> dict[str, Timing]:
         environment = {**os.environ, "SHOAL_HOME": str(home), "SHOAL_DB": ""}
         campaign = json.loads(subprocess.check_output(command, input=lines, text=True, env=environment))
     print(f"shoal tune: {campaign['jobs']['done']} jobs done, {campaign['trials']} trials of which "
-          f"{campaign['failed_trials']} failed or were too slow, {time.monotonic() - began:.0f} s", file=sys.stderr)
+          f"{campaign['failed_trials']} failed, {time.monotonic() - began:.0f} s", file=sys.stderr)
     defaults: dict[str, float] = {}
     for result in campaign["results"]:
         defaults[result["key"]] = min(defaults.get(result["key"], float("inf")), result["default_ms"] or float("inf"))

@@ -53,14 +53,14 @@ def failed_trials(status: Any, keys: list[str]) -> list[tuple[str, Any]]:
         if len(failures) == status["failed_trials"] and found[key]:
             break
         (job,) = ask("show", status["name"], key)["jobs"]
-        failures += [(key, trial) for trial in job["trials"] if trial["outcome"] != "ok"]
+        failures += [(key, trial) for trial in job["trials"] if trial["outcome"] not in SOUND]
         if not found[key]:
             print(f"{key} is {job['state']}: {job['message']}")
     return failures
 
 
 def report(status: Any, keys: list[str], seconds: float) -> bool:
-    failures = [(key, trial) for key, trial in failed_trials(status, keys) if trial["outcome"] not in SOUND]
+    failures = failed_trials(status, keys)
     for key, trial in failures:
         print(f"{key}: {trial['solver']} {trial['config']}: {trial['outcome']}: {trial['message']}")
     results = [result for result in status["results"] if result["verified"]]

@@ -95,6 +95,15 @@ class Shoal:
         assert process.url, process.log.read_text()
         return process
 
+    def serve_http(self, *arguments, url="tcp://127.0.0.1:0", address="127.0.0.1:0"):
+        """`process.http` is the dashboard's URL."""
+        process = self.start("serve", "--listen", url, "--http", address, "--json", *arguments)
+        text = ""
+        while not text.endswith("}\n"):
+            text += process.stdout.readline() or pytest.fail(process.log.read_text())
+        process.url, process.http = json.loads(text)["url"], json.loads(text)["http"]
+        return process
+
     def agent(self, url, *arguments, **options):
         return self.start("--coordinator", url, "--device", "cpu", *arguments, program="shoal-agent", **options)
 

@@ -92,7 +92,7 @@ def test_what_would_be_unsafe_or_cannot_work_is_refused_by_its_cause(shoal, url)
         (["serve", "--listen", "tcp://0.0.0.0:0"], "--insecure"),
         (["serve", "--listen", url], f"cannot listen at {url}: Address in use"),
         (listen, "needs --cert and --key"),
-        (["serve", *TLS], "need a --listen URL that begins with tls+tcp://"),
+        (["serve", *TLS], "or a --listen URL that begins with tls+tcp://"),
         ([*listen, *TLS[:3], "other/coordinator.key"], "is not the key of"),
         ([*listen, "--cert", TLS[3], *TLS[2:]], "holds no certificate"),
         (["access", "init", "--out", "new"], 'already a token named "agent"'),

@@ -144,16 +144,3 @@ def test_a_result_that_is_deleted_before_its_reuse_is_measured_instead(shoal, ur
     shoal.run("delete", "first")
     assert caller.finish(job, results=[], reused=[fact]) == {"held": False}
     assert caller.history(caller.claim()) == []
-
-
-def test_watch_follows_every_campaign_and_notices_a_deletion(shoal, url):
-    caller = Caller(url).hello()
-    shoal.submit(small_keys(2))
-    shoal.submit([SMALL], "doomed", "--target", "sm90_132")
-    watcher, waiter = shoal.start("status", "--watch"), shoal.start("wait", "doomed")
-    eventually(lambda: "0/2 jobs" in watcher.log.read_text() and "0/1 jobs" in waiter.log.read_text(), "both watch")
-    drain(caller)
-    eventually(lambda: "doomed: 0/1 jobs" in watcher.log.read_text(), "the watch turns to the next campaign")
-    assert "c: 2/2 jobs" in watcher.log.read_text()
-    shoal.run("delete", "doomed")
-    assert waiter.wait() == 1 and 'no campaign named "doomed"' in waiter.log.read_text()

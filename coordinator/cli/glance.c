@@ -1,0 +1,174 @@
+#include "coordinator/cli/glance.h"
+
+#include "coordinator/cli/output.h"
+#include "coordinator/store/campaigns.h"
+#include "coordinator/store/devices.h"
+#include "core/log.h"
+
+#define PLAIN ""
+#define BOLD "\033[1m"
+#define FAINT "\033[2m"
+#define RED "\033[31m"
+#define GREEN "\033[32m"
+#define YELLOW "\033[33m"
+
+enum {
+    BAR_COLUMNS = 16,
+    MOST_TROUBLED = 3,
+    LONG_IDLE_S = 300,
+};
+
+struct lines {
+    const struct screen *screen;
+    GPtrArray *texts;
+};
+
+static int columns_of(gunichar character)
+{
+    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
+}
+
+/* Safe for a terminal, and ending in "..." if it was cut. Free it with g_free. */
+static char *fit(const char *text, int columns)
+{
+    char *safe = printable(text);
+    char *cut = safe;
+    int used = 0;
+    for (char *at = safe; *at; at = g_utf8_next_char(at)) {
+        cut = used <= columns - 3 ? at : cut;
+        used += columns_of(g_utf8_get_char(at));
+    }
+    if (used <= columns)
+        return safe;
+    g_autofree char *whole = safe;
+    return g_strdup_printf("%.*s%.*s", (int)(cut - whole), whole, MIN(columns, 3), "...");
+}
+
+__attribute__((format(printf, 3, 4))) static void add(struct lines *lines, const char *style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *line = fit(g_strchomp(text), lines->screen->columns - 1);
+    bool styled = lines->screen->colour && *style;
+    g_ptr_array_add(lines->texts, g_strconcat(styled ? style : "", line, styled ? "\033[0m" : "", NULL));
+}
+
+/* Of a status or one of its targets. */
+static char *outlook(const cJSON *object, bool ended)
+{
+    GString *text = g_string_new(NULL);
+    g_autofree char *eta = json_get(object, "eta_s") ? duration_text(json_number(object, "eta_s")) : g_strdup("--");
+    if (!ended)
+        g_string_append_printf(text, "  ETA %s", eta);
+    if (json_get(object, "speedup"))
+        g_string_append_printf(text, "  gain %.2fx", json_number(object, "speedup"));
+    return g_string_free(text, FALSE);
+}
+
+static void add_target(struct lines *lines, const cJSON *target)
+{
+    double progress = CLAMP(json_number(target, "progress"), 0, 1);
+    g_autofree char *bar = g_strnfill(BAR_COLUMNS, '-');
+    memset(bar, '#', (size_t)(progress * BAR_COLUMNS));
+    g_autofree char *ahead = outlook(target, json_number(target, "queued") + json_number(target, "running") == 0);
+    add(lines, PLAIN, "  %-10s [%s] %3d%%  %.0f/%.0f%s", json_text(target, "target"), bar, (int)(progress * 100),
+        json_number(target, "ended"), json_number(target, "total"), ahead);
+    if (json_get(target, "obstacle"))
+        add(lines, YELLOW, "    %.0f jobs wait: %s", json_number(target, "queued"), json_text(target, "obstacle"));
+}
+
+static void add_campaign(struct lines *lines, const cJSON *status)
+{
+    const cJSON *jobs = json_get(status, "jobs");
+    const char *state = json_text(status, "state");
+    g_autofree char *ahead = outlook(status, campaign_has_ended(status));
+    g_autofree char *facts =
+        g_strdup_printf("  %s  %d%%%s", state, (int)(json_number(status, "progress") * 100), ahead);
+    g_autofree char *name = fit(json_text(status, "name"), MAX(lines->screen->columns - 1 - (int)strlen(facts), 8));
+    add(lines,
+        g_str_equal(state, "done")     ? BOLD GREEN
+        : g_str_equal(state, "failed") ? BOLD RED
+                                       : BOLD,
+        "%s%s", name, facts);
+    const cJSON *target = NULL;
+    cJSON_ArrayForEach (target, json_get(status, "targets"))
+        add_target(lines, target);
+    g_autofree char *pace = pace_text(status);
+    if (json_number(status, "trials") > 0)
+        add(lines, FAINT, "  %s", pace);
+    if (json_number(jobs, "failed") + json_number(jobs, "unsupported") > 0)
+        add(lines, json_number(jobs, "failed") > 0 ? RED : FAINT,
+            "  jobs without a result: %.0f failed, %.0f unsupported", json_number(jobs, "failed"),
+            json_number(jobs, "unsupported"));
+    g_autofree char *idle = duration_text(campaign_idle_s(status));
+    if (campaign_idle_s(status) > LONG_IDLE_S && json_number(jobs, "running") > 0)
+        add(lines, YELLOW, "  nothing has moved for %s", idle);
+    add(lines, PLAIN, "%s", "");
+}
+
+static void add_devices(struct lines *lines, const cJSON *devices)
+{
+    g_autoptr(cJSON) states = devices_by_state(devices);
+    g_autoptr(GString) counts = g_string_new(NULL);
+    for (const cJSON *state = states->child; state; state = state->next)
+        if (state->valueint > 0)
+            g_string_append_printf(counts, ", %d %s", state->valueint, state->string);
+    add(lines, BOLD, "Devices: %s", counts->len > 0 ? counts->str + 2 : "none is connected");
+    const cJSON *device = devices->child;
+    for (int shown = 0; device && shown < MOST_TROUBLED; device = device->next, shown++) {
+        g_autofree char *name = fit(json_text(device, "name"), 24);
+        g_autofree char *silence = duration_text(json_number(device, "silent_s"));
+        if (g_str_equal(json_text(device, "state"), "silent"))
+            add(lines, RED, "  %s %s: silent for %s", name, json_text(device, "device"), silence);
+        else if (json_get(device, "cause"))
+            add(lines, RED, "  %s %s: quarantined: %s", name, json_text(device, "device"), json_text(device, "cause"));
+    }
+}
+
+static void add_failures(struct lines *lines, const struct glance *glance)
+{
+    if (glance->failures->child) {
+        add(lines, PLAIN, "%s", "");
+        add(lines, BOLD, "Latest failures (shoal status C has examples)");
+    }
+    for (const cJSON *failure = glance->failures->child; failure; failure = failure->next) {
+        g_autofree char *age = duration_text(MAX(json_number(failure, "age_s"), 0));
+        g_autofree char *name = fit(json_text(failure, "campaign"), 12);
+        g_autofree char *head =
+            glance->campaigns->len > 1 ? g_strdup_printf("%6s ago  %s", age, name) : g_strdup_printf("%6s ago", age);
+        int room = lines->screen->columns - (int)(strlen(head) + strlen(json_text(failure, "solver"))) - 26;
+        g_autofree char *cause = fit(json_text(failure, "cause"), MAX(room, 20));
+        g_autofree char *text = failure_text(failure, cause);
+        add(lines, PLAIN, "%s  %s", head, text);
+    }
+}
+
+char *glance_text(const struct glance *glance, const struct screen *screen)
+{
+    g_autoptr(GPtrArray) top = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) bottom = g_ptr_array_new_with_free_func(g_free);
+    struct lines upper = {screen, top};
+    struct lines lower = {screen, bottom};
+    add_devices(&lower, glance->devices);
+    add_failures(&lower, glance);
+
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *time = g_date_time_format(now, "%F %T");
+    add(&upper, glance->outage ? RED : FAINT, "%s  %s", time, glance->outage ? glance->outage : "");
+    for (guint i = 0; i < glance->campaigns->len; i++) {
+        guint before = top->len;
+        add_campaign(&upper, glance->campaigns->pdata[i]);
+        if (i > 0 && (int)(top->len + bottom->len) >= screen->rows - (i + 1 < glance->campaigns->len)) {
+            g_ptr_array_set_size(top, (int)before);
+            add(&upper, FAINT, "and %u more campaigns", glance->campaigns->len - i);
+            break;
+        }
+    }
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < top->len + bottom->len && (int)i < screen->rows - 1; i++)
+        g_string_append_printf(text, "%s%s", (char *)(i < top->len ? top->pdata[i] : bottom->pdata[i - top->len]),
+                               screen->line_end);
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,72 @@
+#include "coordinator/store/standings.h"
+
+#include "coordinator/store/sources.h"
+
+bool standings_keep(struct store *store, const GPtrArray *finishes, struct shoal_error *error)
+{
+    static const char sql[] =
+        "INSERT INTO standings (campaign_id, target, key, solver, occurrences, time_ms, default_ms)"
+        " SELECT campaign_id, target, key, solver, occurrences, time_ms, default_ms FROM ("
+        "     SELECT DISTINCT ON (job) job, key, solver, time_ms, min(default_ms) OVER (PARTITION BY job) AS default_ms"
+        "     FROM (SELECT job, key, coalesce(reused.solver, given.solver) COLLATE \"C\" AS solver,"
+        "                  coalesce(reused.time_ms, given.time_ms) AS time_ms,"
+        "                  coalesce(reused.default_ms, given.default_ms) AS default_ms"
+        "           FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::float8[], $6::float8[])"
+        "                AS given (key, job, result, solver, time_ms, default_ms)"
+        "           LEFT JOIN LATERAL (SELECT * FROM results WHERE id = result LIMIT 1) AS reused ON true) AS found"
+        "     ORDER BY job, time_ms, solver) AS fastest,"
+        " LATERAL (SELECT campaign_id, target, occurrences FROM jobs WHERE id = job LIMIT 1) AS job";
+    g_autoptr(columns_t) given = columns_new("tiitnn");
+    for (guint i = 0; i < finishes->len; i++) {
+        const struct call *call = finishes->pdata[i];
+        const cJSON *lists[] = {json_get(call->message, "results"), json_get(call->message, "reused")};
+        const cJSON *item = NULL;
+        for (int reused = 0; reused < 2; reused++) {
+            cJSON_ArrayForEach (item, lists[reused]) {
+                columns_text(given, call->key);
+                columns_members(given, call->message, "job", NULL);
+                columns_members(given, reused ? item : NULL, "result", NULL);
+                columns_members(given, reused ? NULL : item, "solver", "time_ms", "default_ms", NULL);
+            }
+        }
+    }
+    return store_run_of(store, sql, NO_PARAMETERS, given, error);
+}
+
+cJSON *standings_page(struct store *store, const cJSON *source, const struct paging *paging, struct shoal_error *error)
+{
+    bool kept = source_is(source, "campaign");
+    const char *id = json_text(source, "id");
+    g_autoptr(cJSON) total = store_row(store,
+                                       kept ? "SELECT sum(done) AS count FROM tallies WHERE campaign_id = $1"
+                                            : "SELECT count(*) FROM source_standings WHERE source_id = $1",
+                                       PARAMETERS(id), error);
+    const char *field = paging->sort ? paging->sort : "total_ms";
+    bool descending = paging->descending || !paging->sort;
+    bool nullable = g_str_equal(field, "speedup") || g_str_equal(field, "default_ms");
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT key, target, solver, occurrences, time_ms, default_ms, speedup, total_ms FROM %s = $1"
+        "   AND (key LIKE $4 OR solver LIKE $4 OR target LIKE $4) ORDER BY %s %s %s, key, target OFFSET $2 LIMIT $3",
+        kept ? "standings WHERE campaign_id" : "source_standings WHERE source_id", field, descending ? "DESC" : "",
+        nullable ? "NULLS LAST" : "");
+    return total ? paging_query(store, sql, id, paging, json_number(total, "count"), error) : NULL;
+}
+
+#define GAIN_OF(bins)                                                                                                  \
+    "WITH bins AS (" bins ")"                                                                                          \
+    "SELECT (SELECT sum(default_ms) / sum(time_ms) FROM bins) AS speedup, to_json(ARRAY("                              \
+    "    SELECT json_build_object('from', (speedup_edges())[bin], 'to', (speedup_edges())[bin + 1],"                   \
+    "                             'problems', coalesce(sum(problems), 0))"                                             \
+    "    FROM generate_series(1, (SELECT max(bin) FROM bins)) AS bin LEFT JOIN bins USING (bin)"                       \
+    "    GROUP BY bin ORDER BY bin)) AS bins"
+
+cJSON *standings_gain(struct store *store, const cJSON *source, struct shoal_error *error)
+{
+    static const char kept_sql[] = GAIN_OF("SELECT * FROM gains WHERE campaign_id = $1");
+    static const char other_sql[] =
+        GAIN_OF("SELECT speedup_bin(speedup) AS bin, count(*) AS problems, sum(total_ms) AS time_ms,"
+                "       sum(default_ms * occurrences) AS default_ms"
+                " FROM source_standings WHERE source_id = $1 AND speedup IS NOT NULL GROUP BY 1");
+    return store_row(store, source_is(source, "campaign") ? kept_sql : other_sql, PARAMETERS(json_text(source, "id")),
+                     error);
+}

@@ -1,0 +1,10 @@
+/* The metrics of docs/api.md, as Prometheus text. */
+#ifndef COORDINATOR_WEB_METRICS_H
+#define COORDINATOR_WEB_METRICS_H
+
+#include "coordinator/store/store.h"
+
+/* Free it with g_free. */
+char *metrics_text(struct store *store, struct shoal_error *error);
+
+#endif

@@ -1,0 +1,64 @@
+/* Where the data comes from: the coordinator's API, or the JSON inside a report. */
+"use strict";
+
+const REQUEST_PATIENCE_MS = 15000;
+
+/**
+ * A report's data, and null on a live page.
+ * @type {Maybe<Snapshot>}
+ */
+const snapshot = JSON.parse(document.getElementById("report")?.textContent ?? "null");
+
+/** `status` is HTTP's, or 0 if there was no answer. */
+class RequestError extends Error {
+    /**
+     * @param {number} status
+     * @param {string} message
+     */
+    constructor(status, message) {
+        super(message);
+        this.status = status;
+    }
+}
+
+/**
+ * @param {AbortSignal} superseded ends the request
+ * @param {string[]} path
+ * @param {Query} [query]
+ */
+async function request(superseded, path, query) {
+    const controller = new AbortController();
+    const abort = () => controller.abort();
+    const deadline = setTimeout(abort, REQUEST_PATIENCE_MS);
+    superseded.addEventListener("abort", abort);
+    try {
+        // The document's own URL may hold a user and a password, which fetch refuses.
+        const url = new URL(`api/${relativeUrl(path, query)}`, location.origin + location.pathname);
+        const response = await fetch(url, {signal: controller.signal, cache: "no-store"});
+        if (response.ok)
+            return await response.json();
+        const body = await response.json().catch(() => null);
+        throw new RequestError(response.status, body?.error ?? `The server answers with status ${response.status}`);
+    } catch (error) {
+        throw error instanceof RequestError ? error : new RequestError(0, "The coordinator does not answer");
+    } finally {
+        clearTimeout(deadline);
+    }
+}
+
+/**
+ * Filters, sorts and pages as the API does, for the rows that the page already has.
+ * @template {Record<string, any>} Row
+ * @param {Row[]} rows
+ * @param {{q: string, sort: string, offset: number, limit: number}} query
+ * @returns {Table<Row>}
+ */
+function localTable(rows, {q, sort, offset, limit}) {
+    const found = rows.filter(row => !q || Object.values(row).some(value => value?.includes?.(q)));
+    const field = sort.replace(/^-/, "");
+    const direction = field === sort ? 1 : -1;
+    if (field)
+        found.sort(({[field]: a}, {[field]: b}) =>
+            Number(a == null) - Number(b == null) || direction * (Number(a > b) - Number(a < b)));
+    return {total: found.length, rows: found.slice(offset, offset + limit)};
+}

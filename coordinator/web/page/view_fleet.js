@@ -1,0 +1,71 @@
+/* The devices, those in trouble first. */
+"use strict";
+
+const TROUBLED_STATES = ["silent", "quarantined"];
+/** @type {Record<string, string>} */
+const DEVICE_STATES = {
+    busy: "Running a job", idle: "Ready for a job", silent: "No longer heard from", quarantined: "Resting after failures",
+    draining: "Told to leave", builder: "Compiling for others",
+};
+const RARE_STATES = ["draining", "builder"];
+
+/** @param {DeviceCounts} counts */
+function troubledDevices(counts) {
+    return TROUBLED_STATES.reduce((sum, state) => sum + (counts[state] ?? 0), 0);
+}
+
+/** @param {DeviceCounts} counts */
+function troubleText(counts) {
+    return TROUBLED_STATES.filter(state => counts[state]).map(state => `${countText(counts[state])} ${state}`)
+        .join(", ");
+}
+
+/** @param {Device} device */
+function deviceDoing({state, cause, campaign, key, target, job_s: age, silent_s: silence}) {
+    const trouble = state === "silent" ? `Last heard ${durationText(silence)} ago` : cause;
+    const job = campaign && key && [problemLink(campaign, {key, target}),
+                                    aside(campaignLink(campaign), age != null && `, for ${durationText(age)}`)];
+    return trouble || job ? [trouble && element("div", {}, trouble), job] : UNKNOWN;
+}
+
+/** @returns {TableLayout<Device>} */
+function fleetLayout() {
+    return {
+        id: "devices", title: "Devices", size: 50, identity: row => [row.name, row.device, row.engine],
+        empty: [element("p", {}, "No device is connected. On each host, run:"), code("shoal-agent --coordinator URL")],
+        tone: row => TROUBLED_STATES.includes(row.state) ? STATE_TONES[row.state] : null,
+        columns: [
+            {heading: "Agent", sort: "name", kind: "text",
+             cell: row => [element("span.name", {}, row.name),
+                           aside(listText(row.device, row.engine === "miopen" && "MIOpen engine"))]},
+            {heading: "State", sort: "state", cell: row => badge(row.state)},
+            {heading: "Job or trouble", sort: "-job_s", kind: "text prose", cell: deviceDoing},
+            {heading: "Target", sort: "target", kind: "minor", cell: row => [row.target, aside(row.model)]},
+            {heading: "Measuring", sort: "measuring", hint: "The share of its life that it has spent running kernels",
+             cell: row => gauge(row.measuring)},
+            {heading: "Failed trials", sort: "-failed_trials", kind: "number",
+             cell: row => countText(row.failed_trials)},
+            {heading: "Setbacks", sort: "-setbacks", kind: "number", hint: "Its jobs that failed or were lost",
+             cell: row => countText(row.setbacks)},
+        ],
+    };
+}
+
+/**
+ * @param {Route} route
+ * @param {Get} get
+ * @returns {Promise<View>}
+ */
+async function fleetView(route, get) {
+    const layout = fleetLayout();
+    /** @type {Table<Device> & {states: DeviceCounts}} */
+    const fleet = await get(["fleet"], tableQuery(route, layout));
+    const counts = Object.entries(DEVICE_STATES).map(([state, meaning]) => {
+        const count = fleet.states[state] ?? 0;
+        const tone = count > 0 && TROUBLED_STATES.includes(state) ? STATE_TONES[state] : null;
+        return (count > 0 || !RARE_STATES.includes(state)) &&
+               tile(state[0].toUpperCase() + state.slice(1), countText(count), tone, meaning);
+    });
+    const note = "Measuring is the share of its time spent running kernels. Setbacks are jobs that failed or were lost";
+    return {title: "Fleet", content: [pageHeading("Fleet"), tiles(counts), tableCard(route, {...layout, note}, fleet)]};
+}

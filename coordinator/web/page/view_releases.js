@@ -1,0 +1,140 @@
+/* Two sources compared, regressions first. */
+"use strict";
+
+/** The lists hold this many of the newest sources. The table reaches the others. */
+const LISTED_SOURCES = 100;
+const SIDES = {before: "Before", after: "After"};
+
+/** @param {Change} change */
+function changeBadge({change, regression}) {
+    const text = change === "failing" ? "newly failing" : change;
+    return regression ? [badge(text, "bad"), aside("regression")] : badge(text, change === "faster" ? "good" : "quiet");
+}
+
+/** @param {Change} change */
+function ratioCell({ratio}) {
+    if (!ratio)
+        return UNKNOWN;
+    // Twice the time fills the right half, and half the time the left.
+    const picture = bar(Math.min(Math.abs(Math.log2(ratio)), 1) / 2);
+    picture.classList.add(ratio > 1 ? "longer" : "shorter");
+    const text = `${ratio > 1 ? "+" : "−"}${Math.abs(100 * (ratio - 1)).toFixed(1)}%`;
+    return element("span.gauge.signed", {}, picture, element("span", {}, text));
+}
+
+/** @param {Side} side */
+function sideCell(side) {
+    return element("span", {title: side?.config}, figureText(side?.time_ms));
+}
+
+/** @returns {TableLayout<Change>} */
+function changesLayout() {
+    return {
+        id: "changes", title: "Changes", size: 25, identity: row => [row.change, row.target, row.key, row.solver],
+        note: "Regressions first", empty: "No result differs by more than the noise.",
+        tone: row => row.regression ? "bad" : null,
+        columns: [
+            {heading: "Change", sort: "change", cell: changeBadge},
+            {heading: "Problem", sort: "key", kind: "text",
+             cell: row => [element("code.key", {}, row.key), aside(row.note),
+                           row.change === "failing" && aside(configText(row.after?.config))]},
+            {heading: "Target", sort: "target", kind: "minor", cell: row => row.target},
+            {heading: "Solver", sort: "solver", kind: "minor", cell: row => row.solver},
+            {heading: "Before ms", kind: "number minor", cell: row => sideCell(row.before)},
+            {heading: "After ms", kind: "number minor", cell: row => sideCell(row.after)},
+            {heading: "Time", sort: "-ratio", kind: "number", cell: ratioCell},
+        ],
+    };
+}
+
+/** @param {Comparison} comparison */
+function comparisonTiles({regressions, counts, same}) {
+    return tiles(
+        tile("Regressions", regressions ? countText(regressions) : "None", regressions ? "bad" : "good",
+             `Of all changes, ${countText(counts.slower)} slower and ${countText(counts.failing)} newly failing`),
+        tile("Faster", countText(counts.faster), null, "Results, beyond the noise"),
+        tile("The same", countText(same), null, "Results, within the noise"),
+        tile("Added", countText(counts.added), null, `And ${countText(counts.removed)} removed`));
+}
+
+/**
+ * @param {Route} route
+ * @returns {TableLayout<Source>}
+ */
+function sourcesLayout(route) {
+    /** @param {Source} source */
+    const buttons = ({name}) => Object.entries(SIDES).map(([side, label]) => queryButton(
+        {[side]: name, "changes.page": null},
+        {"aria-pressed": String(route.query.get(side) === name), "aria-label": `${label}: ${name}`}, label));
+    return {
+        id: "sources", title: "Sources", size: 10, identity: row => [row.name],
+        note: "Releases, campaigns and imports",
+        empty: [element("p", {}, "There is nothing to compare yet. This makes a release of a campaign:"),
+                code("shoal release create v1 --from CAMPAIGN")],
+        columns: [
+            {heading: "Name", sort: "name", kind: "text",
+             cell: row => row.kind === "campaign" ? campaignLink(row.name) : element("span.name", {}, row.name)},
+            {heading: "Kind", sort: "kind", cell: row => row.kind},
+            {heading: "Targets", kind: "text minor", cell: row => row.targets.join(", ")},
+            {heading: "Made", sort: "-created_at", kind: "minor", cell: row => timeText(row.created_at)},
+            {heading: "Compare as", kind: "number actions", cell: buttons},
+        ],
+    };
+}
+
+/**
+ * @param {Route} route
+ * @param {Source[]} sources
+ */
+function sourceChoices(route, sources) {
+    return element("div.choices", {}, Object.entries(SIDES).map(([side, label]) => {
+        const chosen = route.query.get(side) ?? "";
+        /** @type {[string, string][]} */
+        const options = sources.map(({name, kind}) => [name, `${name} (${kind})`]);
+        if (chosen && !sources.some(({name}) => name === chosen))
+            options.push([chosen, chosen]);
+        return queryChoice(label, side, chosen, [["", "Choose a source"], ...options]);
+    }));
+}
+
+/**
+ * @param {Route} route
+ * @param {Get} get
+ * @returns {Promise<{content: Content, pending?: boolean}>}
+ */
+async function comparisonPart(route, get) {
+    const [before, after] = [route.query.get("before"), route.query.get("after")];
+    if (!before || !after)
+        return {content: card(null, emptyState("Choose two sources to see what changed between them."))};
+    const layout = changesLayout();
+    try {
+        /** @type {Comparison} */
+        const comparison = await get(["comparisons", before, after], tableQuery(route, layout));
+        if (comparison.pending)
+            return {pending: true, content: card(null, loadingState(`Comparing ${before} with ${after}…`))};
+        return {content: [comparisonTiles(comparison), tableCard(route, layout, comparison.changes)]};
+    } catch (error) {
+        // The lists must stay, so that another source can be chosen.
+        if (error instanceof RequestError && error.status === 404)
+            return {content: notice("bad", error.message)};
+        throw error;
+    }
+}
+
+/**
+ * @param {Route} route
+ * @param {Get} get
+ * @returns {Promise<View>}
+ */
+async function releasesView(route, get) {
+    const layout = sourcesLayout(route);
+    const [newest, sources, comparison] = await Promise.all([
+        get(["sources"], {limit: LISTED_SOURCES}), get(["sources"], tableQuery(route, layout)),
+        comparisonPart(route, get),
+    ]);
+    return {title: "Releases", settled: !comparison.pending, content: [
+        pageHeading("Releases"),
+        newest.rows.length > 0 && [sourceChoices(route, newest.rows), comparison.content],
+        tableCard(route, layout, sources),
+    ]};
+}

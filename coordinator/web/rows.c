@@ -1,0 +1,95 @@
+#include "coordinator/web/rows.h"
+
+#include <math.h>
+
+/* A prime above any count of rows, so that steps of this size visit each once. */
+#define SCATTER 2654435761U
+
+struct order {
+    const struct rows *rows;
+    int field; /* -1 for the rows' own order */
+    int sign;
+};
+
+static bool passes(const struct rows *rows, size_t row, const char *filter)
+{
+    for (int field = 0; *filter && rows->fields[field]; field++) {
+        const char *text = rows->cell(rows, row, field).text;
+        if (text && strstr(text, filter))
+            return true;
+    }
+    return !*filter;
+}
+
+static int compare_cells(struct cell a, struct cell b, int sign)
+{
+    bool nulls[] = {!a.text && isnan(a.number), !b.text && isnan(b.number)};
+    if (nulls[0] || nulls[1])
+        return nulls[0] - nulls[1];
+    return sign * (a.text && b.text ? strcmp(a.text, b.text) : (a.number > b.number) - (a.number < b.number));
+}
+
+static int compare_rows(const void *left, const void *right, void *data)
+{
+    const struct order *order = data;
+    const struct rows *rows = order->rows;
+    size_t a = GPOINTER_TO_SIZE(left);
+    size_t b = GPOINTER_TO_SIZE(right);
+    int sign = order->field < 0
+                   ? 0
+                   : compare_cells(rows->cell(rows, a, order->field), rows->cell(rows, b, order->field), order->sign);
+    return sign != 0 ? sign : (a > b) - (a < b);
+}
+
+/* Only the rows up to the page's end are held. In a scattered order few displace one of those, however they lie. */
+cJSON *rows_page(const struct rows *rows, const struct paging *paging)
+{
+    struct order order = {rows, -1, paging->descending ? -1 : 1};
+    for (int field = 0; paging->sort && rows->fields[field]; field++)
+        order.field = g_str_equal(rows->fields[field], paging->sort) ? field : order.field;
+    size_t wanted = (size_t)paging->offset + (size_t)paging->limit;
+    g_autoptr(GSequence) first = g_sequence_new(NULL);
+    GSequenceIter *last = NULL;
+    size_t total = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t row = paging->sort ? i * SCATTER % rows->count : i;
+        void *item = GSIZE_TO_POINTER(row); // NOLINT(performance-no-int-to-ptr)
+        if (!passes(rows, row, paging->filter))
+            continue;
+        if (++total > wanted && (!last || compare_rows(item, g_sequence_get(last), &order) > 0))
+            continue;
+        if (total > wanted)
+            g_sequence_remove(last);
+        g_sequence_insert_sorted(first, item, compare_rows, &order);
+        last = g_sequence_iter_prev(g_sequence_get_end_iter(first));
+    }
+    cJSON *page = cJSON_CreateArray();
+    for (GSequenceIter *at = g_sequence_get_iter_at_pos(first, paging->offset); !g_sequence_iter_is_end(at);
+         at = g_sequence_iter_next(at))
+        cJSON_AddItemToArray(page, rows->json(rows, GPOINTER_TO_SIZE(g_sequence_get(at))));
+    return paging_page((double)total, page);
+}
+
+static struct cell member_cell(const struct rows *rows, size_t row, int field)
+{
+    const cJSON *member = json_get(((const cJSON *const *)rows->data)[row], rows->fields[field]);
+    return (struct cell){cJSON_GetStringValue(member), cJSON_GetNumberValue(member)};
+}
+
+static cJSON *copy_object(const struct rows *rows, size_t row)
+{
+    return cJSON_Duplicate(((const cJSON *const *)rows->data)[row], true);
+}
+
+cJSON *rows_page_of_json(cJSON *array, bool backwards, const char *const *fields, const struct paging *paging)
+{
+    g_autoptr(cJSON) owned = array;
+    if (!owned)
+        return NULL;
+    size_t count = (size_t)cJSON_GetArraySize(owned);
+    g_autofree const cJSON **objects = g_new(const cJSON *, count);
+    size_t i = 0;
+    for (const cJSON *object = owned->child; object && i < count; object = object->next, i++)
+        objects[backwards ? count - 1 - i : i] = object;
+    return rows_page(&(struct rows){fields, count, objects, member_cell, copy_object}, paging);
+}
