@@ -3,7 +3,7 @@
 
 SHOAL_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libglib2.0-dev libcjson-dev libnng-dev libpq-dev libarchive-dev
     libssl-dev libsqlite3-dev libbz2-dev libmicrohttpd-dev libjs-chart.js postgresql)
-SHOAL_TEST_PACKAGES=(check g++ clang-15 python3-pytest python3-pytest-xdist)
+SHOAL_TEST_PACKAGES=(check g++ clang-15 python3-pytest python3-pytest-xdist prometheus)
 
 install_packages() {
     local package missing=() as_root=()
@@ -23,5 +23,9 @@ install_packages() {
     if ! "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >&2; then
         echo "run: cannot install them; as root, run: apt-get install ${missing[*]}" >&2
         exit 1
+    fi
+    # The tests run a Prometheus of their own. Debian starts another, which listens on every address.
+    if [[ " ${missing[*]} " == *" prometheus "* && -d /run/systemd/system ]]; then
+        "${as_root[@]}" systemctl disable --now prometheus >&2
     fi
 }
