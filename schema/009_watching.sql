@@ -9,46 +9,70 @@ ALTER TABLE agents
 UPDATE agents SET heard_at = least(expires_at, left_at, now());
 CREATE INDEX agents_left ON agents (left_at) WHERE left_at IS NOT NULL;
 
--- The sums over the done jobs of 1 / weight and of seconds / weight are for `forecasts`.
-ALTER TABLE tallies
-    ADD done_lightness double precision NOT NULL DEFAULT 0,
-    ADD done_pace double precision NOT NULL DEFAULT 0,
-    ADD changed_at timestamptz NOT NULL DEFAULT now();
-ALTER TYPE job_change ADD ATTRIBUTE lightness double precision, ADD ATTRIBUTE pace double precision;
+-- A scout is a light job that goes early, as if it had this cost, so that the ETA knows how long such jobs take.
+ALTER TABLE jobs
+    ADD scout_cost double precision,
+    ADD queue_cost double precision NOT NULL GENERATED ALWAYS AS (coalesce(scout_cost, cost)) STORED;
+DROP INDEX jobs_queue;
+CREATE INDEX jobs_queue ON jobs (campaign_id, target, (-queue_cost), id) WHERE state = 'queued' AND NOT doubted;
+ALTER TABLE build_marks RENAME cost TO queue_cost;
 
-CREATE OR REPLACE VIEW totals AS
+DROP VIEW totals;
+ALTER TABLE tallies DROP done_weight, DROP done_s, ADD changed_at timestamptz NOT NULL DEFAULT now();
+CREATE VIEW totals AS
 SELECT campaign_id, target, sum(queued)::bigint AS queued, sum(running)::bigint AS running, sum(done)::bigint AS done,
        sum(unsupported)::bigint AS unsupported, sum(failed)::bigint AS failed, sum(weight) AS weight,
-       sum(ended_weight) AS ended_weight, sum(done_weight) AS done_weight, sum(done_s) AS done_s,
-       sum(trials)::bigint AS trials, sum(failed_trials)::bigint AS failed_trials, sum(reused)::bigint AS reused,
-       max(last_token) AS last_token, sum(done_lightness) AS done_lightness, sum(done_pace) AS done_pace,
-       max(changed_at) AS changed_at, sum(queued + running + done + unsupported + failed)::bigint AS total,
+       sum(ended_weight) AS ended_weight, sum(trials)::bigint AS trials, sum(failed_trials)::bigint AS failed_trials,
+       sum(reused)::bigint AS reused, max(last_token) AS last_token, max(changed_at) AS changed_at,
+       sum(queued + running + done + unsupported + failed)::bigint AS total,
        sum(done + unsupported + failed)::bigint AS ended
 FROM tallies GROUP BY campaign_id, target;
+
+CREATE FUNCTION octave(cost double precision) RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN floor(ln(cost + 1) / ln(2::float8));
+
+-- The same by the octave of the jobs' cost, for the ETA.
+CREATE TABLE workloads (
+    campaign_id bigint NOT NULL,
+    target text NOT NULL,
+    octave integer NOT NULL,
+    backend integer NOT NULL DEFAULT pg_backend_pid(),
+    jobs bigint NOT NULL,
+    weight double precision NOT NULL,
+    ended bigint NOT NULL,
+    ended_weight double precision NOT NULL,
+    ended_s double precision NOT NULL,
+    PRIMARY KEY (campaign_id, target, octave, backend),
+    FOREIGN KEY (campaign_id, target) REFERENCES pins ON DELETE CASCADE
+) WITH (fillfactor = 50);
+
+ALTER TYPE job_change ADD ATTRIBUTE octave integer;
 
 CREATE OR REPLACE FUNCTION tally(changes job_change[]) RETURNS void LANGUAGE plpgsql SET search_path = shoal AS $$
 BEGIN
     INSERT INTO tallies AS own (campaign_id, target, queued, running, done, unsupported, failed,
-                                weight, ended_weight, done_weight, done_s, done_lightness, done_pace, last_token)
+                                weight, ended_weight, last_token)
     SELECT campaign_id, target,
            sum(jobs * (state = 'queued')::int), sum(jobs * (state = 'running')::int),
            sum(jobs * (state = 'done')::int), sum(jobs * (state = 'unsupported')::int),
-           sum(jobs * (state = 'failed')::int),
-           CASE WHEN sum(jobs) = 0 THEN 0 ELSE sum(weight) END,
-           sum(weight * (state NOT IN ('queued', 'running'))::int), sum(weight * (state = 'done')::int),
-           coalesce(sum(seconds) FILTER (WHERE state = 'done'), 0),
-           coalesce(sum(lightness) FILTER (WHERE state = 'done'), 0),
-           coalesce(sum(pace) FILTER (WHERE state = 'done'), 0), coalesce(max(token), 0)
+           sum(jobs * (state = 'failed')::int), CASE WHEN sum(jobs) = 0 THEN 0 ELSE sum(weight) END,
+           sum(weight * (state NOT IN ('queued', 'running'))::int), coalesce(max(token), 0)
     FROM unnest(changes) GROUP BY campaign_id, target
     ON CONFLICT (campaign_id, target, backend) DO UPDATE SET
         queued = own.queued + excluded.queued, running = own.running + excluded.running,
         done = own.done + excluded.done, unsupported = own.unsupported + excluded.unsupported,
         failed = own.failed + excluded.failed, weight = own.weight + excluded.weight,
-        ended_weight = own.ended_weight + excluded.ended_weight, done_weight = own.done_weight + excluded.done_weight,
-        done_s = own.done_s + excluded.done_s, done_lightness = own.done_lightness + excluded.done_lightness,
-        done_pace = own.done_pace + excluded.done_pace, last_token = greatest(own.last_token, excluded.last_token),
-        changed_at = CASE WHEN (excluded.queued, excluded.running, excluded.done) = (0, 0, 0)
-                          THEN own.changed_at ELSE now() END;
+        ended_weight = own.ended_weight + excluded.ended_weight,
+        last_token = greatest(own.last_token, excluded.last_token),
+        changed_at = CASE WHEN (excluded.queued, excluded.running) = (0, 0) THEN own.changed_at ELSE now() END;
+    INSERT INTO workloads AS own (campaign_id, target, octave, jobs, weight, ended, ended_weight, ended_s)
+    SELECT campaign_id, target, octave, sum(jobs), CASE WHEN sum(jobs) = 0 THEN 0 ELSE sum(weight) END,
+           sum(jobs * over), sum(weight * over), coalesce(sum(seconds), 0)
+    FROM unnest(changes), LATERAL (SELECT (state NOT IN ('queued', 'running'))::int AS over) AS kind
+    GROUP BY campaign_id, target, octave HAVING sum(jobs) <> 0 OR sum(jobs * over) <> 0
+    ON CONFLICT (campaign_id, target, octave, backend) DO UPDATE SET
+        jobs = own.jobs + excluded.jobs, weight = own.weight + excluded.weight, ended = own.ended + excluded.ended,
+        ended_weight = own.ended_weight + excluded.ended_weight, ended_s = own.ended_s + excluded.ended_s;
     IF EXISTS (SELECT FROM unnest(changes) WHERE state = 'queued' AND jobs > 0) THEN
         NOTIFY shoal_work;
     END IF;
@@ -59,15 +83,14 @@ CREATE OR REPLACE FUNCTION tally_jobs() RETURNS trigger LANGUAGE plpgsql SET sea
 DECLARE
     changes job_change[] := ARRAY(
         SELECT (campaign_id, target, state, count(*), sum(cost + 1), sum(date_part('epoch', ended_at - started_at)),
-                max(token), sum(1 / (cost + 1)), sum(date_part('epoch', ended_at - started_at) / (cost + 1)))::job_change
-        FROM after GROUP BY campaign_id, target, state);
+                max(token), octave(cost))::job_change
+        FROM after GROUP BY campaign_id, target, state, octave(cost));
 BEGIN
     IF TG_OP = 'UPDATE' THEN
         changes := changes || ARRAY(
             SELECT (campaign_id, target, state, -count(*), -sum(cost + 1),
-                    -sum(date_part('epoch', ended_at - started_at)), NULL, -sum(1 / (cost + 1)),
-                    -sum(date_part('epoch', ended_at - started_at) / (cost + 1)))::job_change
-            FROM before GROUP BY campaign_id, target, state);
+                    -sum(date_part('epoch', ended_at - started_at)), NULL, octave(cost))::job_change
+            FROM before GROUP BY campaign_id, target, state, octave(cost));
     END IF;
     IF changes <> '{}' THEN
         PERFORM tally(changes);
@@ -83,29 +106,45 @@ RETURNS double precision LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN jobs >= total THEN 1 ELSE least(1, (jobs / total + weight / whole) / 2) END;
 
 CREATE VIEW advances AS
-SELECT totals.*, coalesce(begun, 0) AS begun, coalesce(begun_weight, 0) AS begun_weight,
-       coalesce(begun_s, 0) AS begun_s
-FROM totals LEFT JOIN (
-    SELECT campaign_id, target, sum(progress) AS begun, sum(progress * (cost + 1)) AS begun_weight,
-           sum(date_part('epoch', now() - started_at)) AS begun_s
-    FROM jobs WHERE state = 'running' GROUP BY campaign_id, target) AS under_way USING (campaign_id, target);
+SELECT totals.*, coalesce(begun, 0) AS begun, coalesce(begun_weight, 0) AS begun_weight
+FROM totals LEFT JOIN (SELECT campaign_id, target, sum(progress) AS begun, sum(progress * (cost + 1)) AS begun_weight
+                       FROM jobs WHERE state = 'running' GROUP BY campaign_id, target) AS under_way
+USING (campaign_id, target);
 
 -- The seconds that one device would need for a target's remaining jobs; NULL until something has been timed.
 --
--- A job's time is taken for a line over its weight, through the mean job so far. `elasticity` is the share of that job's
--- time that is due to its weight. The costliest jobs go first, so the rest are most like the lightest that are done, and
--- the line's second point is the mean in which each job counts by 1 / weight. The fewer and the more alike the done jobs
--- are, the more it falls back on the halves of `progress`.
-CREATE VIEW forecasts AS
-SELECT advances.*,
-       (done_s + begun_s) / timed * ((1 - elasticity) * greatest(queued + running - begun, 0) +
-                                     elasticity * greatest(weight - ended_weight - begun_weight, 0) / mean_weight) AS left_s
-FROM advances,
-LATERAL (SELECT nullif(done + begun, 0) AS timed, (done_weight + begun_weight) / nullif(done + begun, 0) AS mean_weight,
-                coalesce(1 - done::float8 * done / nullif(done_lightness * done_weight, 0), 0) AS lighter,
-                coalesce(1 - done * done_pace / nullif(done_lightness * done_s, 0), 0) AS quicker OFFSET 0) AS means,
-LATERAL (SELECT greatest(0, least(1, (100 * done * lighter * quicker + mean_weight / (mean_weight + weight / total)) /
-                                     (100 * done * lighter * lighter + 1))) AS elasticity OFFSET 0) AS line;
+-- A job's time is taken for a power of its weight, from 0 to 1. That is fitted to the octaves, of which none counts for
+-- more than 8 jobs, and is a half while they say little. Each octave then goes by its own jobs, with the curve as one more.
+CREATE FUNCTION seconds_left(campaign bigint, wanted text) RETURNS double precision LANGUAGE plpgsql STABLE
+SET search_path = shoal AS $$
+BEGIN
+    RETURN (
+    WITH part AS (
+        SELECT octave, jobs, weight, ended::float8 AS timed, ended_weight AS timed_weight, ended_s AS seconds
+        FROM workloads WHERE (campaign_id, target) = (campaign, wanted)
+        UNION ALL
+        SELECT octave(cost), 0, 0, progress, progress * (cost + 1), date_part('epoch', now() - started_at)
+        FROM (SELECT * FROM jobs WHERE state = 'running' OFFSET 0) AS running
+        WHERE (campaign_id, target) = (campaign, wanted) AND progress > 0
+    ), octave AS (
+        SELECT greatest(sum(jobs) - sum(timed), 0) AS open, sum(timed) AS timed, greatest(sum(seconds), 0) AS seconds,
+               sum(timed) / (1 + sum(timed) / 8) AS say,
+               greatest((sum(weight) - sum(timed_weight)) / nullif(sum(jobs) - sum(timed), 0), 2 ^ octave) AS open_weight,
+               greatest(sum(timed_weight) / nullif(sum(timed), 0), 2 ^ octave) AS timed_weight
+        FROM part GROUP BY octave
+    ), point AS (
+        SELECT say, ln(timed_weight) AS x, ln(greatest(seconds / timed, 1e-3)) AS y FROM octave WHERE timed > 0
+    ), fit AS (
+        SELECT greatest(0, least(1, (sum(say * x * y) - sum(say * x) * sum(say * y) / sum(say) + 0.5) /
+                                    (sum(say * x * x) - sum(say * x) ^ 2 / sum(say) + 1))) AS power
+        FROM point
+    ), curve AS (
+        SELECT power, sum(say * seconds / timed / timed_weight ^ power) / sum(say) AS scale
+        FROM fit, octave WHERE timed > 0 GROUP BY power
+    )
+    SELECT sum(open * open_weight ^ power * (seconds / timed_weight ^ power + scale) / (timed + 1)) FROM curve, octave);
+END
+$$;
 
 -- How far a campaign had come. They begin a second apart, and each gap is a hundredth longer than the last.
 CREATE TABLE milestones (
@@ -259,14 +298,13 @@ FROM source_standings WHERE source_id IN (SELECT id FROM campaigns);
 SELECT tally_failures(array_agg(trials)) FROM trials WHERE outcome NOT IN ('ok', 'too_slow')
 GROUP BY job_id / 100 ORDER BY job_id / 100;
 UPDATE tallies SET failed_trials = 0;
-INSERT INTO tallies AS own (campaign_id, target, failed_trials, done_lightness, done_pace)
-SELECT campaign_id, target,
-       (SELECT coalesce(sum(trials), 0) FROM causes WHERE (campaign_id, target) = (jobs.campaign_id, jobs.target)),
-       coalesce(sum(1 / (cost + 1)) FILTER (WHERE state = 'done'), 0),
-       coalesce(sum(date_part('epoch', ended_at - started_at) / (cost + 1)) FILTER (WHERE state = 'done'), 0)
-FROM jobs GROUP BY campaign_id, target
-ON CONFLICT (campaign_id, target, backend) DO UPDATE SET
-    failed_trials = excluded.failed_trials, done_lightness = excluded.done_lightness, done_pace = excluded.done_pace;
+INSERT INTO tallies (campaign_id, target, failed_trials)
+SELECT campaign_id, target, sum(trials) FROM causes GROUP BY campaign_id, target
+ON CONFLICT (campaign_id, target, backend) DO UPDATE SET failed_trials = excluded.failed_trials;
+INSERT INTO workloads (campaign_id, target, octave, jobs, weight, ended, ended_weight, ended_s)
+SELECT campaign_id, target, octave(cost), count(*), sum(cost + 1), count(ended_at),
+       sum((cost + 1) * (ended_at IS NOT NULL)::int), coalesce(sum(date_part('epoch', ended_at - started_at)), 0)
+FROM jobs GROUP BY 1, 2, 3;
 UPDATE tallies SET changed_at = latest.at
 FROM (SELECT campaign_id, max(greatest(created_at, ended_at, advanced_at)) AS at
       FROM jobs JOIN sources ON sources.id = campaign_id GROUP BY campaign_id) AS latest

@@ -22,7 +22,7 @@ GRANT SELECT ON ALL TABLES IN SCHEMA shoal TO shoal_reader, shoal_coordinator, s
 REVOKE SELECT ON access_tokens, code_pieces, kernel_pieces FROM shoal_reader;
 
 GRANT USAGE ON SEQUENCE lease_tokens TO shoal_coordinator, shoal_operator;
-GRANT INSERT, UPDATE ON agents, trials, tallies, gains, causes, build_marks TO shoal_coordinator;
+GRANT INSERT, UPDATE ON agents, trials, tallies, workloads, gains, causes, build_marks TO shoal_coordinator;
 GRANT UPDATE ON jobs, pins, ranges TO shoal_coordinator;
 GRANT INSERT ON results, source_results, standings, milestones, lessons, kernels, problems, jobs, range_points
     TO shoal_coordinator;

@@ -93,11 +93,11 @@ bool assign_held(struct store *store, const GPtrArray *calls, struct shoal_error
 
 static const char queued_sql[] =
     "WITH free AS ("
-    "    SELECT job.id, job.cost, " MAY_HAVE_HISTORY " AS history FROM jobs AS job, " TWINS " WHERE " IS_IN_QUEUE
+    "    SELECT job.id, queue_cost, " MAY_HAVE_HISTORY " AS history FROM jobs AS job, " TWINS " WHERE " IS_IN_QUEUE
     "      AND CASE WHEN twins.running THEN NOT awaits_twin(job, ($3::text[])[1]::uuid) ELSE true END"
-    "    ORDER BY -cost, id LIMIT cardinality($3::text[]) FOR NO KEY UPDATE OF job SKIP LOCKED"
+    "    ORDER BY -queue_cost, id LIMIT cardinality($3::text[]) FOR NO KEY UPDATE OF job SKIP LOCKED"
     "), next AS ("
-    "    SELECT * FROM (SELECT id, history, row_number() OVER (ORDER BY -cost, id) AS n FROM free) AS numbered"
+    "    SELECT * FROM (SELECT id, history, row_number() OVER (ORDER BY -queue_cost, id) AS n FROM free) AS numbered"
     "    JOIN unnest($3::text[]) WITH ORDINALITY AS caller (agent, n) USING (n)"
     ")" LEASE_NEXT;
 
@@ -175,17 +175,18 @@ static bool look_ahead(struct store *store, const cJSON *offer, const char *abil
 {
     static const char sql[] =
         "WITH mark AS ("
-        "    SELECT coalesce(min(cost), 'Infinity') AS cost, coalesce(min(job_id), 0) AS job_id FROM build_marks"
+        "    SELECT coalesce(min(queue_cost), 'Infinity') AS cost, coalesce(min(job_id), 0) AS job_id FROM build_marks"
         "    WHERE (campaign_id, target, abilities) = ($1, $2, $3)"
         "), next AS ("
         "    SELECT * FROM (SELECT * FROM jobs WHERE " IS_IN_QUEUE
-        "                     AND (-cost, id) > ((SELECT -cost FROM mark), (SELECT job_id FROM mark))"
-        "                   ORDER BY -cost, id LIMIT 1) AS job"
+        "                     AND (-queue_cost, id) > ((SELECT -cost FROM mark), (SELECT job_id FROM mark))"
+        "                   ORDER BY -queue_cost, id LIMIT 1) AS job"
         "    WHERE $4::bigint IS NULL"
-        "       OR id = ANY (ARRAY(SELECT id FROM jobs WHERE " IS_IN_QUEUE " ORDER BY -cost, id LIMIT $4))"
+        "       OR id = ANY (ARRAY(SELECT id FROM jobs WHERE " IS_IN_QUEUE " ORDER BY -queue_cost, id LIMIT $4))"
         "), marked AS ("
-        "    INSERT INTO build_marks SELECT $1, $2, $3, cost, id, $4::bigint IS NULL FROM next"
-        "    ON CONFLICT (campaign_id, target, abilities) DO UPDATE SET cost = excluded.cost, job_id = excluded.job_id"
+        "    INSERT INTO build_marks SELECT $1, $2, $3, queue_cost, id, $4::bigint IS NULL FROM next"
+        "    ON CONFLICT (campaign_id, target, abilities)"
+        "    DO UPDATE SET queue_cost = excluded.queue_cost, job_id = excluded.job_id"
         ")"
         "SELECT 1 AS n, id::text, '0' AS token, (SELECT key FROM problems WHERE id = problem_id), searched_s,"
         "       " MAY_HAVE_HISTORY " AS history FROM next AS job, " TWINS;

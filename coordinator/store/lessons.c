@@ -44,7 +44,7 @@ static const char asker_sql[] =
     "        FROM jsonb_each_text(solvers) AS solvers (solver, version))::text AS shelves,"
     "       EXISTS (SELECT FROM build_marks AS mark"
     "               WHERE (campaign_id, mark.target) = ((campaign).id, job.target) AND builder"
-    "                 AND (-mark.cost, job_id) >= (-problem.cost, job.id)) AS built"
+    "                 AND (-mark.queue_cost, job_id) >= (SELECT -queue_cost, id FROM jobs WHERE id = job.id)) AS built"
     " FROM job_as_seen($1, $2) AS job, LATERAL (SELECT * FROM problems WHERE id = problem_id LIMIT 1) AS problem";
 
 /* The first 48 problems of a shelf's family on one side of the asker. A problem has a row for each time that it was

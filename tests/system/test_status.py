@@ -70,16 +70,19 @@ def finish_in(shoal, caller, job, seconds):
     caller.finish(job)
 
 
-@pytest.mark.parametrize("fixed, by_batch", [(1e6, 0), (0, 1e6), (2e7, 1e6)])
-def test_the_eta_learns_how_time_grows_with_cost(shoal, url, fixed, by_batch):
-    batches = [2 ** power for power in range(12, 0, -1)] + [3, 5, 6, 7, 9, 10, 11, 12]
-    caller = Caller(url).hello()
+@pytest.mark.parametrize("fixed, by_batch", [(1e6, 0), (0, 1e4), (1e6, 1e4)])
+def test_the_eta_learns_from_scouts_how_time_grows_with_cost(shoal, url, fixed, by_batch):
+    batches = {SMALL.replace("-8-8-2-", f"-8-8-{batch}-"): batch for batch in (4 + n ** 3 // 50 + n for n in range(48))}
+    seconds = {key: fixed + by_batch * batch for key, batch in batches.items()}
+    caller, order = Caller(url).hello(), []
     Caller(url).hello("second")
-    shoal.submit([SMALL.replace("-8-8-2-", f"-8-8-{batch}-") for batch in batches])
-    for batch in batches[:8]:
-        finish_in(shoal, caller, caller.claim(), fixed + by_batch * batch)
-    left_s = sum(fixed + by_batch * batch for batch in batches[8:])
-    assert shoal.json("status", "c")["eta_s"] == pytest.approx(left_s / 2, rel=0.2)
+    shoal.submit(seconds)
+    while len(order) < 10:
+        job = caller.claim()
+        finish_in(shoal, caller, job, seconds.pop(job["key"]))
+        order.append(sorted(batches.values(), reverse=True).index(batches[job["key"]]))
+    assert order == [0, 1, 5, 13, 21, 28, 36, 44, 2, 3]
+    assert shoal.json("status", "c")["eta_s"] == pytest.approx(sum(seconds.values()) / 2, rel=0.2)
 
 
 def test_the_eta_waits_for_campaigns_that_share_the_devices(shoal, url):
@@ -87,15 +90,15 @@ def test_the_eta_waits_for_campaigns_that_share_the_devices(shoal, url):
         return round(shoal.json("status", name)["eta_s"] / 1e6)
 
     caller = Caller(url).hello()
-    for name, count in (("short", 11), ("long", 41)):
+    for name, count in (("short", 11), ("long", 31)):
         shoal.submit(small_keys(1000)[-count:], name, "--force")
         job = caller.claim()
         assert job["campaign"] == name
         finish_in(shoal, caller, job, 2e6)
     assert {caller.claim()["campaign"], Caller(url).hello("second").claim()["campaign"]} == {"short", "long"}
-    assert (eta("short"), eta("long")) == pytest.approx((20, 50), abs=1)
+    assert (eta("short"), eta("long")) == pytest.approx((20, 40), abs=1)
     shoal.sql("UPDATE campaigns SET priority = 1 WHERE id = 2")
-    assert (eta("short"), eta("long")) == pytest.approx((50, 40), abs=1)
+    assert (eta("short"), eta("long")) == pytest.approx((40, 30), abs=1)
 
 
 def columns(line):
