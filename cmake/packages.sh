@@ -3,7 +3,8 @@
 
 SHOAL_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libglib2.0-dev libcjson-dev libnng-dev libpq-dev libarchive-dev
     libssl-dev libsqlite3-dev libbz2-dev libmicrohttpd-dev libjs-chart.js postgresql)
-SHOAL_TEST_PACKAGES=(check g++ clang-15 python3-pytest python3-pytest-xdist prometheus)
+SHOAL_TEST_PACKAGES=(check g++ clang-15 python3-pytest python3-pytest-xdist prometheus chromium chromium-driver
+    python3-selenium fonts-dejavu-core)
 
 install_packages() {
     local package missing=() as_root=()

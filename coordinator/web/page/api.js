@@ -2,6 +2,10 @@
 "use strict";
 
 const REQUEST_PATIENCE_MS = 15000;
+const SLOW_POLL_MS = 10000;
+
+/** @type {Map<string, {at: number, answer: unknown}>} */
+const recentAnswers = new Map();
 
 /**
  * A report's data, and null on a live page.
@@ -44,6 +48,24 @@ async function request(superseded, path, query) {
     } finally {
         clearTimeout(deadline);
     }
+}
+
+/**
+ * @param {AbortSignal} superseded
+ * @returns {Get}
+ */
+function getUntil(superseded) {
+    for (const [key, {at}] of recentAnswers)
+        if (performance.now() - at >= SLOW_POLL_MS)
+            recentAnswers.delete(key);
+    return async (path, query, stage) => {
+        if (stage === undefined)
+            return request(superseded, path, query);
+        const key = `${relativeUrl(path, query)} ${stage}`;
+        if (!recentAnswers.has(key))
+            recentAnswers.set(key, {answer: await request(superseded, path, query), at: performance.now()});
+        return recentAnswers.get(key)?.answer;
+    };
 }
 
 /**

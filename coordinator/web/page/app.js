@@ -2,7 +2,6 @@
 "use strict";
 
 const POLL_MS = 2000;
-const SETTLED_POLL_MS = 10000;
 /** A slow server is asked less often: it gets this many times a round's length to rest. */
 const REST_FACTOR = 3;
 const SECTIONS = {campaigns: "Campaigns", fleet: "Fleet", releases: "Releases"};
@@ -21,20 +20,24 @@ const live = {
 /**
  * @param {Route} route
  * @param {Get} get
- * @param {Promise<DeviceCounts>} devices
  * @returns {Promise<View>}
  */
-async function liveView(route, get, devices) {
+async function liveView(route, get) {
     const [section = "campaigns", name, part, key] = route.path;
     const depth = route.path.length;
+    if (section === "fleet" && depth === 1) {
+        const fleet = await get(["fleet"], tableQuery(route, fleetLayout()));
+        live.devices = fleet.states;
+        recentAnswers.clear(); // They hold older counts.
+        return fleetView(route, fleet);
+    }
+    live.devices = (await get(["fleet"], {limit: 1}, "any")).states;
     if (section === "campaigns" && depth <= 1)
-        return campaignsView(route, get, devices);
+        return campaignsView(route, get, live.devices);
     if (section === "campaigns" && depth === 2)
         return campaignView(route, get, name);
     if (section === "campaigns" && depth === 4 && part === "problems")
         return problemView(route, name, await get(["campaigns", name, "problems", key]));
-    if (section === "fleet" && depth === 1)
-        return fleetView(route, get);
     if (section === "releases" && depth === 1)
         return releasesView(route, get);
     return refusalView(new RequestError(404, "There is no such view"));
@@ -48,7 +51,7 @@ function refusalView(error) {
     const title = error.status === 404 ? "Not found" : "Refused";
     const way = error.status === 400 ? link(routeUrl(currentRoute().path), "Start this view afresh")
                                      : link("#/", "Go to the start");
-    return {title, content: [pageHeading(title), card(null, emptyState(element("p", {}, error.message), way))]};
+    return {title, content: [pageHeading(title), card(null, emptyState(element("p", {}, sentence(error.message)), way))]};
 }
 
 function drawNavigation() {
@@ -64,9 +67,11 @@ function drawNavigation() {
 /** @param {Maybe<RequestError>} outage */
 function drawConnection(outage) {
     const age = live.drawnAt ? ` What you see is from ${clockText(live.drawnAt, true)}.` : "";
-    document.body.classList.toggle("stale", Boolean(outage));
-    patch(slot("connection"), outage ? badge("Disconnected", "bad") : badge("Live", "good"));
-    patch(slot("outage"), outage && notice("bad", `${outage.message}.${age} This page keeps trying.`));
+    const busy = outage?.status === 503 && outage.message.startsWith("too much");
+    document.body.classList.toggle("stale", Boolean(outage) && !busy);
+    patch(slot("connection"), busy ? badge("Delayed", "warning")
+                            : outage ? badge("Disconnected", "bad") : badge("Live", "good"));
+    patch(slot("outage"), outage && !busy && notice("bad", `${sentence(outage.message)}${age} This page keeps trying.`));
     if (outage && !live.drawnAt)
         patch(slot("view"), emptyState("Waiting for the coordinator…"));
 }
@@ -112,20 +117,15 @@ async function refresh(superseded) {
         return;
 
     const began = performance.now();
-    /** @type {Get} */
-    const get = (path, query) => request(superseded, path, query);
-    // If the coordinator is away, the view's own requests say so.
-    const devices = get(["fleet"], {limit: 1}).then(fleet => fleet.states, () => live.devices);
-    const outcome = await liveView(route, get, devices).catch(error => error);
-    live.devices = await devices;
+    const outcome = await liveView(route, getUntil(superseded)).catch(error => error);
     if (superseded.aborted)
         return;
 
-    const rest = REST_FACTOR * Math.min(performance.now() - began, SETTLED_POLL_MS);
+    const rest = REST_FACTOR * Math.min(performance.now() - began, SLOW_POLL_MS);
     if (document.hidden)
         live.round.abort();
     else
-        refreshAfter(Math.max(outcome.settled ? SETTLED_POLL_MS : POLL_MS, rest));
+        refreshAfter(Math.max(outcome.settled ? SLOW_POLL_MS : POLL_MS, rest));
     if (outcome instanceof RequestError && (outcome.status === 0 || outcome.status >= 500))
         return drawConnection(outcome);
     if (outcome instanceof Error && !(outcome instanceof RequestError))

@@ -15,24 +15,17 @@ function endedJobs({jobs}) {
 }
 
 /**
- * Why a target's queued jobs are not being taken, as `shoal status` says it.
+ * Its obstacle is one that will not pass by itself, and that nobody asked for.
  * @param {Campaign} campaign
  * @param {TargetStatus} target
- * @returns {Maybe<{stuck: boolean, reason: string}>}
  */
-function obstacle(campaign, target) {
-    if (!target.queued || hasEnded(campaign) || campaign.state === "paused")
-        return null;
-    if (target.waits_for_twins)
-        return {stuck: false, reason: "other campaigns are measuring the same problems, whose results will be reused"};
-    if (target.agents > 0)
-        return null;
-    if (target.quarantined > 0)
-        return {stuck: true, reason: `every matching device is quarantined, such as ${target.quarantine}`};
-    if (target.agents_of_target > 0)
-        return {stuck: true, reason: "no connected agent has the solver versions and the compiler that it needs"};
-    const driver = campaign.engine === "miopen" ? " with --miopen-driver" : "";
-    return {stuck: true, reason: `no agent for this target is connected${driver}`};
+function isStuck(campaign, target) {
+    return Boolean(target.obstacle) && campaign.state !== "paused" && !target.waits_for_twins;
+}
+
+/** @param {Campaign} campaign */
+function isMoving(campaign) {
+    return campaign.jobs.running > 0 && now() - campaign.changed_at < STALLED_S;
 }
 
 /**
@@ -42,13 +35,11 @@ function obstacle(campaign, target) {
 function hindrance(campaign) {
     if (hasEnded(campaign) || campaign.state === "paused")
         return null;
-    const stuck = campaign.targets.filter(target => obstacle(campaign, target)?.stuck);
+    const stuck = campaign.targets.filter(target => isStuck(campaign, target));
     if (stuck.length > 0)
-        return `No device for ${stuck.map(({target}) => target).join(", ")}`;
-    if (campaign.targets.length === 0)
-        return "No agent has connected";
-    const stalled = campaign.jobs.running > 0 && (campaign.idle_s ?? 0) >= STALLED_S;
-    return stalled ? `No change for ${durationText(campaign.idle_s)}` : null;
+        return `No device for ${stuck.map(({target}) => target || "any target").join(", ")}`;
+    const stalled = campaign.jobs.running > 0 && !isMoving(campaign);
+    return stalled ? `No change for ${durationText(now() - campaign.changed_at)}` : null;
 }
 
 /**
@@ -86,7 +77,7 @@ function activityTile(campaign) {
     if (state === "paused")
         return tile("Activity", "Paused", "warning", ["Until ", code("shoal resume")], queue);
     const trouble = hindrance(campaign);
-    const moving = jobs.running > 0 && (campaign.idle_s ?? 0) < STALLED_S;
+    const moving = isMoving(campaign);
     if (trouble)
         return tile("Activity", moving ? "Partly stuck" : "Stuck", moving ? "warning" : "bad", trouble, queue);
     if (!moving)

@@ -103,6 +103,16 @@ function timeText(time) {
     return `${dayText(at)}${year}, ${clockText(at)}`;
 }
 
+/** @param {string} text */
+function capitalised(text) {
+    return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @param {string} message */
+function sentence(message) {
+    return `${capitalised(message)}.`;
+}
+
 /** @param {Maybe<string | false>[]} parts of which the empty ones are left out */
 function listText(...parts) {
     return parts.filter(Boolean).join(" · ");

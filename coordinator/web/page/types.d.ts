@@ -10,8 +10,8 @@ type Tone = "good" | "bad" | "warning" | "active" | "quiet";
 interface Route { path: string[]; query: URLSearchParams }
 /** `settled` says that nothing in it is about to change, so it is asked for less often. */
 interface View { title: string; content: Content; settled?: boolean }
-/** Gives the JSON of a route under api/. */
-type Get = (path: string[], query?: Query) => Promise<any>;
+/** Gives the JSON of a route under api/. With a `stage`, a recent answer of the same stage will do. */
+type Get = (path: string[], query?: Query, stage?: string) => Promise<any>;
 
 interface Table<Row> { total: Maybe<number>; rows: Row[] }
 interface Column<Row> {
@@ -37,11 +37,11 @@ interface TableLayout<Row> {
 
 interface TargetStatus {
     target: string; compiler: Maybe<string>; total: number; ended: number; queued: number; progress: number;
-    eta_s: Maybe<number>; speedup: Maybe<number>; agents: number; agents_of_target: number; quarantined: number;
-    quarantine: Maybe<string>; waits_for_twins: boolean;
+    eta_s: Maybe<number>; speedup: Maybe<number>; running: number; agents: number; quarantined: number;
+    obstacle: Maybe<string>; waits_for_twins: boolean;
 }
 interface Campaign {
-    name: string; state: string; created_at: number; progress: number; eta_s: Maybe<number>; idle_s: Maybe<number>;
+    name: string; state: string; created_at: number; progress: number; eta_s: Maybe<number>; changed_at: number;
     jobs: Record<"total" | "queued" | "running" | "done" | "unsupported" | "failed" | "cancelled", number>;
     trials: number; failed_trials: number; reused_results: number; speedup: Maybe<number>;
     jobs_per_s: Maybe<number>; trials_per_s: Maybe<number>; targets: TargetStatus[];
@@ -56,7 +56,7 @@ interface TunedProblem {
 }
 interface Failure {
     trials: number; cause: string; outcome: string; solver: string; target: string; last_at: number; key: string;
-    config: string; message: Maybe<string>; command: Maybe<string>;
+    config: string; agent: Maybe<string>; message: Maybe<string>; command: Maybe<string>;
 }
 interface Unsolved { key: string; target: string; state: string; message: Maybe<string> }
 /** All that is drawn of a campaign. An import or a release has the first three only. */
@@ -90,7 +90,7 @@ interface Job {
 }
 interface Problem { key: string; operator?: string; dimensions?: Record<string, number>; flop?: number; jobs: Job[] }
 
-interface Source { name: string; kind: string; created_at: string | number; targets: string[] }
+interface Source { name: string; kind: string }
 type Side = Maybe<{config: string; time_ms: Maybe<number>}>;
 interface Change {
     change: string; regression: boolean; target: string; key: string; solver: string; note: Maybe<string>;
@@ -102,9 +102,9 @@ interface Comparison {
 }
 
 interface Snapshot {
-    source: {name: string; kind: string}; made_at: number; status: Maybe<Campaign>; speedup: Maybe<number>;
-    progress: Maybe<Moment[]>; speedups: Maybe<Bin[]>; problems: Table<TunedProblem>; failures: Maybe<Table<Failure>>;
-    unsolved: Maybe<Table<Unsolved>>; details: Record<string, Problem | Result[]>; comparison: Maybe<Comparison>;
+    source: {name: string; kind: string}; made_at: number; speedup: Maybe<number>; speedups: Bin[];
+    problems: Table<TunedProblem>; details: Record<string, Problem | Result[]>; status?: Campaign;
+    progress?: Moment[]; failures?: Table<Failure>; unsolved?: Table<Unsolved>; comparison?: Comparison;
 }
 
 interface ChartLayout { type: string; data: {labels?: unknown[]; datasets: object[]}; options: object }

@@ -31,6 +31,7 @@ function failureDetails(name, failure) {
                             `: ${failure.cause}, solver ${failure.solver}`);
     return element("details", {}, summary, element("div.example", {"data-hold": true}, facts([
         ["Latest on", problemLink(name, failure)],
+        ["Agent", failure.agent],
         ["Config", code(failure.config)],
         ["Message", failure.message && element("pre.message", {tabindex: 0}, failure.message)],
         ["Reproduce", failure.command && copyable(failure.command, "the command")],
@@ -64,7 +65,7 @@ function unsolvedLayout(name) {
         id: "unsolved", title: "Jobs without a result", size: 10, identity: row => [row.key, row.target],
         empty: "Every job that has ended has a result.",
         columns: [
-            {heading: "Problem", sort: "key", cell: row => problemLink(name, row)},
+            {heading: "Problem", cell: row => problemLink(name, row)},
             {heading: "Target", sort: "target", kind: "minor", cell: row => row.target},
             {heading: "State", sort: "state", cell: row => badge(row.state)},
             {heading: "Why", sort: "message", kind: "text prose", cell: row => row.message ?? UNKNOWN},
@@ -76,8 +77,7 @@ function unsolvedLayout(name) {
 function targetsCard(campaign) {
     const going = !hasEnded(campaign);
     /** @param {TargetStatus} row */
-    const left = row => going && campaign.state !== "paused" && row.ended < row.total && !obstacle(campaign, row)?.stuck
-        ? row.eta_s : null;
+    const left = row => row.queued + row.running > 0 ? row.eta_s : null;
     /** @type {Column<TargetStatus>[]} */
     const outlook = [
         {heading: "Time left", kind: "number", cell: row => durationText(left(row))},
@@ -86,7 +86,7 @@ function targetsCard(campaign) {
     ];
     return card({title: "Targets", id: "targets"}, grid({
         title: "Targets", identity: row => [row.target],
-        tone: row => obstacle(campaign, row)?.stuck ? "warning" : null,
+        tone: row => isStuck(campaign, row) ? "warning" : null,
         columns: [
             {heading: "Target", cell: row => row.target},
             {heading: "Progress", cell: row => gauge(row.progress)},
@@ -118,9 +118,9 @@ function settingsText(campaign) {
  */
 function campaignContent(route, campaign, {name, progress, speedups, problems, failures, unsolved}) {
     const notices = campaign.targets.map(target => {
-        const found = obstacle(campaign, target);
         const waiting = `${counted(target.queued, "job")} on ${target.target} ${target.queued > 1 ? "wait" : "waits"}`;
-        return found && notice(found.stuck ? "warning" : "quiet", `${waiting}: ${found.reason}.`);
+        return target.obstacle &&
+               notice(isStuck(campaign, target) ? "warning" : "quiet", `${waiting}: ${target.obstacle}.`);
     });
     return [
         tiles(endTile(campaign, progress), activityTile(campaign), failuresTile(campaign), gainTile(campaign.speedup)),
@@ -142,13 +142,16 @@ function campaignContent(route, campaign, {name, progress, speedups, problems, f
 async function campaignView(route, get, name) {
     /** @type {Campaign} */
     const campaign = await get(["campaigns", name]);
+    const {state, jobs, failed_trials: failed} = campaign;
+    // The slow parts do not lag behind the first result, the first failure or the end.
+    const stage = [state, jobs.done > 0, failed > 0, jobs.failed > 0].join();
     /** @param {TableLayout<any>} layout */
     const table = (layout, wanted = true) =>
-        wanted ? get(["campaigns", name, layout.id], tableQuery(route, layout)) : {total: 0, rows: []};
+        wanted ? get(["campaigns", name, layout.id], tableQuery(route, layout), stage) : {total: 0, rows: []};
     const [progress, speedups, problems, failures, unsolved] = await Promise.all([
-        get(["campaigns", name, "progress"]), get(["campaigns", name, "speedups"]), table(problemsLayout(name)),
-        table(failuresLayout(name), campaign.failed_trials > 0),
-        table(unsolvedLayout(name), campaign.jobs.failed + campaign.jobs.unsupported > 0),
+        get(["campaigns", name, "progress"], {}, stage), get(["campaigns", name, "speedups"], {}, stage),
+        table(problemsLayout(name)), table(failuresLayout(name), failed > 0),
+        table(unsolvedLayout(name), jobs.failed + jobs.unsupported > 0),
     ]);
     return {title: name, settled: hasEnded(campaign), content: [
         pageHeading(name, {above: link("#/campaigns", "Campaigns"), beside: badge(campaign.state),

@@ -31,12 +31,12 @@ function campaignsLayout() {
 /**
  * @param {Route} route
  * @param {Get} get
- * @param {Promise<DeviceCounts>} counting
+ * @param {DeviceCounts} devices
  * @returns {Promise<View>}
  */
-async function campaignsView(route, get, counting) {
+async function campaignsView(route, get, devices) {
     const layout = campaignsLayout();
-    const [table, devices] = await Promise.all([get(["campaigns"], tableQuery(route, layout)), counting]);
+    const table = await get(["campaigns"], tableQuery(route, layout));
     const working = listText(...["busy", "idle"].map(state => `${countText(devices[state] ?? 0)} ${state}`));
     return {title: "Campaigns", content: [
         pageHeading("Campaigns", {below: `Devices: ${working}`}),

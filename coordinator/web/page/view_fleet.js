@@ -32,6 +32,7 @@ function deviceDoing({state, cause, campaign, key, target, job_s: age, silent_s:
 function fleetLayout() {
     return {
         id: "devices", title: "Devices", size: 50, identity: row => [row.name, row.device, row.engine],
+        note: "Measuring is the share of its time spent running kernels. Setbacks are jobs that failed or were lost",
         empty: [element("p", {}, "No device is connected. On each host, run:"), code("shoal-agent --coordinator URL")],
         tone: row => TROUBLED_STATES.includes(row.state) ? STATE_TONES[row.state] : null,
         columns: [
@@ -41,31 +42,25 @@ function fleetLayout() {
             {heading: "State", sort: "state", cell: row => badge(row.state)},
             {heading: "Job or trouble", sort: "-job_s", kind: "text prose", cell: deviceDoing},
             {heading: "Target", sort: "target", kind: "minor", cell: row => [row.target, aside(row.model)]},
-            {heading: "Measuring", sort: "measuring", hint: "The share of its life that it has spent running kernels",
-             cell: row => gauge(row.measuring)},
+            {heading: "Measuring", sort: "measuring", cell: row => gauge(row.measuring)},
             {heading: "Failed trials", sort: "-failed_trials", kind: "number",
              cell: row => countText(row.failed_trials)},
-            {heading: "Setbacks", sort: "-setbacks", kind: "number", hint: "Its jobs that failed or were lost",
-             cell: row => countText(row.setbacks)},
+            {heading: "Setbacks", sort: "-setbacks", kind: "number", cell: row => countText(row.setbacks)},
         ],
     };
 }
 
 /**
  * @param {Route} route
- * @param {Get} get
- * @returns {Promise<View>}
+ * @param {Table<Device> & {states: DeviceCounts}} fleet
+ * @returns {View}
  */
-async function fleetView(route, get) {
-    const layout = fleetLayout();
-    /** @type {Table<Device> & {states: DeviceCounts}} */
-    const fleet = await get(["fleet"], tableQuery(route, layout));
+function fleetView(route, fleet) {
     const counts = Object.entries(DEVICE_STATES).map(([state, meaning]) => {
         const count = fleet.states[state] ?? 0;
         const tone = count > 0 && TROUBLED_STATES.includes(state) ? STATE_TONES[state] : null;
         return (count > 0 || !RARE_STATES.includes(state)) &&
-               tile(state[0].toUpperCase() + state.slice(1), countText(count), tone, meaning);
+               tile(capitalised(state), countText(count), tone, meaning);
     });
-    const note = "Measuring is the share of its time spent running kernels. Setbacks are jobs that failed or were lost";
-    return {title: "Fleet", content: [pageHeading("Fleet"), tiles(counts), tableCard(route, {...layout, note}, fleet)]};
+    return {title: "Fleet", content: [pageHeading("Fleet"), tiles(counts), tableCard(route, fleetLayout(), fleet)]};
 }

@@ -1,9 +1,8 @@
 /* Two sources compared, regressions first. */
 "use strict";
 
-/** The lists hold this many of the newest sources. The table reaches the others. */
-const LISTED_SOURCES = 100;
-const SIDES = {before: "Before", after: "After"};
+/** The most that the API gives at once. Older sources can be named in the URL. */
+const LISTED_SOURCES = 500;
 
 /** @param {Change} change */
 function changeBadge({change, regression}) {
@@ -58,52 +57,26 @@ function comparisonTiles({regressions, counts, same}) {
 }
 
 /**
- * @param {Route} route
- * @returns {TableLayout<Source>}
- */
-function sourcesLayout(route) {
-    /** @param {Source} source */
-    const buttons = ({name}) => Object.entries(SIDES).map(([side, label]) => queryButton(
-        {[side]: name, "changes.page": null},
-        {"aria-pressed": String(route.query.get(side) === name), "aria-label": `${label}: ${name}`}, label));
-    return {
-        id: "sources", title: "Sources", size: 10, identity: row => [row.name],
-        note: "Releases, campaigns and imports",
-        empty: [element("p", {}, "There is nothing to compare yet. This makes a release of a campaign:"),
-                code("shoal release create v1 --from CAMPAIGN")],
-        columns: [
-            {heading: "Name", sort: "name", kind: "text",
-             cell: row => row.kind === "campaign" ? campaignLink(row.name) : element("span.name", {}, row.name)},
-            {heading: "Kind", sort: "kind", cell: row => row.kind},
-            {heading: "Targets", kind: "text minor", cell: row => row.targets.join(", ")},
-            {heading: "Made", sort: "-created_at", kind: "minor", cell: row => timeText(row.created_at)},
-            {heading: "Compare as", kind: "number actions", cell: buttons},
-        ],
-    };
-}
-
-/**
- * @param {Route} route
+ * @param {string} side
+ * @param {string} chosen
  * @param {Source[]} sources
  */
-function sourceChoices(route, sources) {
-    return element("div.choices", {}, Object.entries(SIDES).map(([side, label]) => {
-        const chosen = route.query.get(side) ?? "";
-        /** @type {[string, string][]} */
-        const options = sources.map(({name, kind}) => [name, `${name} (${kind})`]);
-        if (chosen && !sources.some(({name}) => name === chosen))
-            options.push([chosen, chosen]);
-        return queryChoice(label, side, chosen, [["", "Choose a source"], ...options]);
-    }));
+function sourceChoice(side, chosen, sources) {
+    /** @type {[string, string][]} */
+    const options = sources.map(({name, kind}) => [name, `${name} (${kind})`]);
+    if (!sources.some(({name}) => name === chosen))
+        options.unshift([chosen, chosen || "Choose a source"]);
+    return queryChoice(capitalised(side), side, chosen, options);
 }
 
 /**
  * @param {Route} route
  * @param {Get} get
+ * @param {string} before
+ * @param {string} after
  * @returns {Promise<{content: Content, pending?: boolean}>}
  */
-async function comparisonPart(route, get) {
-    const [before, after] = [route.query.get("before"), route.query.get("after")];
+async function comparisonPart(route, get, before, after) {
     if (!before || !after)
         return {content: card(null, emptyState("Choose two sources to see what changed between them."))};
     const layout = changesLayout();
@@ -116,7 +89,7 @@ async function comparisonPart(route, get) {
     } catch (error) {
         // The lists must stay, so that another source can be chosen.
         if (error instanceof RequestError && error.status === 404)
-            return {content: notice("bad", error.message)};
+            return {content: notice("bad", sentence(error.message))};
         throw error;
     }
 }
@@ -127,14 +100,20 @@ async function comparisonPart(route, get) {
  * @returns {Promise<View>}
  */
 async function releasesView(route, get) {
-    const layout = sourcesLayout(route);
-    const [newest, sources, comparison] = await Promise.all([
-        get(["sources"], {limit: LISTED_SOURCES}), get(["sources"], tableQuery(route, layout)),
-        comparisonPart(route, get),
-    ]);
+    /** @type {Table<Source>} */
+    const {rows: sources} = await get(["sources"], {limit: LISTED_SOURCES}, "any");
+    const heading = pageHeading("Releases", {below: "Compare two releases, campaigns or imports"});
+    if (sources.length === 0)
+        return {title: "Releases", content: [heading, card(null, emptyState(
+            element("p", {}, "There is nothing to compare yet. This makes a release of a campaign:"),
+            code("shoal release create v1 --from CAMPAIGN")))]};
+    const [newest, previous] = sources.filter(({kind}) => kind === "release");
+    const before = route.query.get("before") ?? previous?.name ?? "";
+    const after = route.query.get("after") ?? newest?.name ?? "";
+    const comparison = await comparisonPart(route, get, before, after);
     return {title: "Releases", settled: !comparison.pending, content: [
-        pageHeading("Releases"),
-        newest.rows.length > 0 && [sourceChoices(route, newest.rows), comparison.content],
-        tableCard(route, layout, sources),
+        heading,
+        element("div.choices", {}, sourceChoice("before", before, sources), sourceChoice("after", after, sources)),
+        comparison.content,
     ]};
 }

@@ -29,7 +29,7 @@ function omissions({problems, failures, unsolved, comparison}) {
  */
 function sourceContent(route, report) {
     const {name} = report.source;
-    const speedups = report.speedups ?? [];
+    const speedups = report.speedups;
     const problems = heldTable(route, problemsLayout(name), report.problems);
     if (report.status)
         return campaignContent(route, report.status, {

@@ -1,0 +1,98 @@
+"""Headless Chromium. The page redraws itself at any moment, so each step looks its element up afresh."""
+
+import os
+import shutil
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+from harness import eventually
+
+
+class Browser:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def open(self, url):
+        self.driver.get("about:blank")
+        self.driver.get(url)
+
+    def script(self, text, *arguments):
+        return self.driver.execute_script(text, *arguments)
+
+    def texts(self, selector):
+        return self.script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+
+    def shows(self, selector, text=""):
+        """Waits for an element with this in its text, and gives it."""
+        find = """return [...document.querySelectorAll(arguments[0])].find(
+                      e => e.textContent.includes(arguments[1]) && e.checkVisibility())"""
+        return eventually(lambda: self.script(find, selector, text), f"{selector} shows {text!r}")
+
+    def lists(self, selector, texts):
+        eventually(lambda: self.texts(selector) == texts, f"{selector} are {texts}")
+
+    def click(self, selector, text=""):
+        from selenium.common import exceptions
+
+        def clicked():
+            with suppress(exceptions.StaleElementReferenceException, exceptions.ElementClickInterceptedException):
+                self.shows(selector, text).click()
+                return True
+        eventually(clicked, f"{selector} is clicked")
+
+    def press(self, keys):
+        self.driver.switch_to.active_element.send_keys(keys)
+
+    def has_focus(self, selector, text=""):
+        return self.script("""const e = document.activeElement;
+                              return e.matches(arguments[0]) && e.textContent.includes(arguments[1])""", selector, text)
+
+    def fragment(self):
+        return self.script("return location.hash")
+
+    def requests(self):
+        return self.script("return performance.getEntriesByType('resource').map(entry => entry.name)")
+
+    def charts(self):
+        """The number of points in each."""
+        return self.script("""return [...document.querySelectorAll('canvas')].map(
+                                  canvas => Chart.getChart(canvas).data.datasets.flatMap(set => set.data).length)""")
+
+    def complaints(self):
+        """Those in the console since the last call. What the content security policy refuses is among them."""
+        return self.driver.get_log("browser")
+
+
+def any_process_names(folder):
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if folder.encode() in path.read_bytes():
+                return True
+    return False
+
+
+@contextmanager
+def chromium():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("Chromium or its driver is absent")
+    # Not one of pytest's folders: their paths are too long for Chromium's socket.
+    with tempfile.TemporaryDirectory(prefix="chromium-") as home:
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium")
+        # Its sandbox works neither for root nor in most containers.
+        for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-proxy-server",
+                     "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                     "--window-size=1280,1000", f"--user-data-dir={home}/profile"):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+        service = webdriver.chrome.service.Service(shutil.which("chromedriver"),
+                                                   env={"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home})
+        driver = webdriver.Chrome(options=options, service=service)
+        try:
+            yield Browser(driver)
+        finally:
+            driver.quit()
+            eventually(lambda: not any_process_names(home), "Chromium has ended")
