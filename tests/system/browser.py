@@ -27,7 +27,7 @@ class Browser:
     def shows(self, selector, text=""):
         """Waits for an element with this in its text, and gives it."""
         find = """return [...document.querySelectorAll(arguments[0])].find(
-                      e => e.textContent.includes(arguments[1]) && e.checkVisibility())"""
+                      e => e.textContent.includes(arguments[1]) && (e.closest('select') ?? e).checkVisibility())"""
         return eventually(lambda: self.script(find, selector, text), f"{selector} shows {text!r}")
 
     def lists(self, selector, texts):

@@ -44,8 +44,8 @@ def tune(shoal, caller, name, times, trials=()):
     shoal.submit(keys, name, "--force")
     for job in iter(caller.claim, None):
         time_ms = times[keys.index(job["key"])]
-        caller.finish(job, results=[result(time_ms=time_ms)],
-                      trials=[trial(1, time_ms=time_ms), trial(2, time_ms=99), *trials])
+        assert "error" not in caller.finish(job, results=[result(time_ms=time_ms)],
+                                            trials=[trial(1, time_ms=time_ms), trial(2, time_ms=99), *trials])
     return keys
 
 
@@ -141,7 +141,7 @@ def test_a_table_is_filtered_sorted_and_paged_by_keyboard(shoal, server, page):
     def tab_to(*control):
         assert any(page.press(TAB) or page.has_focus(*control) for _ in range(40)), control
 
-    keys = tune(shoal, Caller(server.url).hello(), "c", range(1, 13))
+    keys = tune(shoal, Caller(server.url).hello(), "c", [n / 2 for n in range(1, 13)])
     page.open(server.http)
     page.shows("#campaigns a")
     tab_to("#campaigns a")
@@ -166,13 +166,13 @@ def test_a_table_is_filtered_sorted_and_paged_by_keyboard(shoal, server, page):
 
 
 def test_an_outage_keeps_what_is_shown_and_the_focus(shoal, url, server, page):
-    shoal.submit([SMALL], "first")
+    shoal.submit([SMALL], "first", "--target", "gfx90a68")
     page.open(server.http)
     page.script("arguments[0].focus()", page.shows("#campaigns a", "first"))
     server.kill()
     page.shows("#outage", "The coordinator does not answer")
     assert page.texts("#connection") == ["Disconnected"] and page.texts("#campaigns a") == ["first"]
-    shoal.submit([SMALL], "second")
+    shoal.submit([SMALL], "second", "--target", "gfx90a68")
     shoal.serve_http(address=urlsplit(server.http).netloc)
     page.lists("#campaigns a", ["second", "first"])
     assert page.texts("#connection, #outage") == ["Live", ""] and page.has_focus("#campaigns a", "first")

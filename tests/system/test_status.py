@@ -81,7 +81,7 @@ def test_the_eta_learns_from_scouts_how_time_grows_with_cost(shoal, url, fixed, 
         job = caller.claim()
         finish_in(shoal, caller, job, seconds.pop(job["key"]))
         order.append(sorted(batches.values(), reverse=True).index(batches[job["key"]]))
-    assert order == [0, 1, 5, 13, 21, 28, 36, 44, 2, 3]
+    assert order == [0, 4, 12, 20, 28, 36, 44, 1, 2, 3]
     assert shoal.json("status", "c")["eta_s"] == pytest.approx(sum(seconds.values()) / 2, rel=0.2)
 
 
