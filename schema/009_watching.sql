@@ -160,6 +160,7 @@ CREATE TABLE milestones (
 -- Each done job's fastest solver. `default_ms` is the fastest of all its solvers' defaults.
 CREATE TABLE standings (
     campaign_id bigint NOT NULL,
+    arrival bigint GENERATED ALWAYS AS IDENTITY, -- breaks ties
     occurrences bigint NOT NULL,
     time_ms double precision NOT NULL,
     default_ms double precision,
@@ -169,7 +170,7 @@ CREATE TABLE standings (
     target text COLLATE "C" NOT NULL,
     solver text COLLATE "C" NOT NULL
 );
-CREATE INDEX standings_by_total ON standings (campaign_id, total_ms);
+CREATE INDEX standings_by_total ON standings (campaign_id, total_ms DESC, arrival);
 
 -- The same for any source, from all of its entries.
 CREATE VIEW source_standings AS

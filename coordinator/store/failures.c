@@ -59,8 +59,8 @@ cJSON *failures_unsolved(struct store *store, const char *campaign_id, const str
     g_autofree char *sql =
         g_strdup_printf("SELECT (SELECT key FROM problems WHERE id = problem_id), target, state, message FROM jobs"
                         " WHERE campaign_id = $1 AND state IN ('unsupported', 'failed')"
-                        "   AND ($4 = '%%%%' OR target LIKE $4 OR state LIKE $4 OR message LIKE $4"
-                        "        OR problem_id IN (SELECT id FROM problems WHERE key LIKE $4))"
+                        "   AND ($4 = '' OR strpos(target, $4) > 0 OR strpos(state, $4) > 0 OR strpos(message, $4) > 0"
+                        "        OR problem_id IN (SELECT id FROM problems WHERE strpos(key, $4) > 0))"
                         " ORDER BY %s %s, target, position, id OFFSET $2 LIMIT $3",
                         paging->sort ? paging->sort : "target", paging->descending ? "DESC" : "");
     return total ? paging_query(store, sql, campaign_id, paging, json_number(total, "sum"), error) : NULL;

@@ -12,13 +12,9 @@ cJSON *paging_page(double total, cJSON *rows)
 cJSON *paging_query(struct store *store, const char *sql, const char *id, const struct paging *paging, double total,
                     struct shoal_error *error)
 {
-    g_autoptr(GString) pattern = g_string_new("%");
-    for (const char *at = paging->filter; *at; at++)
-        g_string_append_printf(pattern, "%s%c", strchr("%_\\", *at) ? "\\" : "", *at);
-    g_string_append_c(pattern, '%');
     g_autofree char *offset = g_strdup_printf("%d", paging->offset);
     g_autofree char *limit = g_strdup_printf("%d", paging->limit + 1);
-    cJSON *rows = store_rows(store, sql, PARAMETERS(id, offset, limit, pattern->str), error);
+    cJSON *rows = store_rows(store, sql, PARAMETERS(id, offset, limit, paging->filter), error);
     if (!rows)
         return NULL;
     int count = cJSON_GetArraySize(rows);

@@ -16,7 +16,7 @@ struct paging {
     int offset, limit;
 };
 
-/* Runs a query that ends with "OFFSET $2 LIMIT $3", and has the id as $1 and the filter, as a pattern for LIKE, as $4.
+/* Runs a query that ends with "OFFSET $2 LIMIT $3", and has the id as $1 and the filter as $4.
  * `total` counts the rows without a filter. */
 cJSON *paging_query(struct store *store, const char *sql, const char *id, const struct paging *paging, double total,
                     struct shoal_error *error);

@@ -44,11 +44,15 @@ cJSON *standings_page(struct store *store, const cJSON *source, const struct pag
     const char *field = paging->sort ? paging->sort : "total_ms";
     bool descending = paging->descending || !paging->sort;
     bool nullable = g_str_equal(field, "speedup") || g_str_equal(field, "default_ms");
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT key, target, solver, occurrences, time_ms, default_ms, speedup, total_ms FROM %s = $1"
-        "   AND (key LIKE $4 OR solver LIKE $4 OR target LIKE $4) ORDER BY %s %s %s, key, target OFFSET $2 LIMIT $3",
-        kept ? "standings WHERE campaign_id" : "source_standings WHERE source_id", field, descending ? "DESC" : "",
-        nullable ? "NULLS LAST" : "");
+    /* The index would be the long way to rows that are rare, or at its other end. A sum hides it from the planner. */
+    if (g_str_equal(field, "total_ms") && (*paging->filter || !descending))
+        field = "total_ms + 0";
+    g_autofree char *sql =
+        g_strdup_printf("SELECT key, target, solver, occurrences, time_ms, default_ms, speedup, total_ms FROM %s = $1"
+                        "   AND ($4 = '' OR strpos(key, $4) > 0 OR strpos(solver, $4) > 0 OR strpos(target, $4) > 0)"
+                        " ORDER BY %s %s %s, %s OFFSET $2 LIMIT $3",
+                        kept ? "standings WHERE campaign_id" : "source_standings WHERE source_id", field,
+                        descending ? "DESC" : "", nullable ? "NULLS LAST" : "", kept ? "arrival" : "key, target");
     return total ? paging_query(store, sql, id, paging, json_number(total, "count"), error) : NULL;
 }
 

@@ -33,7 +33,9 @@ static const char session_sql[] = "SET search_path = shoal; SET client_min_messa
                                   "SELECT set_config('synchronous_commit', 'on', false)"
                                   " WHERE current_setting('synchronous_commit') = 'off'";
 
-const char store_reading_session[] = "SET default_transaction_read_only = on; SET statement_timeout = '10s'";
+/* Sorting or filtering a large campaign's problems reads them all, and a second process halves that time. */
+const char store_reading_session[] = "SET default_transaction_read_only = on; SET statement_timeout = '10s';"
+                                     "SET max_parallel_workers_per_gather = 1";
 
 static bool check(struct store *store, const PGresult *result, struct shoal_error *error)
 {

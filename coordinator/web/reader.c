@@ -5,7 +5,7 @@
 
 #include <microhttpd.h>
 
-#define SHARE 0.04
+#define SHARE 0.03
 #define BURST_S 5.0
 #define PLENTY 0.1 /* of the burst */
 #define PATIENCE_S 10.0
