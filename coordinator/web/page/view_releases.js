@@ -50,10 +50,11 @@ function changesLayout() {
 function comparisonTiles({regressions, counts, same}) {
     return tiles(
         tile("Regressions", regressions ? countText(regressions) : "None", regressions ? "bad" : "good",
-             `Of all changes, ${countText(counts.slower)} slower and ${countText(counts.failing)} newly failing`),
+             `Of all changes, ${countText(counts.slower)} slower, ${countText(counts.removed)} removed and ` +
+             `${countText(counts.failing)} newly failing`),
         tile("Faster", countText(counts.faster), null, "Results, beyond the noise"),
         tile("The same", countText(same), null, "Results, within the noise"),
-        tile("Added", countText(counts.added), null, `And ${countText(counts.removed)} removed`));
+        tile("Added", countText(counts.added), null, "Results that are new"));
 }
 
 /**
