@@ -82,8 +82,9 @@ def chromium():
     with tempfile.TemporaryDirectory(prefix="chromium-") as home:
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
-        # Its sandbox works neither for root nor in most containers.
-        for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-proxy-server",
+        if os.geteuid() == 0:
+            options.add_argument("--no-sandbox")  # it will not start otherwise
+        for flag in ("--headless=new", "--disable-gpu", "--disable-dev-shm-usage", "--no-proxy-server",
                      "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                      "--window-size=1280,1000", f"--user-data-dir={home}/profile"):
             options.add_argument(flag)
