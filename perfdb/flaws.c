@@ -1,6 +1,7 @@
 #include "perfdb/flaws.h"
 
 #include "core/log.h"
+#include "core/plural.h"
 
 #include <glib.h>
 
@@ -42,11 +43,10 @@ struct flaws flaws_logged(bool skip_bad)
 
 bool flaws_conclude(const struct flaws *flaws, struct shoal_error *error)
 {
-    const char *plural = flaws->damaged == 1 ? "" : "s";
     if (flaws->damaged > 0 && !flaws->skip_bad)
         return shoal_fail(error, "%ld damaged line%s, so nothing was done; --skip-bad passes over such lines",
-                          flaws->damaged, plural);
+                          flaws->damaged, plural(flaws->damaged));
     if (flaws->damaged > 0)
-        log_warning("passed over %ld damaged line%s", flaws->damaged, plural);
+        log_warning("passed over %ld damaged line%s", flaws->damaged, plural(flaws->damaged));
     return true;
 }

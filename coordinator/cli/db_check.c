@@ -3,6 +3,7 @@
 #include "coordinator/cli/manifest.h"
 #include "coordinator/cli/output.h"
 #include "core/log.h"
+#include "core/plural.h"
 #include "perfdb/file.h"
 
 /* Harmless flaws of one cause. */
@@ -125,5 +126,5 @@ bool command_check(const struct invocation *invocation, struct shoal_error *erro
     }
     if (check.json)
         print_json_end(check.findings);
-    return check.findings == 0 || shoal_fail(error, "%zu finding%s", check.findings, check.findings == 1 ? "" : "s");
+    return check.findings == 0 || shoal_fail(error, "%zu finding%s", check.findings, plural(check.findings));
 }

@@ -75,8 +75,9 @@ static void add_target(struct lines *lines, const cJSON *target)
     g_autofree char *ahead = outlook(target, json_number(target, "queued") + json_number(target, "running") == 0);
     add(lines, PLAIN, "  %-10s [%s] %3d%%  %.0f/%.0f%s", json_text(target, "target"), bar, (int)(progress * 100),
         json_number(target, "ended"), json_number(target, "total"), ahead);
-    if (json_get(target, "obstacle"))
-        add(lines, YELLOW, "    %.0f jobs wait: %s", json_number(target, "queued"), json_text(target, "obstacle"));
+    g_autofree char *obstacle = obstacle_text(target);
+    if (obstacle)
+        add(lines, YELLOW, "    %s", obstacle);
 }
 
 static void add_campaign(struct lines *lines, const cJSON *status)

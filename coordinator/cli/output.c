@@ -1,6 +1,7 @@
 #include "coordinator/cli/output.h"
 
 #include "core/log.h"
+#include "core/plural.h"
 
 #include <math.h>
 
@@ -130,7 +131,7 @@ char *contents_text(double entries, double kernels)
     if (entries > 0 || kernels == 0)
         g_string_printf(text, "%.0f %s%s", entries, entries == 1 ? "entry" : "entries", kernels > 0 ? " and " : "");
     if (kernels > 0)
-        g_string_append_printf(text, "%.0f kernel%s", kernels, kernels == 1 ? "" : "s");
+        g_string_append_printf(text, "%.0f kernel%s", kernels, plural(kernels));
     return g_string_free(text, FALSE);
 }
 
@@ -153,17 +154,25 @@ char *pace_text(const cJSON *status)
 {
     GString *text = g_string_new(NULL);
     double rates[] = {json_number(status, "jobs_per_s"), json_number(status, "trials_per_s")};
-    g_string_printf(text, "%.0f trials, %.0f failed", json_number(status, "trials"),
-                    json_number(status, "failed_trials"));
+    g_string_printf(text, "%.0f trial%s, %.0f failed", json_number(status, "trials"),
+                    plural(json_number(status, "trials")), json_number(status, "failed_trials"));
     if (json_get(status, "trials_per_s"))
         g_string_append_printf(text, "; %.*f jobs/s, %.*f trials/s", rate_digits(rates[0]), rates[0],
                                rate_digits(rates[1]), rates[1]);
     return g_string_free(text, FALSE);
 }
 
+char *obstacle_text(const cJSON *target)
+{
+    double queued = json_number(target, "queued");
+    if (!json_get(target, "obstacle"))
+        return NULL;
+    return g_strdup_printf("%.0f %s: %s", queued, queued == 1 ? "job waits" : "jobs wait",
+                           json_text(target, "obstacle"));
+}
+
 char *failure_text(const cJSON *failure, const char *cause)
 {
     double trials = json_number(failure, "trials");
-    return g_strdup_printf("%.0f trial%s: %s, solver %s", trials, trials == 1 ? "" : "s", cause,
-                           json_text(failure, "solver"));
+    return g_strdup_printf("%.0f trial%s: %s, solver %s", trials, plural(trials), cause, json_text(failure, "solver"));
 }

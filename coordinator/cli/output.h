@@ -45,6 +45,9 @@ char *duration_text(double seconds);
 /* "1200 trials, 3 failed; 0.52 jobs/s, 17 trials/s", of a campaign's status. Free it with g_free. */
 char *pace_text(const cJSON *status);
 
+/* "3 jobs wait: WHY", of a status's target, or NULL if nothing holds them up. Free it with g_free. */
+char *obstacle_text(const cJSON *target);
+
 /* "412 trials: CAUSE, solver X", of a row with those. Free it with g_free. */
 char *failure_text(const cJSON *failure, const char *cause);
 

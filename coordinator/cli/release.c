@@ -7,11 +7,14 @@
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/releases.h"
 #include "core/log.h"
+#include "core/plural.h"
 
 static void print_counts(const cJSON *target, bool based)
 {
-    print_line("%s: %.0f results for %.0f problems", json_text(target, "target"), json_number(target, "entries"),
-               json_number(target, "problems"));
+    double entries = json_number(target, "entries");
+    double problems = json_number(target, "problems");
+    print_line("%s: %.0f result%s for %.0f problem%s", json_text(target, "target"), entries, plural(entries), problems,
+               plural(problems));
     if (!based)
         return;
     print_line("  results: %.0f added, %.0f faster, %.0f renewed, %.0f kept from the base, %.0f dropped",
@@ -57,7 +60,7 @@ bool command_release_create(const struct invocation *invocation, struct shoal_er
     }
     if (changes.regressions > 0 && !options->allow_regressions)
         return shoal_fail(error, "%zu regression%s against %s, so %s was not created; --allow-regressions accepts them",
-                          changes.regressions, changes.regressions == 1 ? "" : "s", options->base, name);
+                          changes.regressions, plural(changes.regressions), options->base, name);
     if (!options->json)
         print_line(options->dry_run ? "Release %s would be created" : "Created release %s", name);
     return true;
@@ -95,8 +98,9 @@ static char *describe_network(const cJSON *item)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "The network on %s: ", json_text(item, "target"));
     if (before > 0)
-        g_string_append_printf(text, "%.4g to %.4g ms (%+.1f%%), over %.0f problems", before, after,
-                               100 * (after / before - 1), json_number(item, "problems"));
+        g_string_append_printf(text, "%.4g to %.4g ms (%+.1f%%), over %.0f problem%s", before, after,
+                               100 * (after / before - 1), json_number(item, "problems"),
+                               plural(json_number(item, "problems")));
     else
         g_string_append(text, "none of its problems has a time in both");
     if (left_out > 0)

@@ -27,12 +27,11 @@ static void add_status(struct table *table, const cJSON *status)
 
 static void print_obstacle(const cJSON *status, const cJSON *target, bool named)
 {
-    const char *obstacle = cJSON_GetStringValue(json_get(target, "obstacle"));
+    g_autofree char *obstacle = obstacle_text(target);
     if (obstacle && named)
-        print_line("%s on %s: %.0f jobs wait: %s", json_text(status, "name"), json_text(target, "target"),
-                   json_number(target, "queued"), obstacle);
+        print_line("%s on %s: %s", json_text(status, "name"), json_text(target, "target"), obstacle);
     else if (obstacle)
-        print_line("  %.0f jobs wait: %s", json_number(target, "queued"), obstacle);
+        print_line("  %s", obstacle);
 }
 
 static bool print_status(const struct invocation *invocation, const cJSON *status, struct shoal_error *error)

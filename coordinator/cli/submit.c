@@ -3,6 +3,7 @@
 #include "coordinator/cli/commands.h"
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/pins.h"
+#include "core/plural.h"
 
 bool command_submit(const struct invocation *invocation, struct shoal_error *error)
 {
@@ -25,7 +26,8 @@ bool command_submit(const struct invocation *invocation, struct shoal_error *err
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(campaign, "targets")) {
         g_autofree char *pins = pins_text(target);
-        print_line("  %s: %.0f jobs; %s", json_text(target, "target"), json_number(target, "jobs"), pins);
+        print_line("  %s: %.0f job%s; %s", json_text(target, "target"), json_number(target, "jobs"),
+                   plural(json_number(target, "jobs")), pins);
     }
     return true;
 }

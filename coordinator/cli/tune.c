@@ -14,6 +14,7 @@
 #include "coordinator/store/submit.h"
 #include "core/folder.h"
 #include "core/log.h"
+#include "core/plural.h"
 #include "core/sort.h"
 #include "core/stop.h"
 
@@ -84,8 +85,8 @@ static cJSON *submit_for(const struct invocation *invocation, const struct local
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(campaign, "targets")) {
         g_autofree char *pins = pins_text(target);
-        log_info("%s campaign %s: %.0f jobs on %s; %s", json_flag(campaign, "created") ? "starting" : "resuming", name,
-                 json_number(target, "jobs"), json_text(target, "target"), pins);
+        log_info("%s campaign %s: %.0f job%s on %s; %s", json_flag(campaign, "created") ? "starting" : "resuming", name,
+                 json_number(target, "jobs"), plural(json_number(target, "jobs")), json_text(target, "target"), pins);
     }
     return campaign;
 }

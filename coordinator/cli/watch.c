@@ -60,11 +60,10 @@ static void tell_of_obstacles(struct watch *watch, const cJSON *status)
     bool any = false;
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(status, "targets")) {
-        const char *obstacle = cJSON_GetStringValue(json_get(target, "obstacle"));
+        g_autofree char *obstacle = obstacle_text(target);
         any = any || obstacle;
         if (obstacle && !watch->told_of_obstacles)
-            log_warning("%.0f jobs wait for %s: %s", json_number(target, "queued"), json_text(target, "target"),
-                        obstacle);
+            log_warning("on %s, %s", json_text(target, "target"), obstacle);
     }
     watch->told_of_obstacles = any;
 }

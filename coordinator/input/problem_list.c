@@ -5,6 +5,7 @@
 #include "coordinator/input/words.h"
 #include "core/conv.h"
 #include "core/log.h"
+#include "core/plural.h"
 #include "perfdb/file_name.h"
 #include "perfdb/miopen_names.h"
 
@@ -200,11 +201,6 @@ static bool read_file(struct reader *reader, const char *path, struct shoal_erro
         log_warning("%s holds no problem", lines_name(lines));
     lines_close(lines);
     return read;
-}
-
-static const char *plural(long count)
-{
-    return count == 1 ? "" : "s";
 }
 
 static bool conclude(const struct reader *reader, struct shoal_error *error)

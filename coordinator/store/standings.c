@@ -33,26 +33,48 @@ bool standings_keep(struct store *store, const GPtrArray *finishes, struct shoal
     return store_run_of(store, sql, NO_PARAMETERS, given, error);
 }
 
-cJSON *standings_page(struct store *store, const cJSON *source, const struct paging *paging, struct shoal_error *error)
+static char *page_sql(const char *rows, const char *order, const char *ties)
 {
-    bool kept = source_is(source, "campaign");
-    const char *id = json_text(source, "id");
-    g_autoptr(cJSON) total = store_row(store,
-                                       kept ? "SELECT sum(done) AS count FROM tallies WHERE campaign_id = $1"
-                                            : "SELECT count(*) FROM source_standings WHERE source_id = $1",
-                                       PARAMETERS(id), error);
+    return g_strdup_printf(
+        "SELECT key, target, solver, occurrences, time_ms, default_ms, speedup, total_ms FROM (%s) AS rows"
+        " WHERE $4 = '' OR strpos(key, $4) > 0 OR strpos(solver, $4) > 0 OR strpos(target, $4) > 0"
+        " ORDER BY %s, %s OFFSET $2 LIMIT $3",
+        rows, order, ties);
+}
+
+static char *order_of(const struct paging *paging)
+{
     const char *field = paging->sort ? paging->sort : "total_ms";
     bool descending = paging->descending || !paging->sort;
     bool nullable = g_str_equal(field, "speedup") || g_str_equal(field, "default_ms");
     /* The index would be the long way to rows that are rare, or at its other end. A sum hides it from the planner. */
     if (g_str_equal(field, "total_ms") && (*paging->filter || !descending))
         field = "total_ms + 0";
-    g_autofree char *sql =
-        g_strdup_printf("SELECT key, target, solver, occurrences, time_ms, default_ms, speedup, total_ms FROM %s = $1"
-                        "   AND ($4 = '' OR strpos(key, $4) > 0 OR strpos(solver, $4) > 0 OR strpos(target, $4) > 0)"
-                        " ORDER BY %s %s %s, %s OFFSET $2 LIMIT $3",
-                        kept ? "standings WHERE campaign_id" : "source_standings WHERE source_id", field,
-                        descending ? "DESC" : "", nullable ? "NULLS LAST" : "", kept ? "arrival" : "key, target");
+    return g_strjoin(" ", field, descending ? "DESC" : "", nullable ? "NULLS LAST" : "", NULL);
+}
+
+cJSON *standings_page(struct store *store, const cJSON *source, const struct paging *paging, struct shoal_error *error)
+{
+    bool kept = source_is(source, "campaign");
+    const char *id = json_text(source, "id");
+    g_autofree char *order = order_of(paging);
+    /* A filter that many rows pass fills its page from the start of the index. */
+    if (kept && g_str_has_prefix(order, "total_ms + 0 DESC")) {
+        g_autofree char *sql =
+            page_sql("SELECT * FROM standings WHERE campaign_id = $1 ORDER BY total_ms DESC, arrival LIMIT 12000",
+                     order, "arrival");
+        cJSON *page = paging_query(store, sql, id, paging, -1, error);
+        if (!page || (!json_get(page, "total") && cJSON_GetArraySize(json_get(page, "rows")) == paging->limit &&
+                      paging->limit > 0))
+            return page;
+        cJSON_Delete(page);
+    }
+    g_autoptr(cJSON) total = store_row(store,
+                                       kept ? "SELECT sum(done) AS count FROM tallies WHERE campaign_id = $1"
+                                            : "SELECT count(*) FROM source_standings WHERE source_id = $1",
+                                       PARAMETERS(id), error);
+    g_autofree char *sql = kept ? page_sql("SELECT * FROM standings WHERE campaign_id = $1", order, "arrival")
+                                : page_sql("SELECT * FROM source_standings WHERE source_id = $1", order, "key, target");
     return total ? paging_query(store, sql, id, paging, json_number(total, "count"), error) : NULL;
 }
 

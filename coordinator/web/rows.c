@@ -26,7 +26,8 @@ static int compare_cells(struct cell a, struct cell b, int sign)
     bool nulls[] = {!a.text && isnan(a.number), !b.text && isnan(b.number)};
     if (nulls[0] || nulls[1])
         return nulls[0] - nulls[1];
-    return sign * (a.text && b.text ? strcmp(a.text, b.text) : (a.number > b.number) - (a.number < b.number));
+    int order = a.text && b.text ? strcmp(a.text, b.text) : (a.number > b.number) - (a.number < b.number);
+    return sign * order;
 }
 
 static int compare_rows(const void *left, const void *right, void *data)
@@ -87,7 +88,7 @@ cJSON *rows_page_of_json(cJSON *array, bool backwards, const char *const *fields
     if (!owned)
         return NULL;
     size_t count = (size_t)cJSON_GetArraySize(owned);
-    g_autofree const cJSON **objects = g_new(const cJSON *, count);
+    g_autofree const cJSON **objects = g_new0(const cJSON *, count);
     size_t i = 0;
     for (const cJSON *object = owned->child; object && i < count; object = object->next, i++)
         objects[backwards ? count - 1 - i : i] = object;

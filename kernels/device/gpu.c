@@ -1,6 +1,7 @@
 #include "kernels/device/gpu.h"
 
 #include "core/error.h"
+#include "core/plural.h"
 #include "kernels/device/gpu_memory.h"
 
 /* The last level of an MI300, which the runtime does not tell. */
@@ -218,8 +219,7 @@ static bool attach(struct gpu *gpu, const struct vendor *vendor, int index, stru
     if (count == 0)
         return false;
     if (index >= count)
-        return shoal_fail(error, "%s finds %d GPU%s, numbered from 0", vendor->runtime_name, count,
-                          count == 1 ? "" : "s");
+        return shoal_fail(error, "%s finds %d GPU%s, numbered from 0", vendor->runtime_name, count, plural(count));
     int handle = 0;
     int version = 0;
     if (!CALL(gpu, "get the device", error, device_get, &handle, index) ||

@@ -106,7 +106,8 @@ static void measure(struct bench *bench, const char *key)
 
 int main(int argc, char **argv)
 {
-    static struct bench bench = {.error = {"usage: time-plans DEVICE [FILE...] <KEYS"}};
+    static struct bench bench;
+    shoal_error_set(&bench.error, "usage: time-plans DEVICE [FILE...] <KEYS");
     json_start();
     check(&bench, argc >= 2);
     check(&bench, (bench.registry = registry_new(NULL, &bench.error)));

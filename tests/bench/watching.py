@@ -105,7 +105,8 @@ def main() -> None:
         print("Fifty clients that never pause, and never ask the same:")
         rates(bed, url, port, 2, 50, lambda number, turn: [f"campaigns/c/problems?q=x{number}-{turn}"], 0)
         coordinator.terminate()
-        ((jobs, trials, key),) = bed.sql("SELECT sum(done), sum(trials), (SELECT key FROM problems LIMIT 1) FROM tallies")
+        ((jobs, trials, key),) = bed.sql(
+            "SELECT sum(done), sum(trials), (SELECT key FROM problems LIMIT 1) FROM tallies")
         print(f"With {int(jobs):,} jobs and {int(trials):,} trials:")
         time_calls(bed, key)
 

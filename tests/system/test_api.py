@@ -46,6 +46,15 @@ def test_a_campaign_with_any_name_is_as_the_commands_give_it(shoal, server, web)
         assert "no URL can hold" in shoal.submit([SMALL], name, status=2).stderr
 
 
+def test_a_filter_finds_costly_and_cheap_problems_among_many(shoal, server, web):
+    shoal.submit([SMALL], "c", "--target", "gfx90a68")
+    shoal.sql("INSERT INTO standings (campaign_id, occurrences, time_ms, key, target, solver)"
+              " SELECT id, 1, n, '<' || n || '>', 't', 's' FROM campaigns, generate_series(1, 20000) AS n")
+    assert web.column("time_ms", "campaigns", "c", "problems", q="9>", offset=1, limit=2) == [19989, 19979]
+    assert web.column("time_ms", "campaigns", "c", "problems", q="7777>", limit=2) == [17777, 7777]
+    assert web.get("campaigns", "c", "problems", q="7777>", limit=1)["total"] is None
+
+
 def test_gains_count_occurrences_and_the_fastest_default_of_any_solver(shoal, server, web):
     caller = Caller(server.url).hello(solvers={"s": "1", "t": "1"})
     keys = tune(shoal, caller, "c", [(1, 2), (4, 4), (2, 24), (8, -1)])
@@ -85,7 +94,8 @@ def test_progress_has_a_history_and_a_pace(shoal, server, web):
     for job in iter(caller.claim, None):
         caller.finish(job)
     moments = web.get("campaigns", "c", "progress")
-    assert [(one["progress"], one["jobs"], one["trials"]) for one in (moments[0], moments[-1])] == [(0, 0, 0), (1, 3, 2)]
+    assert [(one["progress"], one["jobs"], one["trials"]) for one in (moments[0], moments[-1])] == [
+        (0, 0, 0), (1, 3, 2)]
     assert moments == sorted(moments, key=lambda one: one["at"])
     assert [web.get("campaigns", "c")[field] for field in ("jobs_per_s", "eta_s")] == [None, 0]
 

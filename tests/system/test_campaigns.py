@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from harness import SMALL, eventually, small_keys
+from harness import SMALL, small_keys
 from wire import Caller, trial
 
 

@@ -116,14 +116,17 @@ def test_a_database_of_an_older_schema_opens_whole(fresh, postgres, version):
         INSERT INTO agents VALUES ('{agent}', 'a', 'hip:0', 'gfx90a68', 'm', 'd', 'cc', '{{}}', '[]', now(), now());
         INSERT INTO jobs (campaign_id, target, problem_id, position, occurrences, cost, state, ended_at)
         VALUES (1, 'gfx90a68', 1, 1, 1, 9, 'done', now()), (1, 'gfx90a68', 2, 2, 1, 9, 'queued', NULL);
-        INSERT INTO trials VALUES (1, 1, 1, '{agent}', 's', 'a=1', 'ok', 2);
+        INSERT INTO trials VALUES (1, 1, 1, '{agent}', 's', 'a=1', 'ok', 2, NULL),
+                                  (1, 1, 2, '{agent}', 's', 'a=2', 'fault', NULL, 'why');
         INSERT INTO results VALUES (DEFAULT, 1, 'gfx90a68', 's', '1', 'a=1', 2, 'a=1', 2, 0, 0, true, 'warm', 1, 1,
                                     '{agent}');
         INSERT INTO source_results VALUES (1, 1);
         {later}""").stderr == ""
     fresh.env["SHOAL_DB"] = postgres.url
     status = fresh.json("status", "c")
-    assert (status["jobs"]["queued"], status["jobs"]["done"], status["trials"], status["progress"]) == (1, 1, 1, 0.5)
+    assert (status["jobs"]["queued"], status["jobs"]["done"], status["trials"], status["progress"]) == (1, 1, 2, 0.5)
+    assert (status["speedup"], status["failed_trials"]) == (1, 1)
+    assert "1 trial: why, solver s" in fresh.run("status", "c").stdout
     assert (status["budget"], status["cache_mode"]) == (32, "warm")
     assert [[result[name] for name in ("config", "reused", "spread", "disturbed")]
             for result in fresh.job()["results"]] == [["a=1", False, None, False]]

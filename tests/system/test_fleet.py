@@ -30,7 +30,7 @@ def test_an_agent_may_start_first_and_exits_when_idle(shoal):
     shoal.serve(url=url)
     assert agent.wait() == 0
     assert shoal.jobs() == dict(total=2, queued=1, running=0, done=1, unsupported=0, failed=0, cancelled=0)
-    assert "1 jobs wait: no agent for this target is connected" in shoal.run("status", "c").stdout
+    assert "1 job waits: no agent for this target is connected" in shoal.run("status", "c").stdout
     assert "has not ended" in shoal.run("export", "c").stderr
 
 

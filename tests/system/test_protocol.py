@@ -61,7 +61,7 @@ def test_only_agents_that_match_the_pins_get_jobs(shoal, url):
 
     first.hello("first")
     assert "choose one of first, newer with --like-agent" in shoal.submit([SMALL], "d", status=1).stderr
-    assert "gfx90a68: 1 jobs; pinned to s 2, a compiler" in shoal.submit([SMALL], "d", "--like-agent", "newer").stdout
+    assert "gfx90a68: 1 job; pinned to s 2, a compiler" in shoal.submit([SMALL], "d", "--like-agent", "newer").stdout
     assert newer.claim()["campaign"] == "d"
 
 

@@ -178,7 +178,7 @@ def test_a_job_waits_for_its_twin_and_then_reuses_it(shoal, url):
     shoal.submit([SMALL], "b")
     job = one.claim()
     assert two.ask("claim") == {"known": True, "idle": False}
-    assert "1 jobs wait: other campaigns are measuring the same problems" in shoal.run("status", "b").stdout
+    assert "1 job waits: other campaigns are measuring the same problems" in shoal.run("status", "b").stdout
     one.finish(job)
     shoal.submit([SMALL], "forced", "--force", "--priority", "1")
     assert one.claim()["campaign"] == "forced"

@@ -20,7 +20,8 @@ WIDE = "\u9b5a" * 100
 # An outcome, its cause, and messages that have that cause.
 CAUSES = [
     ("compile_error", "out of shared memory",
-     ["NVRTC failed: status 6\nptxas error   : Entry function 'k' uses too much shared data (0x18000 bytes, 0xc000 max)",
+     ["NVRTC failed: status 6\n"
+      "ptxas error   : Entry function 'k' uses too much shared data (0x18000 bytes, 0xc000 max)",
       "hipRTC failed: status 6\nerror: local memory (73728) exceeds limit (65536) in function 'k'",
       "NVRTC failed: status 6\nptxas error   : Entry function 'j' uses too much shared data"]),
     ("compile_error", "size of array 'a' is N", [
@@ -44,7 +45,8 @@ def test_failures_are_grouped_by_cause_and_counted_once(shoal, url):
     job = caller.claim()
     failures = [(outcome, message) for outcome, _, messages in CAUSES for message in messages]
     trials = [trial(number, outcome=outcome, message=message) for number, (outcome, message) in enumerate(failures, 1)]
-    caller.report(job, trial(1), trial(2, outcome="too_slow", message="slow"), trial(99, outcome="too_slow", message="s"))
+    caller.report(job, trial(1), trial(2, outcome="too_slow", message="slow"),
+                  trial(99, outcome="too_slow", message="s"))
     for _ in range(2):
         caller.report(job, *trials, trial(98, solver="t", config="$(x) y", outcome="fault", message=" "))
     assert shoal.json("status", "c")["failed_trials"] == len(trials) + 1
@@ -125,8 +127,9 @@ def test_a_pipe_gets_plain_frames_until_every_campaign_has_ended(shoal, url):
     caller.finish(caller.claim())
     eventually(lambda: "done  100%  gain 9.00x" in path.read_text(), "the end of the first is shown")
     text = path.read_text()
-    for wanted in (r"running  \d+%  ETA \w+  gain 9.00x", r"gfx90a68 +\[#+-+\] +\d+%  1/2  ETA", "Devices: 1 idle, 1 silent",
-                   "1 jobs wait: no agent for this target", "hip:0: silent for", "1 trial: .*long.*, solver s"):
+    for wanted in (r"running  \d+%  ETA \w+  gain 9.00x", r"gfx90a68 +\[#+-+\] +\d+%  1/2  ETA",
+                   "Devices: 1 idle, 1 silent",
+                   "1 job waits: no agent for this target", "hip:0: silent for", "1 trial: .*long.*, solver s"):
         assert re.search(wanted, text), text
     assert "\x1b" not in text and max(map(columns, text.splitlines())) < 80
     shoal.run("delete", "doomed")
