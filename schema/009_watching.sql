@@ -220,7 +220,7 @@ CREATE FUNCTION cause_of(outcome text, message text) RETURNS text LANGUAGE sql I
             THEN 'out of shared memory'
         WHEN message ~* 'out.?of.?resources|too many resources|ran out of registers' THEN 'out of registers or threads'
         WHEN message ~* 'out.?of.?memory|MiB free' THEN 'out of memory'
-        WHEN message ~ '^\d+ of \d+ elements are wrong'
+        WHEN message ~ '\d+ of \d+ elements are wrong'
             THEN CASE WHEN message ~ 'left unwritten' THEN 'output left unwritten' ELSE 'wrong values in the output' END
         ELSE coalesce(nullif(left(btrim(regexp_replace(regexp_replace(
             coalesce(CASE WHEN outcome = 'compile_error' THEN substring(message FROM '(?i)\m(?:error|fatal) *: *([^\n]+)') END,

@@ -15,7 +15,6 @@
 enum {
     BAR_COLUMNS = 16,
     MOST_TROUBLED = 3,
-    LONG_IDLE_S = 300,
 };
 
 struct lines {
@@ -103,9 +102,9 @@ static void add_campaign(struct lines *lines, const cJSON *status)
         add(lines, json_number(jobs, "failed") > 0 ? RED : FAINT,
             "  jobs without a result: %.0f failed, %.0f unsupported", json_number(jobs, "failed"),
             json_number(jobs, "unsupported"));
-    g_autofree char *idle = duration_text(campaign_idle_s(status));
-    if (campaign_idle_s(status) > LONG_IDLE_S && json_number(jobs, "running") > 0)
-        add(lines, YELLOW, "  nothing has moved for %s", idle);
+    g_autofree char *stall = stall_text(status);
+    if (stall)
+        add(lines, YELLOW, "  %s", stall);
     add(lines, PLAIN, "%s", "");
 }
 
@@ -126,6 +125,9 @@ static void add_devices(struct lines *lines, const cJSON *devices)
         else if (json_get(device, "cause"))
             add(lines, RED, "  %s %s: quarantined: %s", name, json_text(device, "device"), json_text(device, "cause"));
     }
+    double others = json_number(states, "silent") + json_number(states, "quarantined") - MOST_TROUBLED;
+    if (others > 0)
+        add(lines, RED, "  and %.0f more: shoal agents names them all", others);
 }
 
 static void add_failures(struct lines *lines, const struct glance *glance)

@@ -110,7 +110,11 @@ static char *gist(const struct view *view, const char *outage)
     for (guint i = 0; i < view->shown->len; i++) {
         const cJSON *status = view->shown->pdata[i];
         g_autofree char *jobs = cJSON_PrintUnformatted(json_get(status, "jobs"));
-        g_string_append_printf(text, "%s %s %.0f", json_text(status, "state"), jobs, json_number(status, "trials"));
+        g_string_append_printf(text, "%s %s %.0f %d", json_text(status, "state"), jobs, json_number(status, "trials"),
+                               campaign_is_stalled(status));
+        const cJSON *target = NULL;
+        cJSON_ArrayForEach (target, json_get(status, "targets"))
+            g_string_append(text, json_text(target, "obstacle"));
     }
     return g_string_free(text, FALSE);
 }

@@ -1,5 +1,6 @@
 #include "coordinator/cli/output.h"
 
+#include "coordinator/store/campaigns.h"
 #include "core/log.h"
 #include "core/plural.h"
 
@@ -169,6 +170,12 @@ char *obstacle_text(const cJSON *target)
         return NULL;
     return g_strdup_printf("%.0f %s: %s", queued, queued == 1 ? "job waits" : "jobs wait",
                            json_text(target, "obstacle"));
+}
+
+char *stall_text(const cJSON *status)
+{
+    g_autofree char *idle = duration_text(campaign_idle_s(status));
+    return campaign_is_stalled(status) ? g_strconcat("nothing has moved for ", idle, NULL) : NULL;
 }
 
 char *failure_text(const cJSON *failure, const char *cause)

@@ -48,6 +48,9 @@ char *pace_text(const cJSON *status);
 /* "3 jobs wait: WHY", of a status's target, or NULL if nothing holds them up. Free it with g_free. */
 char *obstacle_text(const cJSON *target);
 
+/* "nothing has moved for 5m10s", of a status, or NULL if it is not stalled. Free it with g_free. */
+char *stall_text(const cJSON *status);
+
 /* "412 trials: CAUSE, solver X", of a row with those. Free it with g_free. */
 char *failure_text(const cJSON *failure, const char *cause);
 

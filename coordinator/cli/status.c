@@ -34,6 +34,13 @@ static void print_obstacle(const cJSON *status, const cJSON *target, bool named)
         print_line("  %s", obstacle);
 }
 
+static void print_stall(const cJSON *status)
+{
+    g_autofree char *stall = stall_text(status);
+    if (stall)
+        print_line("%s: %s; shoal agents shows who has its jobs", json_text(status, "name"), stall);
+}
+
 static bool print_status(const struct invocation *invocation, const cJSON *status, struct shoal_error *error)
 {
     if (invocation->options->json) {
@@ -50,6 +57,7 @@ static bool print_status(const struct invocation *invocation, const cJSON *statu
         print_line("%s: %s", json_text(target, "target"), pins);
         print_obstacle(status, target, false);
     }
+    print_stall(status);
     if (json_get(status, "max_workspace"))
         print_line("Only configs with a workspace of at most %.0f bytes", json_number(status, "max_workspace"));
     if (json_flag(status, "deterministic"))
@@ -83,9 +91,11 @@ static bool print_all(const struct invocation *invocation, struct shoal_error *e
         add_status(table, status);
     table_finish(table);
     const cJSON *target = NULL;
-    cJSON_ArrayForEach (status, campaigns)
+    cJSON_ArrayForEach (status, campaigns) {
         cJSON_ArrayForEach (target, json_get(status, "targets"))
             print_obstacle(status, target, true);
+        print_stall(status);
+    }
     return true;
 }
 

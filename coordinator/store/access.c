@@ -1,6 +1,7 @@
 #include "coordinator/store/access.h"
 
 #include "coordinator/store/fleet.h"
+#include "core/log.h"
 
 extern const char roles_sql[];
 
@@ -12,9 +13,13 @@ char *access_hash(const char *token)
 bool access_add(struct store *store, const char *name, const char *token, bool read_only, struct shoal_error *error)
 {
     static const char sql[] =
-        "INSERT INTO access_tokens (name, hash, read_only) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id";
+        "INSERT INTO access_tokens (name, hash, read_only) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"
+        " RETURNING id, (SELECT count(*) FROM connected_agents WHERE access_token_id IS NULL) AS tokenless";
     g_autofree char *hash = access_hash(token);
     g_autoptr(cJSON) added = store_row(store, sql, PARAMETERS(name, hash, read_only ? "t" : "f"), error);
+    if (!read_only && json_number(added, "tokenless") > 0)
+        log_warning("agents now need a token, unless their coordinator is --insecure: start those that have none again "
+                    "with --token-file");
     return added &&
            (json_get(added, "id") ||
             shoal_fail(error, "there is already a token named \"%s\": revoke it, or choose another name", name));

@@ -82,12 +82,15 @@ cJSON *agents_drain(struct store *store, const char *name, struct shoal_error *e
 {
     static const char sql[] =
         "WITH gone AS (UPDATE agents SET drained = true WHERE name = $1 AND left_at IS NULL RETURNING id),"
+        "     silent AS (UPDATE agents SET drained = true WHERE name = $1 AND expires_at < left_at AND NOT drained"
+        "                RETURNING id),"
         "     requeued AS (" REQUEUE_JOBS_OF_GONE " RETURNING id)"
-        "SELECT $1 AS name, (SELECT count(*) FROM gone) AS devices, (SELECT count(*) FROM requeued) AS jobs"
+        "SELECT $1 AS name, (SELECT count(*) FROM gone) AS devices, (SELECT count(*) FROM requeued) AS jobs,"
+        "       (SELECT count(*) FROM silent) AS silent"
         " FROM pg_notify('shoal_work', '')";
     g_autoptr(cJSON) outcome =
         store_begin(store, error) && fleet_halt(store, error) ? store_row(store, sql, PARAMETERS(name), error) : NULL;
-    bool drained = outcome && (json_number(outcome, "devices") > 0 ||
+    bool drained = outcome && (json_number(outcome, "devices") + json_number(outcome, "silent") > 0 ||
                                shoal_fail(error, "no agent named \"%s\" is connected; shoal agents lists them", name));
     return store_end(store, drained, error) ? g_steal_pointer(&outcome) : NULL;
 }

@@ -121,3 +121,8 @@ double campaign_idle_s(const cJSON *status)
 {
     return MAX((double)g_get_real_time() / G_USEC_PER_SEC - json_number(status, "changed_at"), 0);
 }
+
+bool campaign_is_stalled(const cJSON *status)
+{
+    return campaign_idle_s(status) > 300 && json_number(json_get(status, "jobs"), "running") > 0;
+}

@@ -19,6 +19,9 @@ bool campaign_has_ended(const cJSON *status);
 /* Since one of its jobs or trials last changed, by this host's clock. */
 double campaign_idle_s(const cJSON *status);
 
+/* Jobs are running, and it has been idle for five minutes. */
+bool campaign_is_stalled(const cJSON *status);
+
 /* Says that there is no such campaign, and is false. */
 bool campaigns_fail_absent(const char *name, struct shoal_error *error);
 

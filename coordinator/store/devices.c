@@ -10,7 +10,7 @@ cJSON *devices_list(struct store *store, struct shoal_error *error)
         "           max(joined_at) OVER (PARTITION BY name, device, engine) > heard_at AS replaced"
         "    FROM (SELECT id, name, device, target, model, engine, drained, builder, quarantine, tether, joined_at,"
         "                 heard_at, expires_at, left_at, measured_s, failed_trials"
-        "          FROM agents WHERE left_at IS NULL OR left_at > now() - interval '1 hour') AS agents"
+        "          FROM agents WHERE left_at IS NULL OR left_at > now() - interval '1 day') AS agents"
         ")"
         "SELECT agent.name, device, agent.target, model, engine,"
         "       CASE WHEN silent THEN 'silent' WHEN drained THEN 'draining' WHEN builder THEN 'builder'"
@@ -23,9 +23,10 @@ cJSON *devices_list(struct store *store, struct shoal_error *error)
         "            THEN least(1, measured_s / date_part('epoch', heard_at - joined_at)) END AS measuring,"
         "       failed_trials, (SELECT count(*) FROM setbacks WHERE agent_id = agent.id) AS setbacks"
         " FROM recent AS agent LEFT JOIN jobs ON jobs.agent_id = agent.id AND jobs.state = 'running'"
-        " WHERE CASE WHEN silent THEN tether IS NULL AND NOT replaced AND heard_at > now() - interval '1 hour'"
-        "            ELSE left_at IS NULL AND (tether IS NULL OR agent.id NOT IN (SELECT id FROM untethered_agents)) "
-        "END"
+        " WHERE CASE WHEN silent THEN tether IS NULL AND NOT (replaced OR drained) AND heard_at > now() - interval '1 "
+        "day'"
+        "            ELSE left_at IS NULL AND (tether IS NULL OR agent.id NOT IN (SELECT id FROM untethered_agents))"
+        "       END"
         " ORDER BY NOT silent, quarantine IS NULL, agent.name, device, engine";
     return store_rows(store, sql, NO_PARAMETERS, error);
 }

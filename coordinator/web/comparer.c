@@ -59,7 +59,7 @@ cJSON *comparer_page(const cJSON *outcome, const struct changes *changes, const 
 {
     cJSON *page = cJSON_Duplicate(outcome, true);
     changes_add_counts(changes, page);
-    const struct rows rows = {fields, changes->items->len, changes->items->data, change_cell, change_row};
+    const struct rows rows = {fields, changes->items->len, changes->items->data, change_cell, change_row, NULL};
     cJSON_AddItemToObject(page, "changes", rows_page(&rows, paging));
     return page;
 }

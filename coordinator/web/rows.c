@@ -18,7 +18,7 @@ static bool passes(const struct rows *rows, size_t row, const char *filter)
         if (text && strstr(text, filter))
             return true;
     }
-    return !*filter;
+    return !*filter || (rows->holds && rows->holds(rows, row, filter));
 }
 
 static int compare_cells(struct cell a, struct cell b, int sign)
@@ -77,6 +77,15 @@ static struct cell member_cell(const struct rows *rows, size_t row, int field)
     return (struct cell){cJSON_GetStringValue(member), cJSON_GetNumberValue(member)};
 }
 
+static bool has_target(const struct rows *rows, size_t row, const char *filter)
+{
+    const cJSON *target = NULL;
+    cJSON_ArrayForEach (target, json_get(((const cJSON *const *)rows->data)[row], "targets"))
+        if (strstr(cJSON_IsString(target) ? target->valuestring : json_text(target, "target"), filter))
+            return true;
+    return false;
+}
+
 static cJSON *copy_object(const struct rows *rows, size_t row)
 {
     return cJSON_Duplicate(((const cJSON *const *)rows->data)[row], true);
@@ -92,5 +101,5 @@ cJSON *rows_page_of_json(cJSON *array, bool backwards, const char *const *fields
     size_t i = 0;
     for (const cJSON *object = owned->child; object && i < count; object = object->next, i++)
         objects[backwards ? count - 1 - i : i] = object;
-    return rows_page(&(struct rows){fields, count, objects, member_cell, copy_object}, paging);
+    return rows_page(&(struct rows){fields, count, objects, member_cell, copy_object, has_target}, paging);
 }

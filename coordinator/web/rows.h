@@ -16,12 +16,13 @@ struct rows {
     const void *data;
     struct cell (*cell)(const struct rows *rows, size_t row, int field);
     cJSON *(*json)(const struct rows *rows, size_t row);
+    bool (*holds)(const struct rows *rows, size_t row, const char *filter); /* in other text of a row; may be NULL */
 };
 
 /* The paging's `sort` must be one of the fields, or NULL. */
 cJSON *rows_page(const struct rows *rows, const struct paging *paging);
 
-/* The same for an array of objects, which it frees. NULL gives NULL. */
+/* The same for an array of objects, which it frees. Their `targets` are filtered too. NULL gives NULL. */
 cJSON *rows_page_of_json(cJSON *array, bool backwards, const char *const *fields, const struct paging *paging);
 
 #endif

@@ -205,8 +205,9 @@ SHOAL_KERNEL(inputs, struct nms_arguments)
                          : arguments.set == 3 ? 7
                                               : (float)(own % 6 * 64 + (own >> 8 & 15));
             float length = arguments.set >= 2 ? 1 : (float)(32 + (own >> 16 & 15));
-            box[axis + (own >> 31) * 2] = from;
-            box[axis + 2 - (own >> 31) * 2] = from + length;
+            int flip = own >> 31 ? 2 : 0;
+            box[axis + flip] = from;
+            box[axis + 2 - flip] = from + length;
         }
     }
 }

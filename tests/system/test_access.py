@@ -76,7 +76,8 @@ def test_an_agent_checks_the_coordinators_certificate_and_its_name(shoal, secure
 
 def test_once_there_are_tokens_every_request_needs_one_on_loopback_too(shoal, url):
     caller = Caller(url).hello()
-    shoal.run("access", "add", "first")
+    assert "agents now need a token" not in shoal.run("access", "add", "team", "--read-only").stderr
+    assert "agents now need a token" in shoal.run("access", "add", "first").stderr
     for kind, fields in (("claim", {}), ("fetch", {"key": "0" * 64}), ("store", {"key": "0" * 64}),
                          ("history", {"job": "1", "skip": 0}), ("goodbye", {})):
         assert "a token is needed" in caller.ask(kind, **fields)["error"]

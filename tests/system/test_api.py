@@ -139,6 +139,20 @@ def test_the_fleet_puts_trouble_first_and_forgets_a_device_that_is_back(shoal, s
     assert web.column("state", "fleet", q="silent") == ["idle"]
 
 
+def test_a_device_that_died_in_the_night_is_named_until_it_is_drained(shoal, server, web):
+    for number in range(5):
+        Caller(server.url).hello(f"dead{number}")
+    shoal.sql("UPDATE agents SET heard_at = now() - interval '9 hours', expires_at = now() - interval '9 hours',"
+              " joined_at = now() - interval '10 hours', left_at = now() - interval '8 hours'")
+    assert shoal.run("agents").stdout.count("has been silent for 9h") == 5
+    assert shoal.json("agents", "drain", "dead0")["silent"] == 1
+    assert web.column("name", "fleet") == [f"dead{number}" for number in range(1, 5)]
+    shoal.submit([SMALL], "c", "--target", "sm90_132")
+    assert web.column("name", "campaigns", q="sm90") == web.column("name", "sources", q="sm90") == ["c"]
+    watcher = shoal.start("status", "--watch")
+    assert any("and 1 more: shoal agents" in watcher.stdout.readline() for _ in range(10))
+
+
 def test_a_comparison_has_its_regressions_first(shoal, server, web):
     caller = Caller(server.url).hello()
     keys = tune(shoal, caller, "a", [(4, 9), (4, 9), (4, 9)])

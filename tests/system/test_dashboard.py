@@ -99,6 +99,15 @@ def test_each_view_is_reached_by_clicking_and_by_its_url(shoal, server, page):
     page.shows("h1", "Not found")
 
 
+def test_a_winner_that_this_job_never_tried_is_in_its_charts(shoal, server, page):
+    caller = Caller(server.url).hello()
+    shoal.submit([SMALL])
+    caller.finish(caller.claim(), results=[result(config="a=9", time_ms=0.5)], trials=[trial(1)])
+    page.open(f"{server.http}#/campaigns/c/problems/{SMALL}")
+    page.shows("canvas[aria-label*='at trial 0']")
+    page.shows("#parameters canvas[aria-label$='the fastest trial had 9']")
+
+
 @pytest.mark.parametrize("live", [True, False], ids=["live", "report"])
 def test_names_and_messages_show_as_typed(shoal, server, page, live):
     caller = Caller(server.url).hello(AGENT, compiler=MESSAGE)

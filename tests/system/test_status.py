@@ -33,7 +33,7 @@ CAUSES = [
         "the measuring child gave no answer within 15 s", "the measuring child gave no answer within 20.5 s"]),
     ("wrong_output", "wrong values in the output", [
         "3 of 512 elements are wrong on random inputs: element 7 is nan, and should be 1.5 within 0.001",
-        "9 of 64 elements are wrong on integer inputs: element 0 is -2, and should be 1 within 0"]),
+        "after repeated runs: 9 of 64 elements are wrong on integer inputs: element 0 is -2, and should be 1"]),
     ("fault", "cannot open PATH", ["cannot open /tmp/a/b", "cannot open /tmp/c"]),
     ("fault", "fault", [" "]),
 ]
@@ -136,6 +136,19 @@ def test_a_pipe_gets_plain_frames_until_every_campaign_has_ended(shoal, url):
     assert watcher.wait() == 0
     for process in (named, waiter):
         assert process.wait() == 1 and 'no campaign named "doomed"' in process.log.read_text()
+
+
+def test_a_stall_is_told_by_status_and_in_a_pipe(shoal, url):
+    caller = Caller(url).hello()
+    shoal.submit([SMALL])
+    caller.claim()
+    watcher = shoal.start("status", "--watch")
+    assert watcher.stdout.readline() and "nothing has moved" not in shoal.run("status", "c").stdout
+    shoal.sql("UPDATE tallies SET changed_at = now() - interval '2 hours';"
+              "UPDATE sources SET created_at = now() - interval '3 hours'")
+    for arguments in (["c"], []):
+        assert "c: nothing has moved for 2h" in shoal.run("status", *arguments).stdout
+    assert any("nothing has moved for 2h" in line for line in watcher.stdout)
 
 
 @pytest.mark.parametrize("no_color, size", [("", (24, 80)), ("1", (12, 50))])

@@ -16,6 +16,18 @@ function hasFailed(trial) {
 }
 
 /**
+ * A winner that another campaign tried has no trial in this job. It comes first, as trial 0.
+ * @param {Job} job
+ * @returns {Job}
+ */
+function withEarlierWinners(job) {
+    const earlier = job.results.filter(({solver, config}) => config &&
+        !job.trials.some(trial => trial.solver === solver && trial.config === config))
+        .map(({solver, config, time_ms}) => /** @type {Trial} */ ({number: 0, outcome: "ok", solver, config, time_ms}));
+    return {...job, trials: [...earlier, ...job.trials]};
+}
+
+/**
  * The solvers with a result, fastest first, and then those that only have trials. This order gives the colours.
  * @param {Job} job
  */
@@ -43,7 +55,7 @@ function trialLines({raw: {trial}}) {
 
 /** @param {{raw: {trial: Trial}}} item */
 function trialTitle({raw: {trial}}) {
-    return `Trial ${trial.number}, ${trial.solver}`;
+    return `${trial.number ? `Trial ${trial.number}` : "From an earlier campaign"}, ${trial.solver}`;
 }
 
 /** @param {Job} job */

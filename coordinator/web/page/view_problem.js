@@ -121,6 +121,7 @@ function problemView(route, name, shown) {
     const about = listText(problem.operator, job.target, problem.flop != null && `${figureText(problem.flop / 1e9, 3)} GFLOP`,
                            job.occurrences != null && `${counted(job.occurrences, "time")} in the list`);
     const tried = job.trials.length > 0;
+    const charted = withEarlierWinners(job);
     const trials = trialsLayout();
 
     return {title: problem.key, settled: !["queued", "running"].includes(job.state), content: [
@@ -128,9 +129,9 @@ function problemView(route, name, shown) {
                                   beside: !Array.isArray(shown) && badge(job.state), below: about}),
         targets,
         job.message && notice(job.state === "failed" ? "bad" : "quiet", job.message),
-        tried ? pair(solversChartCard(job), searchCard(job)) : job.results.length > 0 && solversChartCard(job),
+        tried ? pair(solversChartCard(job), searchCard(charted)) : job.results.length > 0 && solversChartCard(job),
         resultsCard(problem, job),
-        tried && parametersCard(job, solver, solverChoice),
+        tried && parametersCard(charted, solver, solverChoice),
         result && provenanceCard(result, !tried && solverChoice),
         tried && tableCard(route, trials, localTable(job.trials, tableQuery(route, trials))),
         dimensionsCard(problem),
