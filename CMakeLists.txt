@@ -3,7 +3,6 @@ project(shoal VERSION 0.1.0 LANGUAGES C)
 
 option(SHOAL_TESTS "Build the tests" OFF)
 option(SHOAL_STRICT "Make warnings errors, and require the HIP headers" OFF)
-option(SHOAL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -20,10 +19,7 @@ add_compile_definitions(_GNU_SOURCE SHOAL_VERSION="${PROJECT_VERSION}")
 # Messages and names are cut to their buffers on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation> $<$<BOOL:${SHOAL_STRICT}>:-Werror>)
-if(SHOAL_SANITIZE)
-    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    add_link_options(-fsanitize=address,undefined)
-endif()
+include(cmake/sanitize.cmake)
 include_directories("${PROJECT_SOURCE_DIR}" core/include)
 include(cmake/embed.cmake)
 
@@ -48,21 +44,16 @@ add_library(base STATIC
     perfdb/shoal_blocks.c perfdb/shoal_reader.c)
 
 # The rest of them, for the programs.
-add_library(common STATIC
-    core/compress.c core/flags.c core/folder.c core/input.c core/json.c core/kin.c core/log.c core/message.c
-    core/retry.c core/stop.c
-    perfdb/csv_writer.c perfdb/diff.c perfdb/file.c perfdb/file_name.c perfdb/file_set.c perfdb/flaws.c
-    perfdb/float_text.c perfdb/merge.c perfdb/miopen_kernels.c perfdb/miopen_lint.c perfdb/miopen_names.c
-    perfdb/miopen_sqlite.c perfdb/miopen_text_reader.c perfdb/miopen_text_writer.c perfdb/perfdb.c
-    perfdb/shoal_loader.c perfdb/shoal_writer.c perfdb/sqlite_file.c perfdb/trials_writer.c perfdb/view.c)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/*.c perfdb/*.c)
+get_target_property(base_sources base SOURCES)
+list(REMOVE_ITEM sources ${base_sources})
+add_library(common STATIC ${sources})
 target_link_libraries(common PUBLIC base PkgConfig::GLIB PkgConfig::CJSON PkgConfig::ARCHIVE PkgConfig::SQLITE BZip2::BZip2
                       Threads::Threads ${CMAKE_DL_LIBS} m)
 
-add_library(kernels OBJECT
-    kernels/builtins.c kernels/plan.c kernels/registry.c kernels/signature.c kernels/space.c
-    kernels/device/compiler.c kernels/device/cpu.c kernels/device/cpu_compiler.c kernels/device/device.c
-    kernels/device/gpu.c kernels/device/gpu_compiler.c kernels/device/gpu_memory.c
-    kernels/device/vendor.c kernels/device/vendor_cuda.c kernels/device/vendor_hip.c)
+file(GLOB sources CONFIGURE_DEPENDS kernels/*.c kernels/device/*.c)
+list(FILTER sources EXCLUDE REGEX "/header_check\\.c$")
+add_library(kernels OBJECT ${sources})
 target_include_directories(kernels PUBLIC kernels/include)
 target_link_libraries(kernels PUBLIC base ${CMAKE_DL_LIBS})
 embed_source(kernels shoal_kernel_source kernels/include/shoal_kernel.h)
