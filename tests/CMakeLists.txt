@@ -12,22 +12,29 @@ foreach(name loop picky)
     set_target_properties(${name} PROPERTIES PREFIX "")
 endforeach()
 
-set(suites properties verification solvers reference commands files keys messages search smart timing targets reorder
-           transposed ranges library)
-list(TRANSFORM suites REPLACE "(.+)" "unit/\\1.c" OUTPUT_VARIABLE sources)
-add_executable(unit-tests unit/main.c unit/rig.c unit/random_case.c unit/random_problem.c unit/gpu_compilers.c
-               unit/landscape.c unit/shim.c ${sources} $<TARGET_OBJECTS:test_solvers> $<TARGET_OBJECTS:library>)
+# Each function add_NAME(TCase *) in unit/ is a suite.
+file(GLOB sources CONFIGURE_DEPENDS unit/*.c)
+foreach(source IN LISTS sources)
+    file(STRINGS "${source}" lines REGEX "^void add_[a-z0-9_]+\\(TCase")
+    list(TRANSFORM lines REPLACE "void add_([a-z0-9_]+).*" "\\1")
+    list(APPEND suites ${lines})
+endforeach()
+list(TRANSFORM suites REPLACE "(.+)" "SUITE(\\1)" OUTPUT_VARIABLE calls)
+list(JOIN calls " " calls)
+add_executable(unit-tests ${sources} $<TARGET_OBJECTS:test_solvers> $<TARGET_OBJECTS:library>)
+target_compile_definitions(unit-tests PRIVATE "SUITES=${calls}" PLUGINS="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 target_link_libraries(unit-tests PRIVATE agent coordinator PkgConfig::CHECK)
-set_source_files_properties(unit/library.c PROPERTIES COMPILE_DEFINITIONS PLUGINS="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
-add_dependencies(unit-tests nms nonzero picky)
+add_dependencies(unit-tests gemv nms nonzero picky)
 find_program(LLVM_OBJDUMP NAMES llvm-objdump-15 llvm-objdump)
 get_filename_component(llvm_tools "${LLVM_OBJDUMP}" REALPATH)
 get_filename_component(llvm_tools "${llvm_tools}" DIRECTORY)
 set_source_files_properties(unit/gpu_compilers.c PROPERTIES COMPILE_DEFINITIONS LLVM_TOOLS="${llvm_tools}")
-foreach(suite IN LISTS suites ITEMS hiprtc nvrtc)
+list(REMOVE_ITEM suites shim) # it runs on the stand-in for HIP only
+foreach(suite IN LISTS suites)
     add_test(NAME ${suite} COMMAND unit-tests)
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT CK_RUN_SUITE=${suite})
 endforeach()
+set_tests_properties(properties verification solvers reference PROPERTIES COST 1) # the longest start first
 set_tests_properties(hiprtc nvrtc PROPERTIES SKIP_REGULAR_EXPRESSION "skipped .* is not installed")
 
 add_executable(load bench/load.c)

@@ -16,8 +16,8 @@ int main(void)
 {
     json_start();
     SRunner *runner = srunner_create(NULL);
-#define ADD_SUITE(name) add_suite(runner, #name, add_##name);
-    SUITES(ADD_SUITE)
+#define SUITE(name) add_suite(runner, #name, add_##name);
+    SUITES
     srunner_run_all(runner, CK_ENV);
     bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);

@@ -1,4 +1,4 @@
-/* The suites, each filled by its add_ function. */
+/* The suites, each filled by its add_ function. The build finds those, and lists them in SUITES. */
 #ifndef TESTS_UNIT_SUITES_H
 #define TESTS_UNIT_SUITES_H
 
@@ -8,15 +8,9 @@
 #include <check.h>
 #include <glib.h>
 
-// clang-format off
-#define SUITES(X) \
-    X(commands) X(keys) X(targets) X(files) X(messages) X(search) X(smart) X(timing) X(reference) \
-    X(solvers) X(properties) X(verification) X(reorder) X(transposed) X(ranges) X(library) \
-    X(hiprtc) X(nvrtc) X(shim)
-// clang-format on
-
-#define DECLARE_SUITE(name) void add_##name(TCase *tests);
-SUITES(DECLARE_SUITE)
+#define SUITE(name) void add_##name(TCase *tests);
+SUITES
+#undef SUITE
 
 /* Both expect `struct shoal_error error` in scope. */
 #define ASSERT_SUCCEEDS(call) ck_assert_msg(call, "%.900s", error.text)
