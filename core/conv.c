@@ -131,12 +131,12 @@ static bool all_fit(const struct shoal_conv *conv, const char *layout)
 
 void conv_unify_layouts(struct shoal_conv *conv)
 {
-    static const char *const names[] = {"NCHW", "NHWC", "CHWN", "NCDHW", "NDHWC"};
+    static const char names[][sizeof conv->tensors[0].layout] = {"NCHW", "NHWC", "CHWN", "NCDHW", "NDHWC"};
     for (int i = 0; i < COUNT(names); i++) {
         if ((int)strlen(names[i]) != conv->rank + 2 || !all_fit(conv, names[i]))
             continue;
         for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
-            snprintf(conv->tensors[tensor].layout, sizeof conv->tensors[tensor].layout, "%s", names[i]);
+            memcpy(conv->tensors[tensor].layout, names[i], sizeof names[i]);
         return;
     }
 }

@@ -10,6 +10,10 @@
 
 #define AT(member) offsetof(struct shoal_conv, member)
 
+enum {
+    MOST_DIGITS = 9 /* of a number, so that it fits an int */
+};
+
 /* The numbers of a find key, in order, for a problem that is in key order. */
 static const struct field {
     const char *name;
@@ -46,11 +50,10 @@ static bool take(const char **text, const char *word)
     return true;
 }
 
-/* Nine digits at most, so it fits an int. */
 static bool take_number(const char **text, int *value)
 {
     size_t digits = strspn(*text, "0123456789");
-    if (digits == 0 || digits > 9)
+    if (digits == 0 || digits > MOST_DIGITS)
         return false;
     for (*value = 0; digits > 0; digits--)
         *value = *value * 10 + (*(*text)++ - '0');
@@ -61,6 +64,8 @@ static bool expected(const char *what, const char *text, struct shoal_error *err
 {
     if (*text == '\0')
         return shoal_fail(error, "the key ends before its %s is complete", what);
+    if (strspn(text, "0123456789") > MOST_DIGITS)
+        return shoal_fail(error, "the key's %s is past the limit of %d", what, CONV_MAX_EXTENT);
     return shoal_fail(error, "the key's %s is missing or malformed at \"%.40s\"", what, text);
 }
 
@@ -154,71 +159,109 @@ bool conv_key_read(const char *key, struct shoal_conv *conv, struct shoal_error 
     return conv_check(conv, error);
 }
 
-__attribute__((format(printf, 3, 4))) static void append(char *key, size_t size, const char *format, ...)
+/* A key is written for each line of a log and each lookup, and printf would be most of their time. What does not fit
+ * is cut off. */
+struct writer {
+    char *at, *last;
+};
+
+static void put_text(struct writer *key, const char *text)
 {
-    size_t length = strlen(key);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(key + length, size - length, format, arguments);
-    va_end(arguments);
+    while (*text && key->at < key->last)
+        *key->at++ = *text++;
+    *key->at = '\0';
 }
 
-static void append_types(const struct shoal_conv_tensor *tensors, char *key, size_t size)
+static void put_letter(struct writer *key, char letter)
 {
-    append(key, size, "%s", type_name(tensors[0].type));
-    if (tensors[0].type != tensors[1].type || tensors[0].type != tensors[2].type)
-        append(key, size, "%s%s", type_name(tensors[1].type), type_name(tensors[2].type));
+    put_text(key, (const char[]){letter, '\0'});
 }
 
-static void append_layouts(const struct shoal_conv *conv, char *key, size_t size)
+/* No number of a problem is negative. `joint` follows it, unless that is 0. */
+static void put_number(struct writer *key, int value, char joint)
+{
+    char text[16] = {[14] = joint};
+    char *first = text + 14;
+    for (unsigned rest = (unsigned)value; rest > 0 || first == text + 14; rest /= 10)
+        *--first = (char)('0' + rest % 10);
+    put_text(key, first);
+}
+
+static void put_types(struct writer *key, const struct shoal_conv_tensor *tensors)
+{
+    bool alike = tensors[0].type == tensors[1].type && tensors[0].type == tensors[2].type;
+    for (int tensor = 0; tensor < (alike ? 1 : SHOAL_CONV_TENSORS); tensor++)
+        put_text(key, type_name(tensors[tensor].type));
+}
+
+static void put_layouts(struct writer *key, const struct shoal_conv *conv)
 {
     const char *usual = conv->rank == 3 ? "NCDHW" : "NCHW";
     bool all_usual = true;
     for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
         all_usual = all_usual && strcmp(conv->tensors[tensor].layout, usual) == 0;
-    for (int tensor = 0; tensor < (all_usual ? 1 : SHOAL_CONV_TENSORS); tensor++)
-        append(key, size, "%s-", conv->tensors[tensor].layout);
+    for (int tensor = 0; tensor < (all_usual ? 1 : SHOAL_CONV_TENSORS); tensor++) {
+        put_text(key, conv->tensors[tensor].layout);
+        put_letter(key, '-');
+    }
 }
 
-void conv_key_write(const struct shoal_conv *conv, char *key, size_t size)
+void conv_key_write(const struct shoal_conv *conv, char *text, size_t size)
 {
     struct shoal_conv ordered = key_order(conv);
-    key[0] = '\0';
+    struct writer key = {text, text + size - 1};
     for (int i = 0; i < COUNT(fields); i++) {
         const int *values = (const int *)((const char *)&ordered + fields[i].offset);
         int last = fields[i].joint ? 2 : 0;
         for (int axis = fields[i].joint ? 3 - conv->rank : 0; axis <= last; axis++)
-            append(key, size, "%d%c", values[axis], axis == last ? '-' : fields[i].joint);
+            put_number(&key, values[axis], (char)(axis == last ? '-' : fields[i].joint));
     }
-    append_layouts(&ordered, key, size);
-    append_types(ordered.tensors, key, size);
-    append(key, size, "-%c", conv->direction);
-    if (conv->groups != 1)
-        append(key, size, "_g%d", conv->groups);
-    for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++)
-        if (ordered.tensors[tensor].cast != SHOAL_NO_TYPE)
-            append(key, size, "%s%s", cast_suffixes[tensor], type_name(ordered.tensors[tensor].cast));
-    append(key, size, "%s%s", conv->allows_tf32 ? tf32_suffix : "", conv->unknown_suffix);
+    put_layouts(&key, &ordered);
+    put_types(&key, ordered.tensors);
+    put_letter(&key, '-');
+    put_letter(&key, (char)conv->direction);
+    if (conv->groups != 1) {
+        put_text(&key, "_g");
+        put_number(&key, conv->groups, 0);
+    }
+    for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++) {
+        if (ordered.tensors[tensor].cast != SHOAL_NO_TYPE) {
+            put_text(&key, cast_suffixes[tensor]);
+            put_text(&key, type_name(ordered.tensors[tensor].cast));
+        }
+    }
+    put_text(&key, conv->allows_tf32 ? tf32_suffix : "");
+    put_text(&key, conv->unknown_suffix);
 }
 
 /* A perf key's axes run height, width, depth. */
-static void append_axes(const int values[3], int depth, char *key, size_t size)
+static void put_axes(struct writer *key, const int values[3], int depth)
 {
-    append(key, size, "%dx%dx%dx", values[1], values[2], depth);
+    put_number(key, values[1], 'x');
+    put_number(key, values[2], 'x');
+    put_number(key, depth, 'x');
 }
 
-void conv_perf_key_write(const struct shoal_conv *conv, char *key, size_t size)
+void conv_perf_key_write(const struct shoal_conv *conv, char *text, size_t size)
 {
     struct shoal_conv ordered = key_order(conv);
+    struct writer key = {text, text + size - 1};
     bool deep = conv->rank == 3;
-    snprintf(key, size, "%dx%dx", conv->rank, ordered.x_channels);
-    append_axes(ordered.x_size, ordered.x_size[0], key, size);
-    append_axes(conv->filter, conv->filter[0], key, size);
-    append(key, size, "%dx%dx", ordered.y_channels, conv->batch);
-    append_axes(conv->pad, conv->pad[0], key, size);
-    append_axes(conv->stride, deep ? conv->stride[0] : 0, key, size);
-    append_axes(conv->dilation, deep ? conv->dilation[0] : 0, key, size);
-    append(key, size, "%dx%dx%sx", conv->bias, conv->groups, ordered.tensors[SHOAL_CONV_X].layout);
-    append_types(ordered.tensors, key, size);
-    append(key, size, "x%c%s", conv->direction, conv->allows_tf32 ? "xTF32" : "");
+    put_number(&key, conv->rank, 'x');
+    put_number(&key, ordered.x_channels, 'x');
+    put_axes(&key, ordered.x_size, ordered.x_size[0]);
+    put_axes(&key, conv->filter, conv->filter[0]);
+    put_number(&key, ordered.y_channels, 'x');
+    put_number(&key, conv->batch, 'x');
+    put_axes(&key, conv->pad, conv->pad[0]);
+    put_axes(&key, conv->stride, deep ? conv->stride[0] : 0);
+    put_axes(&key, conv->dilation, deep ? conv->dilation[0] : 0);
+    put_number(&key, conv->bias, 'x');
+    put_number(&key, conv->groups, 'x');
+    put_text(&key, ordered.tensors[SHOAL_CONV_X].layout);
+    put_letter(&key, 'x');
+    put_types(&key, ordered.tensors);
+    put_letter(&key, 'x');
+    put_letter(&key, (char)conv->direction);
+    put_text(&key, conv->allows_tf32 ? "xTF32" : "");
 }

@@ -6,7 +6,7 @@
 #include "shoal_conv.h"
 
 bool conv_key_read(const char *key, struct shoal_conv *conv, struct shoal_error *error);
-void conv_key_write(const struct shoal_conv *conv, char *key, size_t size);
-void conv_perf_key_write(const struct shoal_conv *conv, char *key, size_t size);
+void conv_key_write(const struct shoal_conv *conv, char *text, size_t size);
+void conv_perf_key_write(const struct shoal_conv *conv, char *text, size_t size);
 
 #endif

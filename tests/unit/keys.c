@@ -62,7 +62,7 @@ START_TEST(malformed_keys_name_their_fault)
     static const char *const cases[][2] = {
         {"4-8-8-3x3-6", "ends before its output channel count"},
         {"4-8-8-3x3-6-6-6-2-0-1x1-1x1-0-NCHW-FP32-F", "padding"},
-        {"4-8-8-3x3-6-6-6-99999999999-0x0-1x1-1x1-0-NCHW-FP32-F", "batch size"},
+        {"4-8-8-3x3-6-6-6-99999999999-0x0-1x1-1x1-0-NCHW-FP32-F", "batch size is past the limit"},
         {"4-8-8-3x3-6-0-6-2-0x0-1x1-1x1-0-NCHW-FP32-F", "output height is 0"},
         {"4-8-8-3x3-6-6-6-2-0x0-0x1-1x1-0-NCHW-FP32-F", "stride in height is 0"},
         {SIZES "NCDHW-FP32-F", "does not fit a 2-D"},
