@@ -1,8 +1,10 @@
 #include "core/folder.h"
 
 #include "core/error.h"
+#include "core/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <glib.h>
 #include <unistd.h>
@@ -34,12 +36,58 @@ bool folder_remove(const char *path, struct shoal_error *error)
            fail_errno(error, "cannot remove %s", path);
 }
 
+/* A rename would put a plain file in the place of a device, or of a link such as /dev/stdout. */
+static bool check_replaceable(const char *path, struct shoal_error *error)
+{
+    struct stat status;
+    g_autofree char *folder = g_path_get_dirname(path);
+    return stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !g_str_equal(folder, "/dev")) ||
+           shoal_fail(error, "cannot write %s: it is there already, and is not a plain file", path);
+}
+
+char *file_write_aside(const char *path, const void *data, size_t size, int mode, struct shoal_error *error)
+{
+    if (!check_replaceable(path, error))
+        return NULL;
+    g_autofree char *aside = g_strconcat(path, ".part-XXXXXX", NULL);
+    int file = g_mkstemp_full(aside, O_WRONLY | O_CLOEXEC, mode);
+    FILE *stream = file >= 0 ? fdopen(file, "w") : NULL;
+    bool written = (stream && fwrite(data, 1, size, stream) == size && fflush(stream) == 0 && fsync(file) == 0) ||
+                   fail_errno(error, "cannot write %s", path);
+    if (file >= 0 && (stream ? fclose(stream) : close(file)) != 0 && written)
+        written = fail_errno(error, "cannot write %s", path);
+    if (file >= 0 && !written)
+        file_discard(aside);
+    return written ? g_steal_pointer(&aside) : NULL;
+}
+
+/* Some file systems cannot sync a folder, and the file is whole either way. */
+bool file_put_in_place(const char *aside, const char *path, struct shoal_error *error)
+{
+    if (rename(aside, path) != 0) {
+        error_set_errno(error, "cannot write %s", path);
+        file_discard(aside);
+        return false;
+    }
+    g_autofree char *name = g_path_get_dirname(path);
+    int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0 || fsync(folder) != 0)
+        log_debug("cannot sync the folder %s", name);
+    if (folder >= 0)
+        close(folder);
+    return true;
+}
+
+void file_discard(const char *path)
+{
+    if (unlink(path) != 0)
+        log_warning("cannot remove %s, which is of no use", path);
+}
+
 bool file_replace(const char *path, const void *data, size_t size, int mode, struct shoal_error *error)
 {
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(path, data, (gssize)size,
-                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, mode, &cause) ||
-           shoal_fail(error, "cannot write %s: %s", path, cause->message);
+    g_autofree char *aside = file_write_aside(path, data, size, mode, error);
+    return aside && file_put_in_place(aside, path, error);
 }
 
 char *file_read(const char *path, struct shoal_error *error)

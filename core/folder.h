@@ -16,6 +16,14 @@ bool folder_remove(const char *path, struct shoal_error *error);
 /* Writes aside, syncs and renames: the file appears whole or not at all. */
 bool file_replace(const char *path, const void *data, size_t size, int mode, struct shoal_error *error);
 
+/* Its two steps, for files that must appear together. The first gives the path of a synced file beside `path`; free
+ * it with g_free. Where either fails, nothing is left of that file. */
+char *file_write_aside(const char *path, const void *data, size_t size, int mode, struct shoal_error *error);
+bool file_put_in_place(const char *aside, const char *path, struct shoal_error *error);
+
+/* Removes a file that is of no use, or logs that it could not. */
+void file_discard(const char *path);
+
 /* A small text file, whole. Free it with g_free. */
 char *file_read(const char *path, struct shoal_error *error);
 

@@ -43,7 +43,7 @@ static bool merge_into(const struct options *options, char *const *inputs, const
         return shoal_fail(error, "the input has nothing that a %s could hold, so %s was not written",
                           file_format_name(name.format), path);
     g_autoptr(cJSON) files = cJSON_CreateArray();
-    if (!file_output_view(&view, &name, path, files, error))
+    if (!file_output_view(&view, &name, path, files, error) || !file_output_end(files, true, error))
         return false;
     file_output_print(files, options->json);
     return true;

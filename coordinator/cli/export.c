@@ -99,25 +99,16 @@ static bool is_asked(const struct options *options, const cJSON *target)
     return !options->target || g_str_equal(options->target, target->valuestring);
 }
 
-/* No file changes until every target's have been read. */
 static bool install(const struct invocation *invocation, const cJSON *source, cJSON *files, struct shoal_error *error)
 {
-    g_autoptr(GPtrArray) dbs = g_ptr_array_new_with_free_func((GDestroyNotify)perfdb_free);
-    g_autoptr(GPtrArray) installations = g_ptr_array_new_with_free_func((GDestroyNotify)install_free);
     for (const cJSON *target = json_get(source, "targets")->child; target; target = target->next) {
         if (!is_asked(invocation->options, target))
             continue;
-        struct perfdb *db = load(invocation, source, target->valuestring, true, error);
-        g_ptr_array_add(dbs, db);
+        g_autoptr(perfdb_t) db = load(invocation, source, target->valuestring, true, error);
         g_autoptr(cJSON) verdicts = db ? records_verdicts(invocation->store, source, db->target, error) : NULL;
-        struct installation *installation = verdicts ? install_prepare(db, verdicts, invocation->options, error) : NULL;
-        if (!installation)
+        if (!verdicts || !install_write(db, verdicts, invocation->options, files, error))
             return false;
-        g_ptr_array_add(installations, installation);
     }
-    for (guint i = 0; i < installations->len; i++)
-        if (!install_write(installations->pdata[i], files, error))
-            return false;
     return true;
 }
 
@@ -133,12 +124,12 @@ static bool check_code(const struct invocation *invocation, const cJSON *source,
     return true;
 }
 
-static bool write_folder(const struct invocation *invocation, const cJSON *source, cJSON *all_files,
+static bool write_folder(const struct invocation *invocation, const cJSON *source, cJSON *files, cJSON *manifest_file,
                          struct shoal_error *error)
 {
     const struct options *options = invocation->options;
     g_autoptr(cJSON) manifest = manifest_new(source);
-    g_autoptr(cJSON) files = cJSON_CreateArray();
+    int installed = cJSON_GetArraySize(files);
     unsigned formats = 0;
     if (!choose_formats(options->formats, &formats, error))
         return false;
@@ -152,12 +143,10 @@ static bool write_folder(const struct invocation *invocation, const cJSON *sourc
             return false;
         manifest_add_target(manifest, db);
     }
-    if (((formats & 1U << FORMAT_TRIALS) && !export_trials(invocation, json_text(source, "name"), files, error)) ||
-        (files->child && !manifest_write(manifest, options->out, files, error)))
+    if ((formats & 1U << FORMAT_TRIALS) && !export_trials(invocation, json_text(source, "name"), files, error))
         return false;
-    while (files->child)
-        cJSON_AddItemToArray(all_files, cJSON_DetachItemFromArray(files, 0));
-    return true;
+    const cJSON *first = cJSON_GetArrayItem(files, installed);
+    return !first || manifest_write(manifest, options->out, first, manifest_file, error);
 }
 
 cJSON *export_write(const struct invocation *invocation, const char *name, struct shoal_error *error)
@@ -166,10 +155,11 @@ cJSON *export_write(const struct invocation *invocation, const char *name, struc
     g_autoptr(cJSON) files = cJSON_CreateArray();
     g_autoptr(cJSON) source = sources_find(invocation->store, name, error);
     bool to_folder = !options->install_user || options->formats || options->out_given;
-    return source && (!options->install_user || install(invocation, source, files, error)) &&
-                   (!to_folder || write_folder(invocation, source, files, error))
-               ? g_steal_pointer(&files)
-               : NULL;
+    g_autoptr(cJSON) manifest_file = cJSON_CreateArray();
+    bool written = source && (!options->install_user || install(invocation, source, files, error)) &&
+                   (!to_folder || write_folder(invocation, source, files, manifest_file, error));
+    written = file_output_end(files, written, error);
+    return file_output_end(manifest_file, written, error) ? g_steal_pointer(&files) : NULL;
 }
 
 bool command_export(const struct invocation *invocation, struct shoal_error *error)

@@ -1,19 +1,26 @@
 #include "coordinator/cli/file_output.h"
 
 #include "coordinator/cli/output.h"
+#include "core/array.h"
+#include "core/error.h"
 #include "core/folder.h"
 #include "core/log.h"
 #include "perfdb/file.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 cJSON *file_output_bytes(const char *path, GBytes *bytes, cJSON *files, struct shoal_error *error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     gsize size = 0;
     const void *data = g_bytes_get_data(bytes, &size);
-    if (!folder_make(folder, 0777, error) || !file_replace(path, data, size, 0666, error))
+    g_autofree char *aside = folder_make(folder, 0777, error) ? file_write_aside(path, data, size, 0666, error) : NULL;
+    if (!aside)
         return NULL;
     cJSON *item = json_append_object(files);
     json_add_text(item, "path", path);
+    json_add_text(item, "aside", aside);
     cJSON_AddNumberToObject(item, "bytes", (double)size);
     return item;
 }
@@ -64,6 +71,52 @@ bool file_output_view(const struct view *view, const struct file_name *name, con
     cJSON_AddNumberToObject(item, "left_out", (double)(view->own + view->unfit));
     cJSON_AddItemToObject(item, "collisions", collisions_json(view->collisions));
     return true;
+}
+
+/* Never over an earlier backup. The new file replaces the old one by a rename, so a link keeps the old contents. */
+bool file_output_back_up(cJSON *item, struct shoal_error *error)
+{
+    const char *path = json_text(item, "path");
+    for (int number = 1;; number++) {
+        g_autofree char *backup = g_strdup_printf("%s.backup-%d", path, number);
+        if (link(path, backup) == 0) {
+            json_add_text(item, "backup", backup);
+            return true;
+        }
+        if (errno != EEXIST)
+            return fail_errno(error, "cannot keep %s as %s", path, backup);
+    }
+}
+
+/* SQLite would apply the old file's log to the new one, so the log goes with the backup. */
+static bool move_logs(const char *path, const char *backup, struct shoal_error *error)
+{
+    static const char *const endings[] = {"-wal", "-shm", "-journal"};
+    for (int i = 0; i < COUNT(endings); i++) {
+        g_autofree char *from = g_strconcat(path, endings[i], NULL);
+        g_autofree char *to = g_strconcat(backup, endings[i], NULL);
+        if (rename(from, to) != 0 && errno != ENOENT)
+            return fail_errno(error, "cannot move %s to %s", from, to);
+    }
+    return true;
+}
+
+bool file_output_end(cJSON *files, bool written, struct shoal_error *error)
+{
+    for (cJSON *item = files->child; item; item = item->next) {
+        g_autoptr(cJSON) aside = cJSON_DetachItemFromObjectCaseSensitive(item, "aside");
+        const char *path = json_text(item, "path");
+        const char *backup = cJSON_GetStringValue(json_get(item, "backup"));
+        if (!aside)
+            continue;
+        if (!written)
+            file_discard(aside->valuestring);
+        written = written && file_put_in_place(aside->valuestring, path, error);
+        if (backup && !written)
+            file_discard(backup);
+        written = written && (!backup || move_logs(path, backup, error));
+    }
+    return written;
 }
 
 void file_output_print(const cJSON *files, bool json)

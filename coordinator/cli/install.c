@@ -3,15 +3,11 @@
 #include "coordinator/cli/file_output.h"
 #include "coordinator/cli/miopen_home.h"
 #include "core/array.h"
-#include "core/error.h"
 #include "core/folder.h"
 #include "core/log.h"
 #include "perfdb/diff.h"
 #include "perfdb/file.h"
 #include "perfdb/merge.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 #define UNMEASURED_MS 1e9F
 #define MOST_NAMED 10
@@ -25,19 +21,6 @@ struct user_file {
     struct view view; /* of the results, and then of the whole new file */
     bool exists, changes;
 };
-
-struct installation {
-    struct user_file files[COUNT(formats)];
-};
-
-void install_free(struct installation *installation)
-{
-    for (int i = 0; i < COUNT(formats); i++) {
-        g_free(installation->files[i].path);
-        view_clear(&installation->files[i].view);
-    }
-    g_free(installation);
-}
 
 const char *install_tuned_version(const struct perfdb *db, struct shoal_error *error)
 {
@@ -175,33 +158,6 @@ static bool prepare(struct user_file *file, const cJSON *verdicts, const struct 
     return true;
 }
 
-/* Never over an earlier backup. The new file replaces the old one by a rename, so a link keeps the old contents. */
-static char *back_up(const char *path, struct shoal_error *error)
-{
-    for (int number = 1;; number++) {
-        g_autofree char *backup = g_strdup_printf("%s.backup-%d", path, number);
-        if (link(path, backup) == 0)
-            return g_steal_pointer(&backup);
-        if (errno != EEXIST) {
-            error_set_errno(error, "cannot keep %s as %s", path, backup);
-            return NULL;
-        }
-    }
-}
-
-/* SQLite would apply the old file's log to the new one, so the log goes with the backup. */
-static bool move_logs(const char *path, const char *backup, struct shoal_error *error)
-{
-    static const char *const endings[] = {"-wal", "-shm", "-journal"};
-    for (int i = 0; i < COUNT(endings); i++) {
-        g_autofree char *from = g_strconcat(path, endings[i], NULL);
-        g_autofree char *to = g_strconcat(backup, endings[i], NULL);
-        if (rename(from, to) != 0 && errno != ENOENT)
-            return fail_errno(error, "cannot move %s to %s", from, to);
-    }
-    return true;
-}
-
 static bool replace(const struct user_file *file, cJSON *files, struct shoal_error *error)
 {
     if (!file->changes) {
@@ -210,20 +166,21 @@ static bool replace(const struct user_file *file, cJSON *files, struct shoal_err
         cJSON_AddTrueToObject(item, "unchanged");
         return true;
     }
-    g_autofree char *backup = file->exists ? back_up(file->path, error) : NULL;
-    if ((file->exists && !backup) || !file_output_view(&file->view, &file->name, file->path, files, error))
+    if (!file_output_view(&file->view, &file->name, file->path, files, error))
         return false;
-    json_add_text(files->child->prev, "backup", backup);
-    return !backup || move_logs(file->path, backup, error);
+    cJSON *item = files->child->prev;
+    if (!file->exists)
+        json_add_text(item, "backup", NULL);
+    return !file->exists || file_output_back_up(item, error);
 }
 
-static bool prepare_all(struct installation *installation, const struct perfdb *db, const cJSON *verdicts,
+static bool prepare_all(struct user_file *user_files, const struct perfdb *db, const cJSON *verdicts,
                         const struct options *options, struct shoal_error *error)
 {
     g_autofree char *version = NULL;
     struct flaws flaws = flaws_logged(options->skip_bad);
     for (int i = 0; i < COUNT(formats); i++) {
-        struct user_file *file = &installation->files[i];
+        struct user_file *file = &user_files[i];
         file->name = (struct file_name){formats[i], .user = true, .opencl = db->opencl};
         g_strlcpy(file->name.target, db->target, sizeof file->name.target);
         file->view = view_of(db, &file->name, options->own_solvers);
@@ -247,19 +204,15 @@ static bool prepare_all(struct installation *installation, const struct perfdb *
     return flaws_conclude(&flaws, error);
 }
 
-struct installation *install_prepare(const struct perfdb *db, const cJSON *verdicts, const struct options *options,
-                                     struct shoal_error *error)
+bool install_write(const struct perfdb *db, const cJSON *verdicts, const struct options *options, cJSON *files,
+                   struct shoal_error *error)
 {
-    struct installation *installation = g_new0(struct installation, 1);
-    if (!prepare_all(installation, db, verdicts, options, error))
-        g_clear_pointer(&installation, install_free);
-    return installation;
-}
-
-bool install_write(const struct installation *installation, cJSON *files, struct shoal_error *error)
-{
-    for (int i = 0; i < COUNT(formats); i++)
-        if (installation->files[i].path && !replace(&installation->files[i], files, error))
-            return false;
-    return true;
+    struct user_file user_files[COUNT(formats)] = {0};
+    bool written = prepare_all(user_files, db, verdicts, options, error);
+    for (struct user_file *file = user_files; file < user_files + COUNT(formats); file++) {
+        written = written && (!file->path || replace(file, files, error));
+        g_free(file->path);
+        view_clear(&file->view);
+    }
+    return written;
 }

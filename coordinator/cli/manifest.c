@@ -1,5 +1,6 @@
 #include "coordinator/cli/manifest.h"
 
+#include "coordinator/cli/file_output.h"
 #include "core/error.h"
 #include "core/folder.h"
 #include "core/sort.h"
@@ -90,13 +91,13 @@ static char *hash_file(const char *path, struct shoal_error *error)
     return g_string_free(text, FALSE);
 }
 
-bool manifest_write(cJSON *manifest, const char *folder, const cJSON *files, struct shoal_error *error)
+bool manifest_write(cJSON *manifest, const char *folder, const cJSON *first, cJSON *output, struct shoal_error *error)
 {
     static const char *const kept[] = {"target", "format", "bytes", "entries", "kernels"};
     cJSON *listed = cJSON_AddArrayToObject(manifest, "files");
-    for (const cJSON *file = files->child; file; file = file->next) {
+    for (const cJSON *file = first; file; file = file->next) {
         g_autofree char *name = g_path_get_basename(json_text(file, "path"));
-        g_autofree char *hash = hash_file(json_text(file, "path"), error);
+        g_autofree char *hash = hash_file(json_text(file, "aside"), error);
         if (!hash)
             return false;
         cJSON *item = json_append_object(listed);
@@ -109,7 +110,8 @@ bool manifest_write(cJSON *manifest, const char *folder, const cJSON *files, str
     g_autofree char *printed = cJSON_Print(manifest);
     g_autofree char *text = g_strconcat(printed, "\n", NULL);
     g_autofree char *path = g_build_filename(folder, MANIFEST_NAME, NULL);
-    return file_replace(path, text, strlen(text), 0666, error);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
+    return file_output_bytes(path, bytes, output, error) != NULL;
 }
 
 static cJSON *read_manifest(const char *path, struct shoal_error *error)

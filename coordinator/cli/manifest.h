@@ -12,8 +12,9 @@
 cJSON *manifest_new(const cJSON *source);
 void manifest_add_target(cJSON *manifest, const struct perfdb *db);
 
-/* Lists the `files`, which are as file_output.h has them and are all in the folder. */
-bool manifest_write(cJSON *manifest, const char *folder, const cJSON *files, struct shoal_error *error);
+/* Lists the file `first` and those after it, which lie aside in the folder. Its own item goes to `output`. All are as
+ * file_output.h has them. */
+bool manifest_write(cJSON *manifest, const char *folder, const cJSON *first, cJSON *output, struct shoal_error *error);
 
 /* Reports each file that is missing, has changed or is not listed. Gives the paths of the others; free them with
  * g_strfreev. Fails if the manifest itself cannot be read. */
