@@ -1,4 +1,4 @@
-/* The bytes of a file or of standard input ("-"), plain or compressed. */
+/* The bytes of a file or of standard input ("-"), plain or compressed, within the limits of docs/limits.md. */
 #ifndef CORE_INPUT_H
 #define CORE_INPUT_H
 
@@ -16,16 +16,16 @@ struct input;
 struct input *input_open(const char *path, struct shoal_error *error);
 void input_close(struct input *input);
 
-/* `*size` is 0 at the end. */
-bool input_read(struct input *input, char block[INPUT_BLOCK_BYTES], size_t *size, struct shoal_error *error);
-
-/* The same, to the end of `bytes`. */
+/* Adds up to a block to the end of `bytes`. `*size` is how much, and 0 at the end. */
 bool input_append(struct input *input, GString *bytes, size_t *size, struct shoal_error *error);
 
 /* All of a file at once. */
 GString *input_read_all(const char *path, struct shoal_error *error);
 
-/* For messages. */
-const char *input_name(const struct input *input);
+/* A path as messages have it. */
+const char *input_name(const char *path);
+
+/* Always false. */
+bool input_refuse_line(const char *name, long number, struct shoal_error *error);
 
 #endif

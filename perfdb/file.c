@@ -40,8 +40,13 @@ struct perfdb *perfdb_file_read_keys(const char *path, char *const *keys, struct
     db->opencl = name.opencl;
     flaws->path = path;
     flaws->line = 0;
+    long damaged = flaws->damaged;
     if (!read_format(path, &name, keys, db, flaws, error))
         return NULL;
+    if (!keys && !name.user && !flaws->skip_bad && flaws->damaged == damaged && perfdb_is_empty(db)) {
+        shoal_error_set(error, "%s holds nothing: expected %s", path, file_format_contents(name.format));
+        return NULL;
+    }
     if (!*db->target)
         db->target = perfdb_intern(db, name.target);
     const char *version = perfdb_intern(db, name.version);

@@ -6,7 +6,8 @@
 #include "perfdb/flaws.h"
 #include "perfdb/perfdb.h"
 
-/* Fails only if the file as a whole cannot be read: the caller judges the flaws. A perf-db's entries are under their
+/* Fails only if the file as a whole cannot be read: the caller judges the flaws. One that holds nothing fails too,
+ * unless bad input is skipped or it is a user file, since MIOpen leaves empty ones. A perf-db's entries are under their
  * perf keys, and those of a user file have its version as their solver version. */
 struct perfdb *perfdb_file_read(const char *path, struct flaws *flaws, struct shoal_error *error);
 

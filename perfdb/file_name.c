@@ -11,18 +11,26 @@
 static const struct {
     const char *name, *ending, *user_ending, *before_user_ending;
     bool has_backend, user_has_version;
+    const char *contents;
 } formats[] = {
-    [FILE_SHOAL] = {"shoal", ".shoal", NULL, "", false, false},
-    [FILE_FIND_DB] = {"find-db", ".fdb.txt", ".ufdb.txt", "", true, true},
-    [FILE_PERF_DB] = {"perf-db", ".db.txt", ".udb.txt", "", false, true},
-    [FILE_PERF_DB_SQLITE] = {"perf-db-sqlite", ".db", ".udb", "_1.1.0", false, false},
-    [FILE_KERNEL_DB] = {"kernel-db", ".kdb", ".ukdb", "", false, false},
-    [FILE_CSV] = {"csv", ".csv", NULL, "", false, false},
+    [FILE_SHOAL] = {"shoal", ".shoal", NULL, "", false, false, "entries or kernels"},
+    [FILE_FIND_DB] = {"find-db", ".fdb.txt", ".ufdb.txt", "", true, true,
+                      "lines of KEY=SOLVER:TIME,WORKSPACE,ALGORITHM"},
+    [FILE_PERF_DB] = {"perf-db", ".db.txt", ".udb.txt", "", false, true, "lines of PERF_KEY=SOLVER:PARAMS"},
+    [FILE_PERF_DB_SQLITE] = {"perf-db-sqlite", ".db", ".udb", "_1.1.0", false, false,
+                             "rows in the SQLite table perf_db"},
+    [FILE_KERNEL_DB] = {"kernel-db", ".kdb", ".ukdb", "", false, false, "rows in the SQLite table kern_db"},
+    [FILE_CSV] = {"csv", ".csv", NULL, "", false, false, "rows"},
 };
 
 const char *file_format_name(enum file_format format)
 {
     return formats[format].name;
+}
+
+const char *file_format_contents(enum file_format format)
+{
+    return formats[format].contents;
 }
 
 static bool take_ending(char *text, const char *ending)
@@ -76,6 +84,9 @@ bool file_name_read(const char *path, struct file_name *name, struct shoal_error
         name->stem_length = strlen(stem);
         return true;
     }
+    if (g_str_equal(path, "-"))
+        return shoal_fail(error, "a database's format follows from its name, so - cannot stand for one: give a file, "
+                                 "which may be compressed or a named pipe");
     return shoal_fail(
         error,
         "the name %s tells no format: it must end in .shoal, .fdb.txt, .ufdb.txt, .db.txt, .udb.txt, .db, "

@@ -27,6 +27,9 @@ struct file_name {
 /* As --format has it. */
 const char *file_format_name(enum file_format format);
 
+/* What such a file holds, for a message. */
+const char *file_format_contents(enum file_format format);
+
 /* Fails if the ending is none of the formats'. */
 bool file_name_read(const char *path, struct file_name *name, struct shoal_error *error);
 

@@ -41,14 +41,14 @@ static bool settle_targets(const struct file_set *set, const GArray *members, st
     return true;
 }
 
-/* MIOpen leaves empty user files, so one among others is no failure. */
 static bool check_contents(const GArray *members, struct shoal_error *error)
 {
     bool any = false;
     for (guint i = 0; i < members->len; i++) {
-        any = any || !perfdb_is_empty(member_at(members, i)->db);
-        if (perfdb_is_empty(member_at(members, i)->db))
-            log_warning("%s holds nothing", member_at(members, i)->path);
+        const struct member *member = member_at(members, i);
+        any = any || !perfdb_is_empty(member->db);
+        if (perfdb_is_empty(member->db))
+            log_warning("%s holds nothing: expected %s", member->path, file_format_contents(member->name.format));
     }
     return any || shoal_fail(error, "found no entry and no kernel, so nothing was done");
 }

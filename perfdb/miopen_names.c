@@ -53,9 +53,12 @@ bool miopen_is_solver_name(const char *text)
     return at > text && *at == '\0' && !miopen_algorithm_direction(text);
 }
 
+/* In a text file these would end the entry, or be taken for a comment or a continuation. Quotes and tabs come only from
+ * a spreadsheet. */
 bool miopen_is_params(const char *text)
 {
-    return *text && !strpbrk(text, "=;\r\n") && g_utf8_validate(text, -1, NULL);
+    return *text && !strpbrk(text, "=;\"\t\r\n") && !strstr(text, " #") && !g_str_has_suffix(text, "\\") &&
+           g_utf8_validate(text, -1, NULL);
 }
 
 bool miopen_has_solver(const char *name)
@@ -75,18 +78,26 @@ bool miopen_has_solver(const char *name)
 char miopen_key_direction(const char *key)
 {
     int fields[2] = {0};
+    int before_filter = 0;
+    for (const char *at = key; *at && *at != 'x'; at++)
+        before_filter += *at == '-';
     const char *const letters[] = {G_CSET_DIGITS "x", G_CSET_A_2_Z G_CSET_DIGITS "c"};
     for (int part = 0; part < 2; part++)
         for (size_t length = 0; (length = strspn(key, letters[part])) > 0 && key[length] == '-'; key += length + 1)
             fields[part]++;
-    bool fits = (fields[0] == 12 || fields[0] == 14) && (fields[1] == 2 || fields[1] == 4) && *key &&
-                strchr("FBW", *key) && (key[1] == '\0' || key[1] == '_');
+    bool fits = ((fields[0] == 12 && before_filter == 3) || (fields[0] == 14 && before_filter == 4)) &&
+                (fields[1] == 2 || fields[1] == 4) && *key && strchr("FBW", *key) && (key[1] == '\0' || key[1] == '_');
     return (char)(fits ? *key : '\0');
 }
 
 bool miopen_is_perf_key(const char *key)
 {
     return g_ascii_isdigit(key[0]) && key[1] == 'x';
+}
+
+static bool is_direction(const char *start, const char *end)
+{
+    return strchr("FBW", *start) && (start + 1 == end || start[1] == '_');
 }
 
 int miopen_perf_key_fields(const char *key)
@@ -98,7 +109,7 @@ int miopen_perf_key_fields(const char *key)
         while (*key != 'x' &&
                (field <= PERF_KEY_NUMBERS ? g_ascii_isdigit(*key) : g_ascii_isalnum(*key) || *key == '_'))
             key++;
-        if (key == start || (field == PERF_KEY_FIELDS && !strchr("FBW", *start)))
+        if (key == start || (field == PERF_KEY_FIELDS && !is_direction(start, key)))
             return 0;
         if (*key != 'x')
             return *key == '\0' && field >= PERF_KEY_FIELDS ? field : 0;

@@ -1,12 +1,10 @@
-#include "core/input.h"
+#include "perfdb/miopen_lines.h"
 #include "perfdb/miopen_lint.h"
 #include "perfdb/miopen_names.h"
 #include "perfdb/miopen_text.h"
 
 #include <errno.h>
 #include <math.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reader {
     struct perfdb *db;
@@ -104,6 +102,7 @@ static bool read_find_values(const struct reader *reader, const char *id, char *
 
 static bool read_params(const struct reader *reader, const char *id, char *values, struct perfdb_entry *entry)
 {
+    values = trimmed(values);
     entry->solver = id;
     entry->config = perfdb_intern(reader->db, values);
     return miopen_is_params(values) ||
@@ -177,89 +176,18 @@ static bool read_record(struct reader *reader, char *line)
     return true;
 }
 
-static bool is_text(const char *line, size_t length)
+static void add_record(char *line, void *data)
 {
-    unsigned char controls = 0;
-    for (size_t i = 0; i < length; i++)
-        controls |= (unsigned char)line[i] < ' ' && line[i] != '\t';
-    return !controls && g_utf8_validate_len(line, length, NULL);
-}
-
-static void read_line(struct reader *reader, char *line, size_t length)
-{
-    struct flaws *flaws = reader->flaws;
-    struct perfdb *db = reader->db;
-    size_t whole = length;
-    while (length > 0 && g_ascii_isspace(line[length - 1]))
-        length--;
-    const char *excess = line[length] == '\r' ? "a carriage return" : "a blank";
-    line[length] = '\0';
-    if (g_str_has_prefix(line, BYTE_ORDER_MARK)) {
-        flaws_add(flaws, FLAW_MISREAD, "MIOpen takes the byte-order mark for a part of the key");
-        read_line(reader, line + strlen(BYTE_ORDER_MARK), length - strlen(BYTE_ORDER_MARK));
-    } else if (whole == 0) {
-        flaws_add(flaws, FLAW_HARMLESS, "the line is empty");
-    } else if (length == 0 || line[strspn(line, " \t")] == '#') {
-        flaws_add(flaws, FLAW_MISREAD, "MIOpen skips a comment or a line of blanks, with an error");
-    } else if (!is_text(line, length)) {
-        flaws_add(flaws, FLAW_DAMAGE, "the line has bytes that are not text");
-    } else {
-        if (length < whole)
-            flaws_add(flaws, reader->find_db ? FLAW_HARMLESS : FLAW_MISREAD, "the line ends in %s%s", excess,
-                      reader->find_db ? "" : ", which MIOpen takes for a part of the params");
-        reader->first = db->entries->len;
-        if (!read_record(reader, line))
-            g_array_set_size(db->entries, (guint)reader->first);
-    }
-}
-
-/* Gives the character that ends a line, or 0 if the file is no text. */
-static char judge_beginning(const GString *text, struct flaws *flaws, struct shoal_error *error)
-{
-    if (g_str_has_prefix(text->str, "\xff\xfe") || g_str_has_prefix(text->str, "\xfe\xff"))
-        return shoal_fail(error, "%s is UTF-16: save it as UTF-8", flaws->path);
-    if (g_str_has_prefix(text->str, "SQLite format 3"))
-        return shoal_fail(error, "%s is an SQLite database, so its name must not end in .txt", flaws->path);
-    if (memchr(text->str, '\n', text->len) || !strchr(text->str, '\r'))
-        return '\n';
-    flaws_add(flaws, FLAW_MISREAD, "the lines end in carriage returns alone, so MIOpen reads them as one");
-    return '\r';
-}
-
-/* Leaves the last line in `text`, if that has no end. */
-static bool read_whole_lines(struct reader *reader, struct input *input, GString *text, struct shoal_error *error)
-{
-    struct flaws *flaws = reader->flaws;
-    char ending = 0;
-    for (size_t size = 1; size > 0;) {
-        if (!input_append(input, text, &size, error) || (!ending && !(ending = judge_beginning(text, flaws, error))))
-            return false;
-        char *line = text->str;
-        for (char *end = NULL; (end = memchr(line, ending, (size_t)(text->str + text->len - line))); line = end + 1) {
-            flaws->line++;
-            read_line(reader, line, (size_t)(end - line));
-        }
-        if (g_string_erase(text, 0, line - text->str)->len > INPUT_MAX_LINE_BYTES)
-            return shoal_fail(error, "%s:%ld: the line is longer than %d bytes", flaws->path, flaws->line + 1,
-                              INPUT_MAX_LINE_BYTES);
-    }
-    return true;
+    struct reader *reader = data;
+    reader->first = reader->db->entries->len;
+    if (!read_record(reader, line))
+        g_array_set_size(reader->db->entries, (guint)reader->first);
 }
 
 bool miopen_text_read(const char *path, const struct file_name *name, struct perfdb *db, struct flaws *flaws,
                       struct shoal_error *error)
 {
     g_autoptr(GHashTable) first_lines = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GString) text = g_string_new(NULL);
     struct reader reader = {db, flaws, name->format == FILE_FIND_DB, .first_lines = first_lines};
-    struct input *input = input_open(path, error);
-    bool read = input && read_whole_lines(&reader, input, text, error);
-    input_close(input);
-    if (read && text->len > 0) {
-        flaws->line++;
-        read_line(&reader, text->str, text->len);
-        flaws_add(flaws, name->user ? FLAW_MISREAD : FLAW_HARMLESS, "the last line has no newline%s",
-                  name->user ? ", so MIOpen will glue its next record to it" : "");
-    }
-    return read;
+    return miopen_lines_read(path, name, add_record, &reader, flaws, error);
 }

@@ -1,5 +1,8 @@
 #include "agent/replay/csv.h"
 
+#include "core/log.h"
+#include "core/marks.h"
+
 #include <math.h>
 
 struct reader {
@@ -200,11 +203,26 @@ static void free_field(void *field)
     g_string_free(field, TRUE);
 }
 
+/* Goes to the first line that names both columns, if there is one. */
+static void pass_title(struct scanner *scanner)
+{
+    const char *time = strcasestr(scanner->at, "time_ms");
+    const char *line = time;
+    while (line && line > scanner->at && line[-1] != '\n' && line[-1] != '\r')
+        line--;
+    const char *key = line ? strcasestr(line, "key") : NULL;
+    if (!key || key > line + strcspn(line, "\r\n") || line <= scanner->at + strspn(scanner->at, " ,;\t\r\n"))
+        return;
+    log_warning("%s: what stands above the header is taken for a title", scanner->name);
+    scanner->at = line;
+}
+
 bool csv_read(struct scanner *scanner, struct recording *recording, struct shoal_error *error)
 {
     g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func(free_field);
     g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) values = g_ptr_array_new();
+    pass_title(scanner);
     const char *separator = strpbrk(scanner->at + strspn(scanner->at, " \t\r\n"), ",;\t");
     struct reader reader = {.scanner = scanner, .fields = fields, .header = header, .values = values};
     reader.separator = *(separator ? separator : ",");

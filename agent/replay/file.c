@@ -4,26 +4,16 @@
 #include "agent/replay/kernel_tuner.h"
 #include "core/error.h"
 #include "core/input.h"
+#include "core/marks.h"
 
-static bool read_all(struct input *input, GString *text, struct shoal_error *error)
-{
-    char block[INPUT_BLOCK_BYTES];
-    size_t size = 0;
-    while (input_read(input, block, &size, error)) {
-        if (size == 0)
-            return true;
-        g_string_append_len(text, block, (gssize)size);
-    }
-    return false;
-}
-
-static bool read_text(const char *name, const GString *text, struct recording *recording, struct shoal_error *error)
+static bool read_text(const char *name, GString *text, struct recording *recording, struct shoal_error *error)
 {
     struct scanner scanner = {.name = name, .start = text->str, .at = text->str};
-    if (g_str_has_prefix(text->str, "\xff\xfe") || g_str_has_prefix(text->str, "\xfe\xff"))
-        return shoal_fail(error, "%s is UTF-16: save it as UTF-8", name);
+    if (!marks_refuse_utf16(text->str, text->len, name, error))
+        return false;
     if (!g_utf8_validate_len(text->str, text->len, &scanner.at))
         return scanner_fail(&scanner, error, "this is not UTF-8 text");
+    marks_remove_colours(text->str);
     scanner.at = text->str + (g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     bool is_json = scanner.at[strspn(scanner.at, " \t\r\n")] == '{';
     return (is_json ? kernel_tuner_read : csv_read)(&scanner, recording, error) &&
@@ -32,11 +22,9 @@ static bool read_text(const char *name, const GString *text, struct recording *r
 
 struct recording *file_read_recording(const char *path, struct shoal_error *error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = input_read_all(path, error);
     struct recording *recording = recording_new();
-    struct input *input = input_open(path, error);
-    if (!input || !read_all(input, text, error) || !read_text(input_name(input), text, recording, error))
+    if (!text || !read_text(input_name(path), text, recording, error))
         g_clear_pointer(&recording, recording_free);
-    input_close(input);
     return recording;
 }

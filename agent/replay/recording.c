@@ -23,6 +23,7 @@ struct parameter {
 
 struct recording {
     GPtrArray *parameters, *problems;
+    GHashTable *names; /* of the parameters */
     GHashTable *by_key;
     GPtrArray *configs;    /* each is the bytes of a pointer to a value for each parameter */
     GHashTable *by_values; /* from those to a config's number */
@@ -68,6 +69,7 @@ struct recording *recording_new(void)
     struct recording *recording = g_new0(struct recording, 1);
     recording->parameters = g_ptr_array_new_with_free_func(free_parameter);
     recording->problems = g_ptr_array_new_with_free_func(free_problem);
+    recording->names = g_hash_table_new(g_str_hash, g_str_equal);
     recording->by_key = g_hash_table_new(g_str_hash, g_str_equal);
     recording->configs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     recording->by_values = g_hash_table_new_full(hash_config, g_bytes_equal, NULL, g_free);
@@ -81,6 +83,7 @@ void recording_free(struct recording *recording)
     g_hash_table_unref(recording->by_values);
     g_ptr_array_unref(recording->configs);
     g_hash_table_unref(recording->by_key);
+    g_hash_table_unref(recording->names);
     g_ptr_array_unref(recording->problems);
     g_ptr_array_unref(recording->parameters);
     g_free(recording);
@@ -88,13 +91,13 @@ void recording_free(struct recording *recording)
 
 bool recording_add_parameter(struct recording *recording, const char *name)
 {
-    for (guint i = 0; i < recording->parameters->len; i++)
-        if (g_str_equal(((struct parameter *)recording->parameters->pdata[i])->name, name))
-            return false;
+    if (g_hash_table_contains(recording->names, name))
+        return false;
     struct parameter *parameter = g_new(struct parameter, 1);
     *parameter = (struct parameter){g_strdup(name), g_ptr_array_new_with_free_func(free_value),
                                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     g_ptr_array_add(recording->parameters, parameter);
+    g_hash_table_add(recording->names, parameter->name);
     return true;
 }
 

@@ -7,8 +7,6 @@
 
 #include <glib.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct scanner {
     const char *name;       /* of the file */
     const char *start, *at; /* the text is UTF-8, and ends with its only NUL */

@@ -21,14 +21,15 @@ static char *range_lines(const GSList *ranges)
 /* NULL when the format cannot express the problem. */
 static char *line_for(const struct listed_problem *listed, enum listing listing, struct shoal_error *error)
 {
-    const struct shoal_conv *conv = (const struct shoal_conv *)(const void *)listed->problem.data;
     char key[SHOAL_KEY_SIZE];
     if (listing == LISTING_KEY)
         return listed->ranges ? range_lines(listed->ranges) : g_strdup(listed->key);
-    if (listed->problem.description != &conv_description) {
+    if (listed->description != &conv_description) {
         shoal_error_set(error, "it is not a convolution");
         return NULL;
     }
+    const struct problem problem = listed_unpack(listed);
+    const struct shoal_conv *conv = (const struct shoal_conv *)(const void *)problem.data;
     if (listing == LISTING_COMMAND)
         return command_write(conv, error);
     conv_perf_key_write(conv, key, sizeof key);

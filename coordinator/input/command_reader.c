@@ -43,8 +43,23 @@ static bool read_span(const struct flags *flags, int flag, struct span *span, st
            fail_within(error, "%s %.40s", flags->typed[flag], flags->texts[flag]);
 }
 
+/* A quoted path may have blanks, and so be several words. Gives the index of the last. */
+static int end_of_path(const struct command *command, int first)
+{
+    const char quote[] = {command->words[first][0], '\0'};
+    for (int i = first + 1; (*quote == '"' || *quote == '\'') && i < command->word_count; i++) {
+        if (driver_flag_find(command->words[i]) >= 0)
+            break;
+        if (g_str_has_suffix(command->words[i], quote))
+            return i;
+    }
+    return first;
+}
+
+/* A person may add a flag or two that replace earlier ones. MIOpen logs each once. */
 static bool collect(const struct command *command, struct flags *flags, struct shoal_error *error)
 {
+    int repeats = 0;
     for (int i = 0; i < command->word_count; i += 2) {
         const char *word = command->words[i];
         int flag = driver_flag_find(word);
@@ -57,9 +72,13 @@ static bool collect(const struct command *command, struct flags *flags, struct s
             return shoal_fail(error, "the line is cut off: %s has no value", word);
         if (driver_flag_find(command->words[i + 1]) >= 0)
             return shoal_fail(error, "%s has no value: it is followed by %s", word, command->words[i + 1]);
+        if (flag < FLAG_OTHERS && flags->typed[flag] && (++repeats == DRIVER_TELLING_FLAGS || flags->logged))
+            return shoal_fail(error, "the line holds parts of two commands: %s comes again", word);
         int number = 0;
         flags->typed[flag] = word;
         flags->texts[flag] = command->words[i + 1];
+        if (flag >= FLAG_OTHERS && !driver_flags[flag].preset)
+            i = end_of_path(command, i + 1) - 1;
         if (driver_flags[flag].preset && !is_depth_flag(flag) && !is_range(flags, flag) &&
             !word_integer(flags->texts[flag], &number))
             return refuse(flags, flag,

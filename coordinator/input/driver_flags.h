@@ -30,6 +30,11 @@ enum driver_flag {
     FLAG_COUNT = FLAG_OTHERS + 20,
 };
 
+/* So many of a convolution's flags are no coincidence: not in another program's line, and not as repeats. */
+enum {
+    DRIVER_TELLING_FLAGS = 4
+};
+
 struct driver_flag_row {
     char letter;
     const char *name;

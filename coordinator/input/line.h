@@ -33,4 +33,10 @@ struct line_context {
 /* Fills the error for a broken line. */
 struct line line_classify(char *const *words, int count, const struct line_context *context, struct shoal_error *error);
 
+/* Whether a backslash after these words joins the next line to them. In noise, such as a spinner, it does not. */
+bool line_can_continue(char *const *words, int count, const struct line_context *context);
+
+/* How many words of a continuing line are a prompt, a time stamp or a rank, before the command goes on. */
+int line_prefix_length(char *const *words, int count);
+
 #endif

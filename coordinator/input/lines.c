@@ -1,11 +1,13 @@
 #include "coordinator/input/lines.h"
 
+#include "core/marks.h"
+
 struct lines {
     struct input *input;
+    const char *name;
     bool ended, after_return;
-    char block[INPUT_BLOCK_BYTES];
-    size_t at, filled;
-    GString *line;
+    GString *text; /* what has been read. From `at` on it has not been given out */
+    size_t at;
     long line_feeds;
 };
 
@@ -14,9 +16,8 @@ struct lines *lines_open(const char *path, struct shoal_error *error)
     struct input *input = input_open(path, error);
     if (!input)
         return NULL;
-    struct lines *lines = g_new0(struct lines, 1);
-    lines->input = input;
-    lines->line = g_string_new(NULL);
+    struct lines *lines = g_new(struct lines, 1);
+    *lines = (struct lines){input, input_name(path), .text = g_string_new(NULL)};
     return lines;
 }
 
@@ -25,42 +26,62 @@ void lines_close(struct lines *lines)
     if (!lines)
         return;
     input_close(lines->input);
-    g_string_free(lines->line, TRUE);
+    g_string_free(lines->text, TRUE);
     g_free(lines);
 }
 
-/* A log that was truncated while it was written has runs of NUL bytes. They count as blanks. */
-bool lines_next(struct lines *lines, const char **line, long *number, struct shoal_error *error)
+/* Reads on until the line at `at` is whole, or too long. */
+static bool measure_line(struct lines *lines, size_t *length, struct shoal_error *error)
 {
-    g_string_truncate(lines->line, 0);
-    *number = lines->line_feeds + 1;
-    while (!lines->ended) {
-        if (lines->at == lines->filled) {
-            lines->at = 0;
-            if (!input_read(lines->input, lines->block, &lines->filled, error))
-                return false;
-            lines->ended = lines->filled == 0;
-            continue;
-        }
-        char byte = lines->block[lines->at++];
-        bool second_half = byte == '\n' && lines->after_return;
-        lines->after_return = byte == '\r';
-        lines->line_feeds += byte == '\n';
-        if (second_half)
-            *number = lines->line_feeds + 1;
-        else if (byte == '\n' || byte == '\r')
+    GString *text = lines->text;
+    for (*length = 0; *length <= INPUT_MAX_LINE_BYTES;) {
+        *length += strcspn(text->str + lines->at + *length, "\r\n");
+        if (lines->at + *length < text->len) {
+            if (text->str[lines->at + *length] != '\0')
+                break;
+            ++*length;
+        } else if (lines->ended) {
             break;
-        else if (lines->line->len < INPUT_MAX_LINE_BYTES)
-            g_string_append_c(lines->line, byte ? byte : ' ');
-        else
-            return shoal_fail(error, "%s:%ld: the line is longer than %d bytes", lines_name(lines), *number,
-                              INPUT_MAX_LINE_BYTES);
+        } else {
+            size_t size = 0;
+            g_string_erase(text, 0, (gssize)lines->at);
+            lines->at = 0;
+            if (!input_append(lines->input, text, &size, error))
+                return false;
+            lines->ended = size == 0;
+        }
     }
-    *line = lines->ended && lines->line->len == 0 ? NULL : lines->line->str;
+    return *length <= INPUT_MAX_LINE_BYTES || input_refuse_line(lines->name, lines->line_feeds + 1, error);
+}
+
+/* A log that was truncated while it was written has runs of NUL bytes. They count as blanks. Any line may be where
+ * UTF-16 begins, since PowerShell appends it to other text. */
+static bool clean(const struct lines *lines, char *line, size_t length, struct shoal_error *error)
+{
+    char *end = line + length;
+    *end = '\0';
+    if (strlen(line) < length && !marks_refuse_utf16(line, length, lines->name, error))
+        return false;
+    for (char *at = line; (at += strlen(at)) < end; at++)
+        *at = ' ';
+    marks_remove_colours(line);
     return true;
 }
 
-const char *lines_name(const struct lines *lines)
+bool lines_next(struct lines *lines, const char **line, long *number, struct shoal_error *error)
 {
-    return input_name(lines->input);
+    size_t length = 0;
+    if (!measure_line(lines, &length, error))
+        return false;
+    char *start = lines->text->str + lines->at;
+    char ending = start[length];
+    bool second_half = length == 0 && ending == '\n' && lines->after_return;
+    *number = lines->line_feeds + 1;
+    lines->line_feeds += ending == '\n';
+    lines->after_return = ending == '\r';
+    lines->at += length + (ending != '\0');
+    if (second_half)
+        return lines_next(lines, line, number, error);
+    *line = length > 0 || ending ? start : NULL;
+    return clean(lines, start, length, error);
 }

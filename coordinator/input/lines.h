@@ -6,14 +6,12 @@
 
 struct lines;
 
+/* `path` must outlast it. */
 struct lines *lines_open(const char *path, struct shoal_error *error);
 void lines_close(struct lines *lines);
 
-/* `*line` lasts until the next call, and is NULL at the end. A carriage return ends a line too, as progress bars in
- * logs need, but only line feeds are counted in its number. */
+/* `*line` has no colour codes, lasts until the next call, and is NULL at the end. A carriage return ends a line too, as
+ * progress bars in logs need, but only line feeds are counted in its number. */
 bool lines_next(struct lines *lines, const char **line, long *number, struct shoal_error *error);
-
-/* For messages. */
-const char *lines_name(const struct lines *lines);
 
 #endif

@@ -31,7 +31,7 @@ cJSON *list_targets_named(const GPtrArray *problems)
 static bool has_problem_for(const GPtrArray *problems, const char *target)
 {
     for (guint i = 0; i < problems->len; i++)
-        if (problem_is_for(problems->pdata[i], target))
+        if (listed_is_for(problems->pdata[i], target))
             return true;
     return false;
 }
@@ -59,7 +59,7 @@ bool list_targets_narrow(const GPtrArray *problems, cJSON *rows, bool asked, str
     guint left_out = 0;
     for (guint i = 0; i < problems->len; i++) {
         const cJSON *row = rows->child;
-        while (row && !problem_is_for(problems->pdata[i], json_text(row, "target")))
+        while (row && !listed_is_for(problems->pdata[i], json_text(row, "target")))
             row = row->next;
         left_out += row == NULL;
     }

@@ -1,36 +1,55 @@
 #include "coordinator/input/listed.h"
 
+#include "core/log.h"
+
 struct listed_problem *listed_new(const struct problem *problem)
 {
     char key[SHOAL_KEY_SIZE];
     problem_key(problem, key);
-    struct listed_problem *listed = g_new(struct listed_problem, 1);
-    *listed = (struct listed_problem){*problem, g_strdup(key), .occurrences = 0};
+    size_t size = strlen(key) + 1;
+    struct listed_problem *listed = g_malloc0(sizeof *listed + size);
+    listed->description = problem->description;
+    listed->cost = problem->description->cost(problem->data);
+    memcpy(listed->key, key, size);
     return listed;
 }
 
 void listed_free(struct listed_problem *listed)
 {
-    g_free(listed->key);
     g_slist_free(listed->targets);
     g_slist_free_full(listed->ranges, g_free);
     g_free(listed);
 }
 
-bool problem_is_for(const struct listed_problem *listed, const char *target)
+/* A description reads every key that it writes. */
+struct problem listed_unpack(const struct listed_problem *listed)
+{
+    struct problem problem = {.description = listed->description};
+    struct shoal_error error;
+    if (!problem_read(listed->description, listed->key, &problem, &error))
+        log_warning("%s cannot read its own key %s: %s", listed->description->name, listed->key, error.text);
+    return problem;
+}
+
+bool listed_is_for(const struct listed_problem *listed, const char *target)
 {
     return !listed->targets || g_slist_find_custom(listed->targets, target, (GCompareFunc)strcmp);
 }
 
+static bool have_same_ends(const struct range *a, const struct range *b)
+{
+    bool same = a->count == b->count;
+    for (int i = 0; same && i < a->count; i++)
+        same = a->spans[i].dimension == b->spans[i].dimension && a->spans[i].points[0] == b->spans[i].points[0] &&
+               span_most(&a->spans[i]) == span_most(&b->spans[i]);
+    return same;
+}
+
 bool listed_add_range(struct listed_problem *listed, const struct range *range, struct shoal_error *error)
 {
-    char identity[RANGE_TEXT_SIZE];
-    char other[RANGE_TEXT_SIZE];
-    range_write(range, false, identity);
     for (const GSList *at = listed->ranges; at; at = at->next) {
         struct range *known = at->data;
-        range_write(known, false, other);
-        if (!g_str_equal(identity, other))
+        if (!have_same_ends(known, range))
             continue;
         for (int i = 0; i < range->count; i++)
             for (int point = 0; point < range->spans[i].count; point++)
@@ -46,9 +65,10 @@ bool listed_add_range(struct listed_problem *listed, const struct range *range, 
 /* As digits, since cJSON prints a number slowly, and a large one wrongly. */
 cJSON *listed_dimensions(const struct listed_problem *listed)
 {
-    const struct shoal_description *description = listed->problem.description;
+    const struct shoal_description *description = listed->description;
+    const struct problem problem = listed_unpack(listed);
     int64_t values[SHOAL_MAX_DIMENSIONS] = {0};
-    description->dimensions(listed->problem.data, values);
+    description->dimensions(problem.data, values);
     cJSON *dimensions = cJSON_CreateObject();
     for (int i = 0; i < SHOAL_MAX_DIMENSIONS && description->dimension_names[i]; i++) {
         char digits[24];
@@ -60,12 +80,11 @@ cJSON *listed_dimensions(const struct listed_problem *listed)
 
 cJSON *listed_json(const struct listed_problem *listed)
 {
-    const struct shoal_description *description = listed->problem.description;
     cJSON *item = cJSON_CreateObject();
     json_add_text(item, "key", listed->key);
-    json_add_text(item, "operator", description->name);
+    json_add_text(item, "operator", listed->description->name);
     cJSON_AddNumberToObject(item, "occurrences", (double)listed->occurrences);
-    cJSON_AddNumberToObject(item, "cost", description->cost(listed->problem.data));
+    cJSON_AddNumberToObject(item, "cost", listed->cost);
     cJSON_AddItemToObject(item, "dimensions", listed_dimensions(listed));
     cJSON *targets = listed->targets ? cJSON_AddArrayToObject(item, "targets") : NULL;
     for (const GSList *target = listed->targets; target; target = target->next)

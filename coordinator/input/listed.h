@@ -5,19 +5,23 @@
 #include "core/json.h"
 #include "core/range.h"
 
+/* There may be millions, so it holds the key and not the problem, which is eight times as large. */
 struct listed_problem {
-    struct problem problem;
-    char *key;
+    const struct shoal_description *description;
+    double cost;
     int64_t occurrences;
     GSList *targets; /* if only find-dbs list it, the interned targets in their names. NULL: it is for any */
     GSList *ranges;  /* of struct range: those whose largest problem it is */
     bool logged;     /* MIOpen's own log has it */
+    char key[];
 };
 
 struct listed_problem *listed_new(const struct problem *problem);
 void listed_free(struct listed_problem *listed);
 
-bool problem_is_for(const struct listed_problem *listed, const char *target);
+struct problem listed_unpack(const struct listed_problem *listed);
+
+bool listed_is_for(const struct listed_problem *listed, const char *target);
 
 /* A range that it has already gets the new favourites too. */
 bool listed_add_range(struct listed_problem *listed, const struct range *range, struct shoal_error *error);

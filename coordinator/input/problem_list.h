@@ -12,7 +12,7 @@ struct input_options {
 };
 
 /* The distinct problems, as struct listed_problem, in first-seen order. Broken lines and one summary go to the log. It
- * fails if there is no problem at all, or a broken line and no `skip_bad`. */
+ * fails if there is no problem at all; and without `skip_bad`, at a broken line or a file with no problem. */
 GPtrArray *problem_list_read(char *const *paths, const struct input_options *options,
                              const struct shoal_description *const *descriptions, struct shoal_error *error);
 

@@ -1,11 +1,13 @@
 #include "coordinator/input/words.h"
 
+#include "core/marks.h"
+
 #include <string.h>
 
 /* The length of the blank or invisible mark at `text`, or 0. */
 static size_t blank_length(const char *text)
 {
-    static const char *const marks[] = {"\xef\xbb\xbf" /* byte-order mark */, "\xc2\xa0" /* no-break space */,
+    static const char *const marks[] = {BYTE_ORDER_MARK, "\xc2\xa0" /* no-break space */,
                                         "\xe2\x80\xaf" /* narrow no-break space */,
                                         "\xe2\x80\x8b" /* zero-width space */};
     if ((unsigned char)*text < 0x80)
@@ -16,50 +18,41 @@ static size_t blank_length(const char *text)
     return 0;
 }
 
-/* The length of the terminal's control sequence at `text`, or 0. */
-static size_t colour_length(const char *text)
+/* torchrun's "[default0]:" and mpirun's "[1,0]<stderr>:" have no blank behind them. */
+static size_t word_length(const char *text)
 {
-    if (text[0] != '\033' || text[1] != '[')
-        return 0;
-    size_t length = 2 + strspn(text + 2, "0123456789;:?");
-    return length + (text[length] != '\0');
+    size_t length = 1;
+    while ((g_ascii_isgraph(text[length]) || (text[length] && blank_length(text + length) == 0)) &&
+           !(length > 1 && text[length - 1] == ':' && (text[length - 2] == ']' || text[length - 2] == '>')))
+        length++;
+    return length;
 }
 
-static void add_word(GString *word, GPtrArray *words)
+static char *unquoted(const char *word, size_t length)
 {
-    bool quoted = word->len >= 2 && strchr("\"'", word->str[0]) && word->str[word->len - 1] == word->str[0];
-    if (word->len > 0)
-        g_ptr_array_add(words, quoted ? g_strndup(word->str + 1, word->len - 2) : g_strdup(word->str));
-    g_string_truncate(word, 0);
+    bool quoted = length >= 2 && (*word == '"' || *word == '\'') && word[length - 1] == *word;
+    return quoted ? g_strndup(word + 1, length - 2) : g_strndup(word, length);
 }
 
-/* A log's prefix may hold a '#' too, as in "step #3" or a container build's "#12". */
-static bool begins_comment(const char *text, bool first_word)
+/* A log's prefix may hold a '#' too, as in "step # 3" or a container build's "#12". */
+static bool begins_comment(const char *mark, bool first_word, const char *driver, const char *logger)
 {
-    return *text == '#' && !(g_ascii_isdigit(text[1]) && strstr(text, "MIOpen")) &&
-           (first_word || !strstr(text, "MIOpen("));
-}
-
-int words_count_in_front(const char *line)
-{
-    const char *number = line + strspn(line, " ");
-    size_t digits = strspn(number, G_CSET_DIGITS);
-    return number > line && digits > 0 && digits < 7 && number[digits] == ' ' ? (int)strtol(number, NULL, 10) : 0;
+    return !(driver && driver > mark && (g_ascii_isdigit(mark[1]) || (!first_word && logger && logger > mark)));
 }
 
 void words_split(const char *line, GPtrArray *words)
 {
     const guint before = words->len;
-    g_autoptr(GString) word = g_string_new(NULL);
-    while (*line && !(word->len == 0 && begins_comment(line, words->len == before))) {
-        size_t skipped = blank_length(line);
-        if (skipped > 0)
-            add_word(word, words);
-        else if ((skipped = colour_length(line)) == 0)
-            g_string_append_c(word, *line++);
-        line += skipped;
+    const char *driver = strstr(line, "MIOpenDriver");
+    const char *logger = strstr(line, "MIOpen(");
+    while (*line && !(*line == '#' && begins_comment(line, words->len == before, driver, logger))) {
+        size_t length = blank_length(line);
+        if (length == 0) {
+            length = word_length(line);
+            g_ptr_array_add(words, unquoted(line, length));
+        }
+        line += length;
     }
-    add_word(word, words);
 }
 
 bool word_integer(const char *word, int *value)

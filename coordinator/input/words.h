@@ -1,5 +1,5 @@
-/* Splits a line into words, without colour codes, byte-order marks, quotes around a word, or a trailing # comment. This
- * is not a shell's splitting, because several of the driver's flags are a shell's special characters. */
+/* Splits a line into words, without byte-order marks, quotes around a word, or a trailing # comment. This is not a
+ * shell's splitting, because several of the driver's flags are a shell's special characters. */
 #ifndef COORDINATOR_INPUT_WORDS_H
 #define COORDINATOR_INPUT_WORDS_H
 
@@ -8,10 +8,6 @@
 
 /* Appends to an array that owns its strings. */
 void words_split(const char *line, GPtrArray *words);
-
-/* The count that `uniq -c` puts before a line: indented, and followed by a space. 0 when there is none. Line numbers
- * and process ids do not have that form. */
-int words_count_in_front(const char *line);
 
 /* Reads a whole number as people type it: "32", "+32", "1." or "1.0". */
 bool word_integer(const char *word, int *value);

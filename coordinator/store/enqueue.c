@@ -33,7 +33,7 @@ static struct entry *in_order(const GPtrArray *problems)
     struct entry *entries = g_new(struct entry, problems->len);
     for (guint i = 0; i < problems->len; i++) {
         const struct listed_problem *listed = problems->pdata[i];
-        entries[i] = (struct entry){listed, listed->problem.description->cost(listed->problem.data), i + 1, NULL};
+        entries[i] = (struct entry){listed, listed->cost, i + 1, NULL};
     }
     qsort(entries, problems->len, sizeof *entries, costliest_first);
     return entries;
@@ -66,7 +66,7 @@ static bool add_problems(struct store *store, const struct entry *entries, guint
         g_autoptr(cJSON) dimensions = listed_dimensions(entry->listed);
         g_autofree char *text = cJSON_PrintUnformatted(dimensions);
         columns_text(problems, entry->listed->key);
-        columns_text(problems, entry->listed->problem.description->name);
+        columns_text(problems, entry->listed->description->name);
         columns_text(problems, text);
         columns_number(problems, entry->cost);
     }
@@ -92,7 +92,7 @@ static bool enqueue_chunk(struct store *store, const char *campaign, const cJSON
     for (const cJSON *target = targets->child; added && target; target = target->next) {
         g_autoptr(columns_t) jobs = columns_new("tiin");
         for (const struct entry *entry = entries; entry < entries + count; entry++) {
-            if (!problem_is_for(entry->listed, target->valuestring))
+            if (!listed_is_for(entry->listed, target->valuestring))
                 continue;
             columns_text(jobs, entry->listed->key);
             columns_integer(jobs, entry->position);
@@ -119,7 +119,7 @@ bool enqueue(struct store *store, const char *campaign, const cJSON *targets, co
         for (const GSList *range = ((const struct listed_problem *)problems->pdata[i])->ranges; range;
              range = range->next)
             for (const cJSON *target = targets->child; target; target = target->next)
-                if (problem_is_for(problems->pdata[i], target->valuestring) &&
+                if (listed_is_for(problems->pdata[i], target->valuestring) &&
                     !ranges_add(store, campaign, target->valuestring, range->data, error))
                     return false;
     return true;

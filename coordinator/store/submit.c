@@ -193,8 +193,7 @@ static char *operator_names(const GPtrArray *problems)
 {
     g_autoptr(GPtrArray) operators = g_ptr_array_new();
     for (guint i = 0; i < problems->len; i++) {
-        const struct shoal_description *description =
-            ((const struct listed_problem *)problems->pdata[i])->problem.description;
+        const struct shoal_description *description = ((const struct listed_problem *)problems->pdata[i])->description;
         if (!g_ptr_array_find(operators, description->name, NULL))
             g_ptr_array_add(operators, (char *)description->name);
     }

@@ -18,6 +18,15 @@ TWINS = [f"128-28-28-1x1-256-{size}-{size}-1-0x0-2x2-1x1-0-NCHW-FP32-B" for size
 TWINS_PERF_KEY = "2x128x28x28x1x1x1x1x256x1x0x0x0x2x2x0x1x1x0x0x1xNCHWxFP32xB"
 IRREGULAR_KEY = "1024-4-14-14-1x1x1-2048-2-7-7-4-0x0-2x2x2-1x1x1-0-NCHW-FP32-F"
 
+# What stands before a line that was copied from a terminal or a job's log.
+PREFIXES = {
+    "prompt": "(venv) me@node7:~/run$ ", "root's prompt": "[root@node7 run]# ", "trace": "+ ",
+    "time stamp": "2025-03-04T10:00:01.123456Z ", "date and time": "2025-03-04 10:00:01,123 ",
+    "syslog": "Mar  4 10:00:01 node7 python[412]: ", "torchrun": "[default3]:", "torch": "[rank3]: ",
+    "mpirun": "[1,3]<stderr>:", "mpirun with time": "Tue Mar  4 10:00:01 2025[1,3]<stderr>:", "mpich": "[3] ",
+    "srun": " 3: ", "colours": "\033[36mnode7 |\033[0m ",
+}
+
 NUMBERS = ("spatial_dim in_channels in_h in_w in_d fil_h fil_w fil_d out_channels batchsize pad_h pad_w pad_d "
            "conv_stride_h conv_stride_w conv_stride_d dilation_h dilation_w dilation_d bias group_count").split()
 TEXTS = ["layout", "data_type", "direction"]

@@ -9,8 +9,8 @@ import sqlite3
 import pytest
 from harness import shared_data
 from miopen_files import (BWD, FIND_LINES, FWD, IRREGULAR_KEY, KERNELS, KEY, NUMBERS, OTHER_KEY, OTHER_PERF_KEY,
-                          PERF_KEY, PERF_LINES, TEXTS, TWINS, TWINS_PERF_KEY, contents, find_db, kernel, kernel_db,
-                          make_kernel_db, make_perf_db, perf_db, query)
+                          PERF_KEY, PERF_LINES, PREFIXES, TEXTS, TWINS, TWINS_PERF_KEY, contents, find_db, kernel,
+                          kernel_db, make_kernel_db, make_perf_db, perf_db, query)
 
 GOOD = f"{OTHER_KEY}=ConvAsm1x1U:1.5,0,{FWD}"
 
@@ -103,15 +103,77 @@ def test_files_that_miopen_ships_come_back(db, name, read):
     assert read(db.convert(original, "a.shoal", name)) == read(original)
 
 
-@pytest.mark.parametrize("save", [
-    lambda text: text.replace("\n", "\r\n"), lambda text: text.replace("\n", "\r"), lambda text: "\ufeff" + text,
-    lambda text: text.rstrip(), lambda text: "# node 7\n\n" + text.replace("\n", " \t\n\n  "),
-    lambda text: text.replace("=", " = ").replace(";", "; ").replace("\n", ";\n")])
-@pytest.mark.parametrize("ending, lines", [("fdb.txt", FIND_LINES), ("db.txt", PERF_LINES)], ids=["find", "perf"])
-def test_files_as_people_save_them(db, save, ending, lines):
+def each_line(change):
+    return lambda text: "".join(f"{change(line)}\n" for line in text.splitlines())
+
+
+SAVED = {
+    "crlf": each_line(lambda line: f"{line}\r"), "cr": lambda text: text.replace("\n", "\r"),
+    "byte-order mark": lambda text: "\ufeff" + text, "no final newline": str.rstrip,
+    "comments and blanks": lambda text: "# node 7\n\n" + text.replace("\n", " \t\n\n  "),
+    "spaced": lambda text: text.replace("=", " = ").replace(";", "; ").replace("\n", ";\n"),
+    "tabs": each_line(lambda line: "\t" + line.replace("=", "\t=\t").replace(":", ":\t")),
+    "trailing comments": each_line(lambda line: f"{line}\t# batch=8; see: notes"),
+    "continuations": lambda text: text.replace(";", ";\\\r\n    ").replace("=", "=\\\n"),
+    "quoted": each_line(lambda line: f'"{line}"'), "uniq -c": each_line(lambda line: f"      2 {line}"),
+    "grep's colours": lambda text: text.replace("Conv", "\033[01;31m\033[KConv\033[m\033[K"),
+    "prefixes": lambda text: "".join(f"{prefix}{line}\n" for prefix, line in zip(PREFIXES.values(), text.splitlines())),
+}
+TEXT_FORMATS = pytest.mark.parametrize("ending, lines", [("fdb.txt", FIND_LINES), ("db.txt", PERF_LINES)],
+                                       ids=["find", "perf"])
+
+
+@pytest.mark.parametrize("form", SAVED)
+@TEXT_FORMATS
+def test_files_as_people_save_them(db, form, ending, lines):
     clean = db.write(f"clean.{ending}", *lines)
-    (db.folder / f"saved.{ending}").write_bytes(save(clean.read_text()).encode())
+    (db.folder / f"saved.{ending}").write_bytes(SAVED[form](clean.read_text()).encode())
     assert db("diff", clean, f"saved.{ending}").stderr == ""
+
+
+def test_a_record_reads_behind_every_prefix_and_check_names_each(db):
+    records = [GOOD.replace("-256-", f"-{batch + 1}-") for batch in range(len(PREFIXES))]
+    db.write("a.fdb.txt", *map(str.__add__, PREFIXES.values(), records))
+    assert db("diff", "a.fdb.txt", db.write("b.fdb.txt", *records)).stderr == ""
+    assert sum("for a part of the key" in cause for _, cause in findings(db, "a.fdb.txt")) == len(PREFIXES)
+
+
+@pytest.mark.parametrize("title", ["Results", "2025-03-04: node 7, batch=32", "==== gfx90a ===="])
+@TEXT_FORMATS
+def test_a_title_is_passed_over_with_a_warning_and_only_at_the_top(db, title, ending, lines):
+    clean = db.write(f"clean.{ending}", *lines)
+    assert "taken for a title" in db("diff", clean, db.write(f"a.{ending}", title, *lines)).stderr
+    assert "1 damaged line" in db("diff", clean, db.write(f"a.{ending}", *lines, title), status=1).stderr
+
+
+@TEXT_FORMATS
+def test_records_that_were_written_into_each_other_or_lost_their_head_give_no_other_entry(db, ending, lines):
+    first, second, read = (lines[1], GOOD, find_db) if ending == "fdb.txt" else (*lines[:2], perf_db)
+    cuts = range(1, len(first))
+    db.write(f"a.{ending}", second, *(part for cut in cuts for part in (first[:cut] + second, first[cut:])))
+    named = db("convert", f"a.{ending}", f"b.{ending}", "--skip-bad").stderr
+    # A key that lost or gained a leading digit is still a key.
+    unseen = [number for number in range(2, 2 * len(first)) if f"a.{ending}:{number}: " not in named]
+    assert max(unseen, default=0) <= 2 * len("1024") + 1
+    assert set(read(db.folder / f"b.{ending}").values()) <= set(read(db.write(f"c.{ending}", first, second)).values())
+
+
+def test_a_database_is_read_from_a_named_pipe_and_not_from_standard_input(db):
+    clean = db.write("a.fdb.txt", *FIND_LINES)
+    os.symlink("/dev/stdin", "piped.fdb.txt")
+    db("diff", clean, "piped.fdb.txt", input=clean.read_text())
+    assert "format follows from its name" in db("convert", "-", "b.shoal", input="", status=1).stderr
+
+
+@pytest.mark.parametrize("ending, expected", [("fdb.txt", "KEY=SOLVER:TIME"), ("db.txt", "PERF_KEY=SOLVER"),
+                                              ("db", "table perf_db"), ("kdb", "table kern_db")])
+def test_a_file_that_holds_nothing_says_what_was_expected_unless_miopen_left_it_so(db, ending, expected):
+    good, empty, left = db.write("a.fdb.txt", GOOD), db.write(f"b.{ending}"), db.write(f"b.u{ending}")
+    for command in ["check", empty], ["diff", empty, empty], ["merge", good, empty, "-o", "c.shoal"], [
+            "convert", left, "c.shoal"]:
+        assert expected in db(*command, status=1).stderr and not os.path.exists("c.shoal")
+    db("merge", good, left, "-o", "c.shoal")
+    db("merge", good, empty, "-o", "c.shoal", "--skip-bad")
 
 
 DAMAGED = [
@@ -152,7 +214,9 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(db):
             ("x.fdb.txt.bz2", bz2.compress(GOOD.encode())[:-9], "cannot read"), ("x.db.txt", sqlite, "SQLite database"),
             ("x.db", GOOD.encode() * 9, "not a database"), ("x.db.gz", gzip.compress(sqlite[:5000]), "malformed"),
             ("x.kdb", sqlite, "no such table: kern_db"), ("x.csv", b"key", "does not read"),
-            ("x.db.txt", b"1" * 2**21, ":1: the line is longer"), ("x.udb", b"", "holds nothing"),
+            ("x.db.txt", PERF_LINES[0].encode("utf-16-le"), "UTF-16"), ("x.udb", b"", "holds nothing"),
+            ("x.db.txt", f"{PERF_LINES[0]}\\\n".encode(), "ends after its backslash"),
+            ("x.db.txt", f'"{PERF_KEY}=A:1","2"'.encode(), "no params"),
             ("x.db", (db.folder / "old.db").read_bytes(), "several targets")]:
         (db.folder / name).write_bytes(data)
         error = db("convert", name, "out.shoal", status=1).stderr

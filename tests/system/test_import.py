@@ -64,7 +64,7 @@ def test_the_target_comes_from_the_name_and_goes_back_into_it(shoal, url):
 def test_a_damaged_or_empty_file_imports_nothing(shoal):
     damaged = shoal.write([*FIND_LINES, KEY], "gfx90a68.HIP.fdb.txt")
     assert f"{damaged}:6: " in shoal.run("import", damaged, "--name", "a", status=1).stderr
-    assert "found no entry" in shoal.run("import", shoal.write([], "gfx90a68.db.txt"), "--name", "a", status=1).stderr
+    assert "holds nothing" in shoal.run("import", shoal.write([], "gfx90a68.db.txt"), "--name", "a", status=1).stderr
     assert shoal.json("import", damaged, "--name", "a", "--skip-bad")["targets"][0]["keys"] == 5
 
 

@@ -3,13 +3,17 @@
 import bz2
 import gzip
 import lzma
+import re
+import subprocess
 
 import pytest
-from harness import PLUGIN, ROOT, SMALL, shared_data
+from harness import PLUGIN, ROOT, SMALL, shared_data, small_keys
+from miopen_files import PREFIXES
 
 COMMAND = "MIOpenDriver conv -n 2 -c 4 -H 10 -W 10 -k 4 -F 1"
 OTHER = "MIOpenDriver convfp16 -n 2 -c 8 -H 6 -W 6 -k 4 -p 1 -q 1 -F 2"
 OTHER_KEY = "4-6-6-3x3-8-6-6-2-1x1-1x1-1x1-0-NCHW-FP16-B"
+LOG = "MIOpen(HIP): Command [LogCmdConvolution] "
 CLEAN = f"{COMMAND}\n{OTHER}\n{COMMAND}\n"
 
 
@@ -48,6 +52,17 @@ SAVED = {
     "# in a prefix": f"#12 3.4 {COMMAND}\nstep # 3 MIOpen(HIP): {OTHER}\n{COMMAND}\n# MIOpen(HIP): {OTHER}\n".encode(),
     "noise like a flag": f"-v\n-n 8 ranks\n{CLEAN}".encode(),
     "hole": b"\0" * 100 + CLEAN.encode(),
+    "titles like commands": f"MIOpenDriver conv commands of ResNet-50\nMIOpenDriver convolutions\n{CLEAN}".encode(),
+    "comment that names MIOpen": CLEAN.replace("\n", " # from a MIOpen(HIP) log\n").encode(),
+    "quoted values": CLEAN.replace("-n 2", "-n '2'").replace("-k 4", '-k "4" -d "my data/x.bin" -m "conv"').encode(),
+    "continuation after assignments": CLEAN.replace("MIOpenDriver", "A=1 \\\n  B='2 3' \\\n  MIOpenDriver").encode(),
+    "continuation at a prompt": CLEAN.replace("MIO", "$ MIO").replace(" -H", " \\\n> -H").encode(),
+    "continuation of a flag": CLEAN.replace("-H ", "-H \\\n").replace("\n" + COMMAND[:3], " \\\n > log\nMIO").encode(),
+    "continuation with time stamps": CLEAN.replace(" -H", " \\\n2025-03-04T10:00:01.5Z   -H").encode(),
+    "program in a variable": CLEAN.replace("MIOpenDriver", "DRIVER=bin/MIOpenDriver; D=bin/MIOpenDriver $D").encode(),
+    "MIOpenDriver.exe": CLEAN.replace("MIOpenDriver", r'PS C:\> & "C:\Program Files\AMD\MIOpenDriver.exe"').encode(),
+    "colours": CLEAN.replace("\n", "\033(B\033[m\n\033]0;me@node: ~\a").replace("-c", "\033[1;31m\033[K-c").encode(),
+    "gzip of two parts": gzip.compress(CLEAN[:70].encode()) + gzip.compress(CLEAN[70:].encode()),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -60,16 +75,90 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(fresh, form):
     assert counted(fresh, "saved") == [(SMALL, 2), (OTHER_KEY, 1)]
 
 
-def test_standard_input(fresh):
-    assert counted(fresh, "-", input=CLEAN) == [(SMALL, 2), (OTHER_KEY, 1)]
+@pytest.mark.parametrize("form", ["crlf", "byte-order mark", "gzip", "xz"])
+def test_standard_input(fresh, form):
+    (fresh.folder / "saved").write_bytes(SAVED[form])
+    with subprocess.Popen(["cat", fresh.folder / "saved"], stdout=subprocess.PIPE) as pipe:
+        assert counted(fresh, "-", stdin=pipe.stdout) == [(SMALL, 2), (OTHER_KEY, 1)]
+
+
+@pytest.mark.parametrize("prefix", [*PREFIXES.values(), "HIP_VISIBLE_DEVICES=0 "], ids=[*PREFIXES, "assignment"])
+def test_every_kind_of_line_reads_behind_a_prefix(fresh, prefix):
+    bare = OTHER.removeprefix("MIOpenDriver ")
+    lines = [COMMAND, LOG + COMMAND, bare, COMMAND.split(" ", 2)[2], OTHER_KEY, f"{SMALL}=Solver:0.1,0,algorithm",
+             "reorder:2x3-3x1-1x2-FP32", f"MIOpen(HIP): Info [FindRecord] {small_keys(7)[-1]}", "Epoch 1", ""]
+    name = fresh.write(prefix + line for line in lines)
+    assert counted(fresh, name, "--verb", "conv") == [(SMALL, 4), (OTHER_KEY, 2), ("reorder:2x3-3x1-1x2-FP32", 1)]
+
+
+def test_a_count_too_wide_for_padding_is_one_only_among_other_counts(fresh):
+    wide = f"1500000 {LOG}{COMMAND}"
+    assert counted(fresh, fresh.write([wide, f"     12 {OTHER}"])) == [(SMALL, 1500000), (OTHER_KEY, 12)]
+    threads = [wide, "     12 epochs", f"1500001 {LOG}{OTHER}"]
+    assert counted(fresh, fresh.write(threads)) == [(SMALL, 1), (OTHER_KEY, 1)]
+    assert counted(fresh, fresh.write([f" {10**15 - 1} {SMALL}"] * 10000))[0][1] == pytest.approx(2**53)
+    assert counted(fresh, fresh.write(["      2 -n 2 -c 4 -H 10 -W 10 -k 4 -F 1"]), "--verb", "conv") == [(SMALL, 2)]
+
+
+def test_a_key_goes_on_with_its_range(fresh):
+    assert len(counted(fresh, fresh.write([f"{SMALL} \\", "  batch=1:4"]))) == 2
+
+
+FIRST = f"{LOG}./bin/MIOpenDriver convfp16 -n 32 -c 64 -H 56 -W 56 -k 128 -y 1 -x 1 -p 0 -q 0 -m conv -g 2 -F 1 -t 1"
+SECOND = f"{LOG}./bin/MIOpenDriver convbfp16 -n 16 -c 24 -H 28 -W 28 -k 48 -y 5 -x 5 -p 2 -q 2 -m conv -g 1 -F 4 -t 1"
+
+
+def read_each(fresh, cases):
+    """The problems of all the cases, which are lists of lines, and the numbers of those with no refusal."""
+    case_of = [number for number, lines in enumerate(cases) for _ in lines]
+    done = fresh.run("problems", fresh.write([*(line for lines in cases for line in lines), FIRST]), "--skip-bad")
+    refused = {case_of[int(line) - 1] for line in re.findall(r"^warning: list.txt:(\d+): ", done.stderr, re.M)}
+    return set(done.stdout.split()), set(range(len(cases))) - refused
+
+
+def test_a_line_that_lost_its_head_is_never_another_problem(fresh):
+    problems, quiet = read_each(fresh, [[FIRST[cut:]] for cut in range(len(FIRST))])
+    assert problems == read_each(fresh, [])[0]
+    assert all(FIRST.index("convfp16") >= cut or cut > FIRST.index("-F 1") for cut in quiet)
+    assert read_each(fresh, [[SMALL[cut:]] for cut in range(1, SMALL.index("NCHW") - 1)]) == (problems, set())
+
+
+@pytest.mark.parametrize("other", [SECOND, f"{LOG}./bin/MIOpenDriver bnorm -n 2 -c 8 -H 6 -W 6 -m 1", "Epoch 3: 0.25"])
+def test_a_line_that_was_written_into_another_is_refused(fresh, other):
+    """The first process is interrupted at each of its bytes, from the end of its tag on."""
+    cuts = range(len(LOG), len(FIRST) + 1)
+    problems, quiet = read_each(fresh, [[FIRST[:cut] + other, FIRST[cut:]] for cut in cuts])
+    assert problems <= read_each(fresh, [[SECOND]])[0] and not quiet
+
+
+def test_a_line_that_goes_on_with_the_end_of_another_is_refused_if_a_flag_repeats(fresh):
+    flags = re.findall(r" -[a-zA-Z] ", FIRST)[:-1]
+    cases = [[FIRST[:FIRST.index(late) + 4] + SECOND[SECOND.index(early) + 4:]]
+             for number, late in enumerate(flags) for early in flags[:number]]
+    assert read_each(fresh, cases) == read_each(fresh, [])
+
+
+def test_a_file_with_no_problem_among_others_is_an_error_unless_it_is_skipped(fresh):
+    names = [fresh.write(["Epoch 1"], "rank0.log"), fresh.write([SMALL], "rank1.log")]
+    for order in names, names[::-1]:
+        done = fresh.run("problems", *order, status=1)
+        assert "found no problem in rank0.log: expected MIOpenDriver" in done.stderr and done.stdout == ""
+        done = fresh.run("problems", *order, "--skip-bad")
+        assert "warning: found no problem in rank0.log" in done.stderr and done.stdout.split() == [SMALL]
 
 
 @pytest.mark.parametrize("contents, cause", [
     (b"", "found no problem: expected MIOpenDriver"),
     (b"nothing of use\n", "found no problem"),
-    (CLEAN.encode("utf-16"), "saved is UTF-16"),
+    *((CLEAN.encode(form), "saved is UTF-16") for form in ("utf-16", "utf-16-le", "utf-16-be")),
+    (CLEAN.encode() + f"a\r\n{OTHER}\r\n".encode("utf-16-le"), "saved is UTF-16"),
+    (f"{COMMAND} -g\n".encode(), "saved:1: the line is cut off: -g has no value"),
+    (f"{COMMAND} --stride 2\n".encode(), "saved:1: unknown flag --stride"),
+    (f"{LOG}./bin/MIOpenDri\n".encode(), "saved:1: the line is cut off"),
+    (f"{COMMAND} > log -g 2\n".encode(), "saved:1: a flag follows a redirection"),
+    (b"conv -n 1 -c 2 -H 3 -W 4 -m conv -n 5 -c 6 -H 7 -W 8\n", "saved:1: the line holds parts of two commands"),
+    (b"pool -n 1 -c conv -n 2\n", "saved:1: the line holds parts of two commands"),
     (gzip.compress(CLEAN.encode() * 99)[:-20], "cannot read saved"),
-    (b"x" * (2 << 20), "saved:1: the line is longer than"),
     (f"\r\n{SMALL[:20]}\r\n".encode(), "saved:2: the key ends before"),
     (f"{COMMAND} \\\n".encode(), "saved:1: the line is cut off"),
     (f"MIOpen(HIP): Command {COMMAND} | 3/10\n".encode(), 'saved:1: expected a flag, and found "|"'),

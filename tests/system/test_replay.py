@@ -150,6 +150,7 @@ PLAIN = "key,x,mode,time_ms\nk,0.5,größe,1.25\nk,2,b,\n"
     PLAIN.replace(",", ";").replace(".", ","), PLAIN.replace("\n", ",,\n"), PLAIN + "\ufeff" + PLAIN,
     '"key","x","mode","time_ms"\n"k", "0.5" ,"größe","1.25"\n"k","2","b",""',
     ",x,Time_ms,mode,KEY\n0,.5,125e-2,größe,k\n1,2,,b,k\n", gzip.compress(PLAIN.encode(), mtime=0),
+    "sep=,\nTrials; node 7\n\n" + PLAIN, PLAIN.replace("1.25", "\033[32m1.25\033[0m"),
 ], ids=itertools.count())
 def test_csv_as_people_save_it(text):
     assert read(text).trials == [("k", 0.5, "größe", 1.25), ("k", 2, "b", None)]
@@ -242,7 +243,7 @@ def test_a_large_cache_by_name_whatever_it_is_called(tmp_path):
     ("key,x,time_ms\nkey,y,time_ms\n", ":2: a second header"),
     ("key;x;time_ms\nk;2.048;1,5\n", ":2: some numbers have a decimal comma and some a point"),
     (PLAIN.encode("latin-1"), ":2: this is not UTF-8"),
-    (PLAIN.encode("utf-16"), " is UTF-16"),
+    *((PLAIN.encode(form), " is UTF-16") for form in ("utf-16", "utf-16-le", "utf-16-be")),
     (gzip.compress(csv(ROWS).encode())[:-100], ": "),
     ('{"results": []}', ' is JSON with no "cache"'),
     ('{"cache": []}', ':1: "cache" is not an object'),

@@ -79,11 +79,11 @@ static const struct example rules[] = {
     {"convfp16 " S " -k 8 -F 1 -Z 1 -L 4 -f CHWN", "1-8-8-3x3-2-6-6-2-0x0-1x1-1x1-0-NCHWc-CHWNc-NCHWc-FP16-F", NULL},
     {"conv " S " -F 1 -z same -l 2 -j 2", "4-8-8-3x3-6-4-4-2-0x0-1x1-2x2-0-NCHW-FP32-F", NULL},
     {"conv " S " -F 1 -m trans -g 2 -z same", "4-8-8-3x3-6-10-10-2-0x0-1x1-1x1-0-NCHW-FP32-B_g2", NULL},
-    {"MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv " S " -k 3 -F 1 -m trans -g 2",
+    {"MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 2 -c 4 -H 8 -W 8 -k 3 -F 1 -m trans -g 2",
      "4-8-8-3x3-6-10-10-2-0x0-1x1-1x1-0-NCHW-FP32-B_g2", NULL},
     {"1234 MIOpen(OpenCL)   0.054: Command [LogCmdFindConvolution] C:\\MIOpenDriver.exe conv " S " -F 1",
      S_SIZES "NCHW-FP32-F", NULL},
-    {"$ HIP_VISIBLE_DEVICES=0 \033[1mMIOpenDriver\033[0m\tconv " S " -F \"1\" > out.log # why", S_SIZES "NCHW-FP32-F", NULL},
+    {"$ HIP_VISIBLE_DEVICES=0 MIOpenDriver\tconv " S " -F \"1\" > out.log # why", S_SIZES "NCHW-FP32-F", NULL},
 };
 
 static const char *const broken[][2] = {
@@ -116,6 +116,8 @@ static const char *const broken[][2] = {
     {"conv -F 0", "gives no size"},
     {"MIOpenDriver convfp61 " S, "unknown verb convfp61"},
     {S, "--verb conv"},
+    {"j 1 -m conv -g 1 -F 4 -t 1", "cut off"},
+    {"MIOpen(HIP): MIOpenDriver conv " S " -k 3", "-k comes again"},
     {"64 -c 64 -H 56 -W 56 -k 64 -m conv -g 1 -F 4", "cut off"},
     {"MIOpenDriver conv -n 1 MIOpenDriver conv " S, "two commands"},
     {"MIOpenDriver conv -n 1 -c MIOpenDriver pool -n 1", "two commands"},
@@ -270,12 +272,13 @@ START_TEST(every_real_convolution_has_a_solver_on_each_kind_of_device)
     ck_assert_uint_gt(problems->len, 1000);
     for (guint i = 0; i < problems->len * COUNT(targets); i++) {
         const struct listed_problem *listed = problems->pdata[i / COUNT(targets)];
+        const struct problem problem = listed_unpack(listed);
         struct shoal_target target;
         ASSERT_SUCCEEDS(target_read(targets[i % COUNT(targets)], &target, &error));
         bool solved = false;
         for (int list = 0; list < 2; list++)
             for (const struct shoal_solver *const *solver = shoal_builtins.solvers; *solver && !solved; solver++)
-                solved = has_space(*solver, listed->problem.data, &target, list);
+                solved = has_space(*solver, problem.data, &target, list);
         ck_assert_msg(solved, "%s has no solver on %s", listed->key, target.name);
     }
 }
