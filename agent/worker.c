@@ -213,16 +213,16 @@ static enum link_status measure(struct worker *worker, const struct assignment *
 static bool work_on(struct worker *worker, const cJSON *job, cJSON **next, struct shoal_error *error)
 {
     log_debug("%s: claimed, for campaign %s", json_text(job, "key"), json_text(job, "campaign"));
-    g_autoptr(cJSON) facts = cJSON_CreateArray();
+    g_autoptr(cJSON) history = cJSON_CreateArray();
     const struct foresight foresight = worker->preview ? preview_follow(worker->preview, job) : (struct foresight){0};
-    const struct assignment assignment = {job, facts, foresight,
+    const struct assignment assignment = {job, history, foresight,
                                           lease_new(worker->setup->link, worker->id, job, worker->measuring)};
-    enum link_status status = facts_fetch(worker->setup->link, link_insist, worker->id, job, facts, error);
+    enum link_status status = facts_fetch(worker->setup->link, link_insist, worker->id, job, history, error);
     if (status == LINK_ANSWERED && !is_builder(worker))
         status = measure(worker, &assignment, next, error);
     else if (status == LINK_ANSWERED)
         build_run(&worker->tools, &worker->facts.toolchain, &assignment);
-    cJSON_Delete(foresight.kin);
+    cJSON_Delete(foresight.neighbours);
     return lease_free(assignment.lease, error) && status != LINK_REFUSED;
 }
 

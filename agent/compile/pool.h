@@ -5,7 +5,7 @@
 
 #include "agent/child/child.h"
 #include "agent/link/link.h"
-#include "agent/outcome.h"
+#include "core/outcome.h"
 #include "kernels/device/compiler.h"
 #include "shoal_plugin.h"
 

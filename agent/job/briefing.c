@@ -104,10 +104,10 @@ bool briefing_start_search(struct tuning *tuning, bool rehearsal, struct shoal_e
 
     struct neighbour neighbours[NEIGHBOURS_MOST];
     g_autofree const char **lessons = g_new(const char *, (size_t)NEIGHBOURS_MOST * tuning->solvers->len);
-    g_autoptr(cJSON) fetched = tuning->foresight->kin
+    g_autoptr(cJSON) fetched = tuning->foresight->neighbours
                                    ? NULL
                                    : facts_fetch_neighbours(tuning->tools->link, tuning->toolchain->agent, tuning->job);
-    const cJSON *reply = tuning->foresight->kin ? tuning->foresight->kin : fetched;
+    const cJSON *reply = tuning->foresight->neighbours ? tuning->foresight->neighbours : fetched;
     int count = read_neighbours(tuning, reply, lessons, neighbours);
     if (reply && !rehearsal)
         log_debug("%s: learning from %d neighbours", tuning->key, count);

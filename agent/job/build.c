@@ -59,10 +59,8 @@ void build_run(const struct job_tools *tools, const struct toolchain *builder, c
     struct shoal_error error;
     struct toolchain toolchain = *builder;
     g_auto(tuning_t) tuning = tuning_start(tools, &toolchain, assignment);
-    g_autoptr(cJSON) unsent = tuning_finish_request(&tuning);
     if (!target_read(json_text(assignment->job, "target"), &toolchain.target, &error) ||
-        !solvers_choose(&tuning, unsent, &error) || tuning.solvers->len == 0 ||
-        !briefing_start_search(&tuning, true, &error))
+        !solvers_choose(&tuning, &error) || tuning.solvers->len == 0 || !briefing_start_search(&tuning, true, &error))
         return;
     size_t count = compile_all(&tuning);
     if (tuning_goes_on(&tuning))

@@ -2,20 +2,42 @@
 
 #include "agent/job/briefing.h"
 #include "agent/job/finals.h"
-#include "agent/job/keepsakes.h"
 #include "agent/job/self_test.h"
 #include "agent/job/solvers.h"
 #include "agent/job/trials.h"
+#include "agent/link/finish.h"
+#include "agent/link/upload.h"
 #include "core/log.h"
 #include "core/stop.h"
+#include "kernels/plan.h"
 
-static void set_state(cJSON *finish, const char *state, const char *message)
+/* Keeps the very code that a result was verified with, for `export --with-code`. Gives the result's "kernels". */
+static cJSON *upload_code(const struct tuning *tuning, const struct candidate *finalist)
 {
-    json_add_text(finish, "state", state);
-    json_add_text(finish, "message", message);
+    cJSON *digests = cJSON_CreateArray();
+    struct shoal_error error;
+    SCOPED_PLAN plan = {0};
+    GBytes *code = NULL;
+    char name[CODE_NAME_SIZE];
+    tuning_plan(tuning, finalist->proposal, &plan);
+    g_autofree char *source = plan_text(&plan, &tuning->toolchain->target, &error);
+    if (!source || compilation_wait(finalist->compilation, &code, &error) != OUTCOME_OK)
+        return digests;
+    compiler_code_name(&tuning->toolchain->target, source, name);
+    char *digest = g_hash_table_lookup(tuning->tools->uploaded, name);
+    if (!digest) {
+        g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, code);
+        struct perfdb_kernel kernel = {name, tuning->toolchain->compiler, hash, .blob = g_bytes_get_data(code, NULL),
+                                       .blob_size = g_bytes_get_size(code)};
+        digest = upload_kernel(tuning->lease, &kernel);
+        g_hash_table_insert(tuning->tools->uploaded, g_strdup(name), digest);
+    }
+    if (digest)
+        cJSON_AddItemToArray(digests, cJSON_CreateString(digest));
+    return digests;
 }
 
-static void add_result(const struct tuning *tuning, const struct candidate *winner, cJSON *finish)
+static void add_result(const struct tuning *tuning, const struct candidate *winner)
 {
     const struct candidate *untuned = winner; /* every search tries the default */
     size_t trials = 0;
@@ -29,7 +51,7 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
     const struct space *space = &g_array_index(tuning->spaces, struct space, winner->proposal.space);
     g_autofree char *workspace = g_strdup_printf("%zu", winner->workspace);
     char config[CONFIG_TEXT_SIZE];
-    cJSON *result = json_append_object(json_get(finish, "results"));
+    cJSON *result = json_append_object(json_get(tuning->finish, "results"));
     json_add_text(result, "solver", solver->name);
     config_write(solver, &winner->config, config);
     json_add_text(result, "config", config);
@@ -55,7 +77,7 @@ static void add_result(const struct tuning *tuning, const struct candidate *winn
         log_info("%s: %s %.4g ms; its default config ended in %s", tuning->key, solver->name, winner->final_ms,
                  outcome_name(untuned->outcome));
     }
-    cJSON_AddItemToObject(result, "kernels", keepsakes_upload(tuning, winner));
+    cJSON_AddItemToObject(result, "kernels", upload_code(tuning, winner));
 }
 
 /* Whether something failed on the device itself, under this lease. */
@@ -69,16 +91,6 @@ static bool device_is_suspect(const struct tuning *tuning)
     return suspect;
 }
 
-static void set_unsupported(const struct tuning *tuning, cJSON *finish)
-{
-    g_autoptr(GString) message = g_string_new(MESSAGE_NO_SOLVER);
-    if (tuning->barred)
-        g_string_append(message, " within the campaign's constraints");
-    if (tuning->least_barred > 0)
-        g_string_append_printf(message, "; it needs a workspace of %zu bytes", tuning->least_barred);
-    set_state(finish, "unsupported", message->str);
-}
-
 static const char *why_no_result(const struct tuning *tuning, int solver)
 {
     for (guint i = 0; i < tuning->candidates->len; i++)
@@ -87,25 +99,26 @@ static const char *why_no_result(const struct tuning *tuning, int solver)
     return "the search passed it over: it is behind on similar problems; a --budget tries every solver";
 }
 
-static void conclude(const struct tuning *tuning, cJSON *finish)
+static void conclude(const struct tuning *tuning)
 {
+    cJSON *finish = tuning->finish;
     for (guint i = 0; i < tuning->solvers->len; i++) {
         const struct shoal_solver *solver = tuning->solvers->pdata[i];
         const struct candidate *winner = finals_winner(tuning, (int)i);
         if (winner)
-            add_result(tuning, winner, finish);
+            add_result(tuning, winner);
         else
-            solvers_add_reason(finish, solver->name, why_no_result(tuning, (int)i));
+            finish_add_reason(finish, solver->name, why_no_result(tuning, (int)i));
     }
     cJSON_AddBoolToObject(finish, "disturbed", tuning->disturbed);
     if (tuning->tools->steadiness->own_ms > 0 && !tuning->disturbed)
         cJSON_AddNumberToObject(finish, "probe_ms", tuning->tools->steadiness->own_ms);
     if (json_get(finish, "results")->child || json_get(finish, "reused")->child)
-        set_state(finish, "done", NULL);
+        finish_set_state(finish, "done", NULL);
     else if (tuning->solvers->len > 0)
-        set_state(finish, "failed", "every config that was tried failed");
+        finish_set_state(finish, "failed", "every config that was tried failed");
     else
-        set_unsupported(tuning, finish);
+        finish_set_unsupported(finish, tuning->barred, tuning->least_barred);
 }
 
 static void search_and_compare(struct tuning *tuning)
@@ -125,20 +138,20 @@ static void search_and_compare(struct tuning *tuning)
     }
 }
 
-static void tune(struct tuning *tuning, cJSON *finish)
+static void tune(struct tuning *tuning)
 {
     struct shoal_error reason;
-    if (!solvers_choose(tuning, finish, &reason)) {
-        set_state(finish, "unsupported", reason.text);
+    if (!solvers_choose(tuning, &reason)) {
+        finish_set_state(tuning->finish, "unsupported", reason.text);
         return;
     }
     if (tuning->solvers->len > 0)
         search_and_compare(tuning);
     if (tuning->status == MEASURER_PROBLEM_FAILED || tuning->status == MEASURER_PROBLEM_UNFIT) {
-        cJSON_ReplaceItemInObjectCaseSensitive(finish, "reused", cJSON_CreateArray());
-        set_state(finish, "failed", tuning->error.text);
+        cJSON_ReplaceItemInObjectCaseSensitive(tuning->finish, "reused", cJSON_CreateArray());
+        finish_set_state(tuning->finish, "failed", tuning->error.text);
     } else if (tuning_goes_on(tuning)) {
-        conclude(tuning, finish);
+        conclude(tuning);
     }
 }
 
@@ -146,8 +159,8 @@ bool job_run(const struct job_tools *tools, const struct assignment *assignment,
              struct shoal_error *error)
 {
     g_auto(tuning_t) tuning = tuning_start(tools, &measurer_facts(tools->measurer)->toolchain, assignment);
-    g_autoptr(cJSON) request = tuning_finish_request(&tuning);
-    tune(&tuning, request);
+    cJSON *request = tuning.finish;
+    tune(&tuning);
     bool suspect = json_get(request, "state") && !json_get(request, "results")->child && device_is_suspect(&tuning);
     if (suspect && !self_test_run(&tuning, &tuning.error))
         tuning.status = MEASURER_DEVICE_FAILED;
@@ -164,6 +177,6 @@ bool job_run(const struct job_tools *tools, const struct assignment *assignment,
     if (g_str_equal(json_text(request, "state"), "failed"))
         log_warning("%s: %s", tuning.key, json_text(request, "message"));
     if (json_get(request, "state"))
-        *finish = g_steal_pointer(&request);
+        *finish = g_steal_pointer(&tuning.finish);
     return true;
 }

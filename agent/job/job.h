@@ -24,7 +24,7 @@ struct job_tools {
 
 /* What a preview has done for a job. */
 struct foresight {
-    cJSON *kin; /* the reply with its neighbours, or NULL */
+    cJSON *neighbours; /* the reply with its neighbours, or NULL */
     bool rehearsed;
 };
 

@@ -27,7 +27,7 @@ struct preview {
     GMutex lock; /* for what follows */
     GCond changed;
     GQueue begun_ids; /* that the thread has not yet seen */
-    cJSON *next_job, *next_kin;
+    cJSON *next_job, *next_neighbours;
     bool next_is_rehearsed;
     bool ended;
 };
@@ -68,9 +68,8 @@ static void compile_for(struct preview *preview, struct coming *coming, bool nea
     struct shoal_error ignored;
     const struct assignment assignment = {.job = coming->job, .facts = coming->facts};
     g_auto(tuning_t) tuning = tuning_start(preview->tools, preview->toolchain, &assignment);
-    g_autoptr(cJSON) unsent = tuning_finish_request(&tuning);
     coming->rehearsed = true;
-    if (!await_room(preview, coming) || !solvers_choose(&tuning, unsent, &ignored) || tuning.solvers->len == 0 ||
+    if (!await_room(preview, coming) || !solvers_choose(&tuning, &ignored) || tuning.solvers->len == 0 ||
         !briefing_start_search(&tuning, true, &ignored))
         return;
     coming->needs_device = true;
@@ -108,12 +107,12 @@ static struct coming *fetch(const struct preview *preview, const char *job_id)
 /* Its neighbours lack only the lessons of the job that is running. */
 static void publish_next(struct preview *preview, const struct coming *next)
 {
-    g_autoptr(cJSON) kin = facts_fetch_neighbours(preview->tools->link, preview->toolchain->agent, next->job);
+    g_autoptr(cJSON) neighbours = facts_fetch_neighbours(preview->tools->link, preview->toolchain->agent, next->job);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&preview->lock);
     if (preview->begun_ids.length > 0)
         return;
     preview->next_job = cJSON_Duplicate(next->job, true);
-    preview->next_kin = g_steal_pointer(&kin);
+    preview->next_neighbours = g_steal_pointer(&neighbours);
     preview->next_is_rehearsed = next->rehearsed;
 }
 
@@ -209,7 +208,7 @@ void preview_free(struct preview *preview)
     g_queue_clear_full(&preview->coming, free_coming);
     g_queue_clear_full(&preview->begun_ids, g_free);
     cJSON_Delete(preview->next_job);
-    cJSON_Delete(preview->next_kin);
+    cJSON_Delete(preview->next_neighbours);
     g_mutex_clear(&preview->lock);
     g_cond_clear(&preview->changed);
     g_free(preview);
@@ -221,10 +220,10 @@ struct foresight preview_follow(struct preview *preview, const cJSON *job)
     g_queue_push_tail(&preview->begun_ids, g_strdup(json_text(job, "id")));
     g_cond_signal(&preview->changed);
     g_autoptr(cJSON) foreseen = g_steal_pointer(&preview->next_job);
-    g_autoptr(cJSON) kin = g_steal_pointer(&preview->next_kin);
+    g_autoptr(cJSON) neighbours = g_steal_pointer(&preview->next_neighbours);
     if (!g_str_equal(json_text(foreseen, "id"), json_text(job, "id")))
         return (struct foresight){0};
-    return (struct foresight){g_steal_pointer(&kin), preview->next_is_rehearsed};
+    return (struct foresight){g_steal_pointer(&neighbours), preview->next_is_rehearsed};
 }
 
 char *preview_next_key(struct preview *preview)

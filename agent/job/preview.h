@@ -14,7 +14,7 @@ struct preview;
 struct preview *preview_new(const struct job_tools *tools, const struct toolchain *toolchain);
 void preview_free(struct preview *preview);
 
-/* The device has begun this job. The caller frees the `kin`. Never blocks. */
+/* The device has begun this job. The caller frees the `neighbours`. Never blocks. */
 struct foresight preview_follow(struct preview *preview, const cJSON *job);
 
 /* The key of the job that the device will get next, if that needs measuring and the last such guess was right; else

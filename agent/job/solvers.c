@@ -1,14 +1,8 @@
 #include "agent/job/solvers.h"
 
 #include "agent/job/history.h"
+#include "agent/link/finish.h"
 #include "core/log.h"
-
-void solvers_add_reason(cJSON *finish, const char *solver, const char *reason)
-{
-    cJSON *item = json_append_object(json_get(finish, "reasons"));
-    json_add_text(item, "solver", solver);
-    json_add_text(item, "reason", reason);
-}
 
 static struct constraints constraints_of(const cJSON *job)
 {
@@ -67,7 +61,7 @@ static bool admit(struct tuning *tuning, const char *name, struct shoal_error *r
     return true;
 }
 
-bool solvers_choose(struct tuning *tuning, cJSON *finish, struct shoal_error *error)
+bool solvers_choose(struct tuning *tuning, struct shoal_error *error)
 {
     tuning->operation = registry_read_key(tuning->tools->registry, tuning->key, &tuning->problem, error);
     if (!tuning->operation)
@@ -81,11 +75,11 @@ bool solvers_choose(struct tuning *tuning, cJSON *finish, struct shoal_error *er
         struct shoal_error reason;
         const cJSON *earlier = history_result(tuning, name->valuestring);
         if (earlier) {
-            cJSON_AddItemToArray(json_get(finish, "reused"), cJSON_Duplicate(earlier, true));
+            cJSON_AddItemToArray(json_get(tuning->finish, "reused"), cJSON_Duplicate(earlier, true));
             log_debug("%s: reusing the result of %s", tuning->key, name->valuestring);
         } else if (!admit(tuning, name->valuestring, &reason) &&
                    (only_others || !is_of_other_operator(tuning, name->valuestring))) {
-            solvers_add_reason(finish, name->valuestring, reason.text);
+            finish_add_reason(tuning->finish, name->valuestring, reason.text);
         }
     }
     return true;

@@ -5,9 +5,7 @@
 #include "agent/job/tuning.h"
 
 /* Reads the problem, and adds those solvers with their spaces to the tuning. Each other one gets an item in the
- * `finish` request's "reused" or "reasons". Fails if the agent cannot read the key. */
-bool solvers_choose(struct tuning *tuning, cJSON *finish, struct shoal_error *error);
-
-void solvers_add_reason(cJSON *finish, const char *solver, const char *reason);
+ * "reused" or "reasons" of its `finish`. Fails if the agent cannot read the key. */
+bool solvers_choose(struct tuning *tuning, struct shoal_error *error);
 
 #endif

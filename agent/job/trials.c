@@ -1,5 +1,6 @@
 #include "agent/job/trials.h"
 
+#include "core/clock.h"
 #include "core/log.h"
 
 enum {
@@ -13,11 +14,6 @@ struct progress {
     gint64 logged;
     GQueue waiting; /* candidates that wait for their code, or their turn */
 };
-
-static double seconds_since(gint64 time)
-{
-    return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC;
-}
 
 /* Infinite with no time limit. */
 static double seconds_left(const struct tuning *tuning)

@@ -1,5 +1,6 @@
 #include "agent/job/tuning.h"
 
+#include "agent/link/finish.h"
 #include "core/log.h"
 #include "core/stop.h"
 #include "kernels/plan.h"
@@ -19,6 +20,7 @@ struct tuning tuning_start(const struct job_tools *tools, const struct toolchain
                             .facts = assignment->facts,
                             .foresight = &assignment->foresight,
                             .lease = assignment->lease,
+                            .finish = finish_new(assignment->lease),
                             .key = json_text(assignment->job, "key"),
                             .solvers = g_ptr_array_new(),
                             .spaces = g_array_new(FALSE, FALSE, sizeof(struct space)),
@@ -31,21 +33,13 @@ struct tuning tuning_start(const struct job_tools *tools, const struct toolchain
 
 void tuning_clear(struct tuning *tuning)
 {
+    cJSON_Delete(tuning->finish);
     search_free(tuning->search);
     g_free(tuning->tables);
     g_array_unref(tuning->standing);
     g_ptr_array_unref(tuning->candidates);
     g_array_unref(tuning->spaces);
     g_ptr_array_unref(tuning->solvers);
-}
-
-cJSON *tuning_finish_request(const struct tuning *tuning)
-{
-    cJSON *request = tuning->lease ? lease_message(tuning->lease, MESSAGE_FINISH) : cJSON_CreateObject();
-    cJSON_AddArrayToObject(request, "results");
-    cJSON_AddArrayToObject(request, "reused");
-    cJSON_AddArrayToObject(request, "reasons");
-    return request;
 }
 
 struct candidate *tuning_new_candidate(const struct tuning *tuning, struct proposal proposal)
@@ -146,15 +140,9 @@ void tuning_record(struct tuning *tuning, struct candidate *candidate, const str
 
     char config[CONFIG_TEXT_SIZE];
     config_write(solver, &candidate->config, config);
-    cJSON *trial = cJSON_CreateObject();
-    cJSON_AddNumberToObject(trial, "number", candidate->number);
-    json_add_text(trial, "solver", solver->name);
-    json_add_text(trial, "config", config);
-    json_add_text(trial, "outcome", outcome_name(measurement->outcome));
-    if (timed)
-        cJSON_AddNumberToObject(trial, "time_ms", measurement->time_ms);
-    json_add_text(trial, "message", ok ? NULL : measurement->message.text);
-    lease_add_trial(tuning->lease, trial);
+    lease_add_trial(tuning->lease,
+                    &(struct reported_trial){candidate->number, solver->name, config, measurement->outcome,
+                                             measurement->time_ms, measurement->message.text});
     tuning_log(tuning, candidate, "%s %.4g ms %s", outcome_name(measurement->outcome), measurement->time_ms,
                ok ? "" : measurement->message.text);
 }

@@ -30,9 +30,10 @@ typedef struct tuning {
     const cJSON *job, *facts;
     const struct foresight *foresight;
     struct lease *lease;
+    cJSON *finish; /* the request that is to end the job. It has a "state" once there is an outcome */
     const char *key;
-    const struct shoal_operator *operation;
     struct problem problem;
+    const struct shoal_operator *operation;
     GPtrArray *solvers;    /* those with something to try */
     GArray *spaces;        /* of struct space, one for each of them */
     GPtrArray *candidates; /* in the order of their trials */
@@ -59,9 +60,6 @@ struct tuning tuning_start(const struct job_tools *tools, const struct toolchain
                            const struct assignment *assignment);
 void tuning_clear(struct tuning *tuning);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tuning_t, tuning_clear)
-
-/* With its lists empty, and no state. */
-cJSON *tuning_finish_request(const struct tuning *tuning);
 
 struct candidate *tuning_new_candidate(const struct tuning *tuning, struct proposal proposal);
 void candidate_free(void *candidate);

@@ -146,10 +146,18 @@ bool lease_free(struct lease *lease, struct shoal_error *error)
     return !refused;
 }
 
-void lease_add_trial(struct lease *lease, cJSON *trial)
+void lease_add_trial(struct lease *lease, const struct reported_trial *trial)
 {
+    cJSON *item = cJSON_CreateObject();
+    cJSON_AddNumberToObject(item, "number", trial->number);
+    json_add_text(item, "solver", trial->solver);
+    json_add_text(item, "config", trial->config);
+    json_add_text(item, "outcome", outcome_name(trial->outcome));
+    if (outcome_has_time(trial->outcome))
+        cJSON_AddNumberToObject(item, "time_ms", trial->time_ms);
+    json_add_text(item, "message", trial->outcome == OUTCOME_OK ? NULL : trial->message);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lease->lock);
-    g_queue_push_tail(&lease->trials, trial);
+    g_queue_push_tail(&lease->trials, item);
 }
 
 void lease_set_progress(struct lease *lease, double progress, double searched_s)

@@ -4,7 +4,8 @@
 #define AGENT_LINK_LEASE_H
 
 #include "agent/link/link.h"
-#include "agent/stopwatch.h"
+#include "core/outcome.h"
+#include "core/stopwatch.h"
 
 struct lease;
 
@@ -14,8 +15,16 @@ struct lease *lease_new(struct link *link, const char *agent, const cJSON *job, 
 /* Tries once to send the trials that are left. Fails if a coordinator refused a renewal for good. */
 bool lease_free(struct lease *lease, struct shoal_error *error);
 
-/* Takes the trial. Never blocks on the network. */
-void lease_add_trial(struct lease *lease, cJSON *trial);
+struct reported_trial {
+    int number; /* from 1 under each lease. A later one of that number amends it */
+    const char *solver, *config;
+    enum outcome outcome;
+    double time_ms;      /* if the outcome has one */
+    const char *message; /* unless it is ok */
+};
+
+/* Never blocks on the network. */
+void lease_add_trial(struct lease *lease, const struct reported_trial *trial);
 
 /* `progress` is from 0 to 1. The next renewal carries both. */
 void lease_set_progress(struct lease *lease, double progress, double searched_s);

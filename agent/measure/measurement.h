@@ -2,7 +2,7 @@
 #ifndef AGENT_MEASURE_MEASUREMENT_H
 #define AGENT_MEASURE_MEASUREMENT_H
 
-#include "agent/outcome.h"
+#include "core/outcome.h"
 #include "shoal_error.h"
 
 enum effort_kind {

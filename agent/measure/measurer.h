@@ -5,8 +5,8 @@
 
 #include "agent/compile/pool.h"
 #include "agent/measure/measurement.h"
-#include "agent/stopwatch.h"
 #include "core/problem.h"
+#include "core/stopwatch.h"
 
 struct measurer;
 

@@ -3,7 +3,6 @@
 #include "agent/measure/tolerance.h"
 #include "core/array.h"
 #include "core/error.h"
-#include "core/type.h"
 #include "kernels/plan.h"
 #include "kernels/signature.h"
 

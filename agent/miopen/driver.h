@@ -2,7 +2,7 @@
 #ifndef AGENT_MIOPEN_DRIVER_H
 #define AGENT_MIOPEN_DRIVER_H
 
-#include "agent/stopwatch.h"
+#include "core/stopwatch.h"
 #include "shoal_error.h"
 #include "shoal_target.h"
 

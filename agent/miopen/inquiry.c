@@ -1,5 +1,6 @@
 #include "agent/miopen/inquiry.h"
 
+#include "core/clock.h"
 #include "core/conv.h"
 #include "core/log.h"
 #include "core/problem.h"
@@ -93,16 +94,9 @@ void contender_rule_out(struct contender *contender, const char *format, ...)
 void inquiry_add_trial(struct inquiry *inquiry, const char *solver, const char *params, enum outcome outcome, double ms,
                        const char *message)
 {
-    cJSON *trial = cJSON_CreateObject();
-    cJSON_AddNumberToObject(trial, "number", ++inquiry->trials);
-    json_add_text(trial, "solver", solver);
-    json_add_text(trial, "config", params ? params : "");
-    json_add_text(trial, "outcome", outcome_name(outcome));
-    if (outcome == OUTCOME_OK)
-        cJSON_AddNumberToObject(trial, "time_ms", ms);
-    json_add_text(trial, "message", message);
-    lease_add_trial(inquiry->lease, trial);
-    log_debug("%s: %s %s: %s %.4g ms %s", inquiry->key, solver, params ? params : "", outcome_name(outcome), ms,
+    const char *config = params ? params : "";
+    lease_add_trial(inquiry->lease, &(struct reported_trial){++inquiry->trials, solver, config, outcome, ms, message});
+    log_debug("%s: %s %s: %s %.4g ms %s", inquiry->key, solver, config, outcome_name(outcome), ms,
               message ? message : "");
     inquiry->suspect =
         inquiry->suspect || outcome == OUTCOME_FAULT || outcome == OUTCOME_TIMEOUT || outcome == OUTCOME_WRONG_OUTPUT;
@@ -121,8 +115,7 @@ static void hear(void *data, const struct transcript *transcript, unsigned news)
                       (search->ended ? 1 : MIN(1, search->done / MAX(search->total, 1)));
     int named = cJSON_GetArraySize(json_get(inquiry->job, "solvers"));
     double share = named > 0 ? MIN(1, searches / named) : searches / (searches + usual_searches);
-    lease_set_progress(inquiry->lease, searching_share * share,
-                       (double)(g_get_monotonic_time() - inquiry->began) / G_USEC_PER_SEC);
+    lease_set_progress(inquiry->lease, searching_share * share, seconds_since(inquiry->began));
 }
 
 static bool is_wanted(void *inquiry)

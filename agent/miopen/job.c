@@ -1,17 +1,11 @@
 #include "agent/miopen/job.h"
 
-#include "agent/job/solvers.h"
+#include "agent/link/finish.h"
 #include "agent/link/upload.h"
 #include "agent/miopen/solo.h"
 #include "agent/miopen/survey.h"
 #include "core/log.h"
 #include "core/stop.h"
-
-static void set_state(cJSON *finish, const char *state, const char *message)
-{
-    json_add_text(finish, "state", state);
-    json_add_text(finish, "message", message);
-}
 
 static cJSON *upload_kernels(struct inquiry *inquiry, const struct perfdb *kernels)
 {
@@ -54,11 +48,7 @@ static void set_unsupported(const struct inquiry *inquiry, cJSON *finish)
         uint64_t workspace = ((const struct contender *)inquiry->contenders->pdata[i])->workspace;
         least = workspace > 0 && (least == 0 || workspace < least) ? workspace : least;
     }
-    g_autoptr(GString) message = g_string_new(MESSAGE_NO_SOLVER);
-    if (least > 0)
-        g_string_append_printf(
-            message, " within the campaign's constraints; it needs a workspace of %" G_GUINT64_FORMAT " bytes", least);
-    set_state(finish, "unsupported", inquiry->unsupported ? inquiry->unsupported : message->str);
+    finish_set_unsupported(finish, least > 0, least);
 }
 
 static void tune(struct inquiry *inquiry, cJSON *finish)
@@ -72,17 +62,19 @@ static void tune(struct inquiry *inquiry, cJSON *finish)
             contender_rule_out(contender, contender->empty_space ? "it has no config to search"
                                                                  : "the driver did not come to compare the solvers");
         if (contender->reason)
-            solvers_add_reason(finish, contender->solver, contender->reason);
+            finish_add_reason(finish, contender->solver, contender->reason);
         else
             add_result(inquiry, contender, finish);
     }
     cJSON_AddBoolToObject(finish, "cut_short", inquiry->cut_short);
     if (json_get(finish, "results")->child) {
-        set_state(finish, "done", NULL);
+        finish_set_state(finish, "done", NULL);
     } else if (inquiry->failure || (compared && inquiry->contenders->len == 0)) {
-        set_state(finish, "failed",
-                  inquiry->failure ? inquiry->failure : "the driver named no solver, and wrote no find-db");
+        finish_set_state(finish, "failed",
+                         inquiry->failure ? inquiry->failure : "the driver named no solver, and wrote no find-db");
         cJSON_AddBoolToObject(finish, "suspect", inquiry->suspect);
+    } else if (inquiry->unsupported) {
+        finish_set_state(finish, "unsupported", inquiry->unsupported);
     } else {
         set_unsupported(inquiry, finish);
     }
@@ -92,16 +84,14 @@ bool miopen_job_run(const struct driver *driver, const struct assignment *assign
                     struct shoal_error *error)
 {
     g_auto(inquiry_t) inquiry = inquiry_start(driver, assignment->job, assignment->lease);
-    g_autoptr(cJSON) request = lease_message(assignment->lease, MESSAGE_FINISH);
-    cJSON_AddArrayToObject(request, "results");
-    cJSON_AddArrayToObject(request, "reasons");
+    g_autoptr(cJSON) request = finish_new(assignment->lease);
     if (assignment->facts->child) { /* the history of such a job is a record to reuse, or nothing */
-        cJSON_AddItemToObject(request, "reused", cJSON_Duplicate(assignment->facts, true));
-        set_state(request, "done", NULL);
+        cJSON_ReplaceItemInObjectCaseSensitive(request, "reused", cJSON_Duplicate(assignment->facts, true));
+        finish_set_state(request, "done", NULL);
     } else if (!*inquiry.command) {
         g_autofree char *message =
             g_strconcat("MIOpenDriver cannot express it: ", json_text(assignment->job, "inexpressible"), NULL);
-        set_state(request, "unsupported", message);
+        finish_set_state(request, "unsupported", message);
     } else {
         tune(&inquiry, request);
     }

@@ -1,6 +1,7 @@
 #include "agent/miopen/process.h"
 
 #include "agent/miopen/keeper.h"
+#include "core/clock.h"
 #include "core/stop.h"
 
 #include <errno.h>
@@ -81,11 +82,6 @@ static bool has_exited(const struct process *process)
     return waitid(P_PID, (id_t)process->pid, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid != 0;
 }
 
-static bool has_passed(gint64 since, double seconds)
-{
-    return (double)(g_get_monotonic_time() - since) > seconds * G_USEC_PER_SEC;
-}
-
 static void attend(struct process *process, struct ending *ending)
 {
     const struct process_plan *plan = process->plan;
@@ -95,9 +91,9 @@ static void attend(struct process *process, struct ending *ending)
         read_streams(process, open ? LOOK_EVERY_MS : LOOK_FOR_EXIT_MS);
         if (!plan->is_wanted(plan->data))
             ending->cause = ENDED_UNWANTED;
-        else if (has_passed(process->last_heard, plan->deadlines.silence_s))
+        else if (seconds_since(process->last_heard) > plan->deadlines.silence_s)
             ending->cause = ENDED_SILENT;
-        else if (has_passed(process->stage_began, plan->deadlines.stage_s))
+        else if (seconds_since(process->stage_began) > plan->deadlines.stage_s)
             ending->cause = ENDED_OVERDUE;
     }
 }

@@ -1,7 +1,6 @@
 #include "agent/miopen/run.h"
 
 #include "agent/miopen/environment.h"
-#include "core/error.h"
 #include "core/folder.h"
 #include "core/log.h"
 #include "core/stop.h"

@@ -5,7 +5,7 @@
 #include "agent/miopen/driver.h"
 #include "agent/miopen/process.h"
 #include "agent/miopen/transcript.h"
-#include "agent/outcome.h"
+#include "core/outcome.h"
 #include "perfdb/file_name.h"
 #include "perfdb/perfdb.h"
 

@@ -3,7 +3,6 @@
 #define AGENT_SEARCH_EVIDENCE_H
 
 #include "agent/search/covariance.h"
-#include "agent/search/lesson.h"
 
 enum {
     EVIDENCE_MOST_BORROWED = 320,

@@ -21,7 +21,7 @@ enum {
     KEPT_OWN = EVIDENCE_MOST_OWN - 48, /* when there are too many: half are the fastest, and half the latest */
 };
 
-struct attempt {
+struct trial {
     size_t index;
     double time_ms;
     bool told;
@@ -35,10 +35,10 @@ struct model {
     struct weights weights;
     struct evidence evidence;
     int borrowed_best[SHORTLIST_CENTRES][SEARCH_MOST_PARAMETERS], borrowed_best_count;
-    GArray *attempts;
-    GHashTable *attempt_of; /* index + 1 to place + 1 */
+    GArray *trials;
+    GHashTable *trial_of; /* index + 1 to place + 1 */
     guint told, next_fit;
-    guint added; /* the attempts that the last rebuild saw, or that have been added since */
+    guint added; /* the trials that the last rebuild saw, or that have been added since */
     double best_ms;
     bool stale;
 
@@ -74,7 +74,7 @@ static void make_axes(struct model *model, const struct teacher *teachers, int t
 }
 
 /* A lesson's first trial is its fastest. */
-static void borrow(struct model *model, const struct teacher *teachers, int teacher_count, size_t trials)
+static void borrow(struct model *model, const struct teacher *teachers, int teacher_count, size_t expected)
 {
     struct covariance *covariance = &model->covariance;
     struct evidence *evidence = &model->evidence;
@@ -82,7 +82,7 @@ static void borrow(struct model *model, const struct teacher *teachers, int teac
     for (const struct teacher *teacher = teachers; teacher < teachers + teacher_count; teacher++) {
         const struct lesson *lesson = &teacher->lesson;
         double count = evidence->count + lesson->count;
-        if (count > EVIDENCE_MOST_BORROWED || count * count * (columns / 2 + count) > work_per_trial * (double)trials)
+        if (count > EVIDENCE_MOST_BORROWED || count * count * (columns / 2 + count) > work_per_trial * (double)expected)
             break;
         if (lesson->count < 2)
             continue;
@@ -99,18 +99,18 @@ static void borrow(struct model *model, const struct teacher *teachers, int teac
 }
 
 struct model *model_new(const struct table *table, const struct likeness *likeness, const struct teacher *teachers,
-                        int teacher_count, size_t trials, uint64_t seed)
+                        int teacher_count, size_t expected, uint64_t seed)
 {
     struct model *model = g_new0(struct model, 1);
     model->table = table;
     model->random = g_rand_new_with_seed((guint32)(seed ^ seed >> 32));
-    model->attempts = g_array_new(FALSE, FALSE, sizeof(struct attempt));
-    model->attempt_of = g_hash_table_new(NULL, NULL);
+    model->trials = g_array_new(FALSE, FALSE, sizeof(struct trial));
+    model->trial_of = g_hash_table_new(NULL, NULL);
     model->covariance.problems[model->covariance.problem_count++] = *likeness;
     model->best_ms = INFINITY;
     model->stale = true;
     make_axes(model, teachers, teacher_count);
-    borrow(model, teachers, teacher_count, trials);
+    borrow(model, teachers, teacher_count, expected);
 
     model->next_fit = (guint)MAX(FIRST_FIT, model->evidence.borrowed / BORROWED_PER_OWN);
     return model;
@@ -131,79 +131,79 @@ void model_free(struct model *model)
         return;
     clear_shortlist(model);
     g_rand_free(model->random);
-    g_array_unref(model->attempts);
-    g_hash_table_unref(model->attempt_of);
+    g_array_unref(model->trials);
+    g_hash_table_unref(model->trial_of);
     g_free(model->covariance.axes);
     g_free(model->covariance.distances);
     g_free(model);
 }
 
-static struct attempt *attempt_at(const struct model *model, guint place)
+static struct trial *trial_at(const struct model *model, guint place)
 {
-    return &g_array_index(model->attempts, struct attempt, place);
+    return &g_array_index(model->trials, struct trial, place);
 }
 
-static struct attempt *attempt_for(struct model *model, size_t index)
+static struct trial *trial_for(struct model *model, size_t index)
 {
     void *key = GSIZE_TO_POINTER(index + 1);
-    if (!g_hash_table_contains(model->attempt_of, key)) {
-        g_array_append_vals(model->attempts, &(struct attempt){.index = index, .point = -1}, 1);
-        g_hash_table_insert(model->attempt_of, key, GUINT_TO_POINTER(model->attempts->len));
+    if (!g_hash_table_contains(model->trial_of, key)) {
+        g_array_append_vals(model->trials, &(struct trial){.index = index, .point = -1}, 1);
+        g_hash_table_insert(model->trial_of, key, GUINT_TO_POINTER(model->trials->len));
     }
-    return attempt_at(model, GPOINTER_TO_UINT(g_hash_table_lookup(model->attempt_of, key)) - 1);
+    return trial_at(model, GPOINTER_TO_UINT(g_hash_table_lookup(model->trial_of, key)) - 1);
 }
 
 void model_expect(struct model *model, size_t index)
 {
-    attempt_for(model, index);
+    trial_for(model, index);
 }
 
 double model_tell(struct model *model, size_t index, double time_ms)
 {
-    struct attempt *attempt = attempt_for(model, index);
-    bool was_best = attempt->told && attempt->time_ms == model->best_ms;
-    model->told += !attempt->told;
-    attempt->told = true;
-    attempt->time_ms = time_ms;
-    if (attempt->point >= 0) {
-        model->evidence.times_ms[attempt->point] = time_ms;
-        model->evidence.unknown[attempt->point] = false;
+    struct trial *trial = trial_for(model, index);
+    bool was_best = trial->told && trial->time_ms == model->best_ms;
+    model->told += !trial->told;
+    trial->told = true;
+    trial->time_ms = time_ms;
+    if (trial->point >= 0) {
+        model->evidence.times_ms[trial->point] = time_ms;
+        model->evidence.unknown[trial->point] = false;
     }
     if (time_ms > 0 && time_ms < model->best_ms) {
         model->best_ms = time_ms;
         model->stale = model->stale || model->table->count > SHORTLIST_MOST;
     } else if (was_best) {
         model->best_ms = INFINITY;
-        for (guint i = 0; i < model->attempts->len; i++)
-            if (attempt_at(model, i)->time_ms > 0)
-                model->best_ms = fmin(model->best_ms, attempt_at(model, i)->time_ms);
+        for (guint i = 0; i < model->trials->len; i++)
+            if (trial_at(model, i)->time_ms > 0)
+                model->best_ms = fmin(model->best_ms, trial_at(model, i)->time_ms);
     }
     return model->best_ms;
 }
 
 static int fastest_first(const void *left, const void *right)
 {
-    double a = (*(const struct attempt *const *)left)->time_ms;
-    double b = (*(const struct attempt *const *)right)->time_ms;
+    double a = (*(const struct trial *const *)left)->time_ms;
+    double b = (*(const struct trial *const *)right)->time_ms;
     return a == 0 || b == 0 ? (a == 0) - (b == 0) : (a > b) - (a < b);
 }
 
-/* The attempts that have been told of, failures last. */
+/* The trials that have been told of, failures last. */
 static GPtrArray *ranking(const struct model *model)
 {
     GPtrArray *ranked = g_ptr_array_new();
-    for (guint i = 0; i < model->attempts->len; i++)
-        if (attempt_at(model, i)->told)
-            g_ptr_array_add(ranked, attempt_at(model, i));
+    for (guint i = 0; i < model->trials->len; i++)
+        if (trial_at(model, i)->told)
+            g_ptr_array_add(ranked, trial_at(model, i));
     g_ptr_array_sort(ranked, fastest_first);
     return ranked;
 }
 
-static void admit(struct model *model, struct attempt *attempt)
+static void admit(struct model *model, struct trial *trial)
 {
-    attempt->point = model->evidence.count;
-    evidence_add(&model->evidence, &model->covariance, OWN_PROBLEM, table_row(model->table, attempt->index),
-                 attempt->time_ms, !attempt->told);
+    trial->point = model->evidence.count;
+    evidence_add(&model->evidence, &model->covariance, OWN_PROBLEM, table_row(model->table, trial->index),
+                 trial->time_ms, !trial->told);
 }
 
 /* Returns how many points have a time. Those that have none follow them. */
@@ -211,18 +211,18 @@ static int gather_own(struct model *model, const GPtrArray *ranked)
 {
     struct evidence *evidence = &model->evidence;
     evidence->count = evidence->borrowed;
-    for (guint i = 0; i < model->attempts->len; i++)
-        attempt_at(model, i)->point = -1;
+    for (guint i = 0; i < model->trials->len; i++)
+        trial_at(model, i)->point = -1;
     for (guint i = 0; i < MIN(ranked->len, KEPT_OWN / 2); i++)
         admit(model, ranked->pdata[i]);
-    for (guint i = model->attempts->len; i-- > 0 && evidence->count < evidence->borrowed + KEPT_OWN;)
-        if (attempt_at(model, i)->told && attempt_at(model, i)->point < 0)
-            admit(model, attempt_at(model, i));
+    for (guint i = model->trials->len; i-- > 0 && evidence->count < evidence->borrowed + KEPT_OWN;)
+        if (trial_at(model, i)->told && trial_at(model, i)->point < 0)
+            admit(model, trial_at(model, i));
     int known = evidence->count;
-    for (guint i = model->attempts->len; i-- > 0 && evidence->count < evidence->borrowed + EVIDENCE_MOST_OWN - 16;)
-        if (!attempt_at(model, i)->told)
-            admit(model, attempt_at(model, i));
-    model->added = model->attempts->len;
+    for (guint i = model->trials->len; i-- > 0 && evidence->count < evidence->borrowed + EVIDENCE_MOST_OWN - 16;)
+        if (!trial_at(model, i)->told)
+            admit(model, trial_at(model, i));
+    model->added = model->trials->len;
     return known;
 }
 
@@ -231,7 +231,7 @@ static void make_shortlist(struct model *model, const GPtrArray *ranked)
     const int *centres[SHORTLIST_CENTRES];
     int centre_count = 0;
     for (; centre_count < (int)MIN(ranked->len, SHORTLIST_CENTRES); centre_count++)
-        centres[centre_count] = table_row(model->table, ((const struct attempt *)ranked->pdata[centre_count])->index);
+        centres[centre_count] = table_row(model->table, ((const struct trial *)ranked->pdata[centre_count])->index);
     for (int i = 0; i < model->borrowed_best_count && centre_count < SHORTLIST_CENTRES; i++)
         centres[centre_count++] = model->borrowed_best[i];
     clear_shortlist(model);
@@ -297,13 +297,13 @@ static int column_of(const struct model *model, size_t index)
 }
 
 /* False if that takes a rebuild. */
-static bool extend(struct model *model, struct attempt *attempt)
+static bool extend(struct model *model, struct trial *trial)
 {
-    int column = column_of(model, attempt->index);
+    int column = column_of(model, trial->index);
     int last = model->evidence.count;
     if (column < 0 || last == model->room)
         return false;
-    admit(model, attempt);
+    admit(model, trial);
     float above[EVIDENCE_MOST];
     for (int i = 0; i < last; i++)
         above[i] = matrix_row(&model->factor, i)[last] = matrix_row(&model->explained, i)[column];
@@ -323,8 +323,8 @@ static bool extend(struct model *model, struct attempt *attempt)
 static void catch_up(struct model *model)
 {
     bool current = !model->stale && model->told < model->next_fit;
-    for (; current && model->added < model->attempts->len; model->added++)
-        current = extend(model, attempt_at(model, model->added));
+    for (; current && model->added < model->trials->len; model->added++)
+        current = extend(model, trial_at(model, model->added));
     if (!current)
         rebuild(model);
 }
@@ -347,8 +347,8 @@ struct forecast model_forecast(struct model *model)
 
     /* What is expected of the configs that are out is as good as gained. */
     float gained = 0;
-    for (guint i = 0; i < model->attempts->len; i++) {
-        int column = attempt_at(model, i)->told ? -1 : column_of(model, attempt_at(model, i)->index);
+    for (guint i = 0; i < model->trials->len; i++) {
+        int column = trial_at(model, i)->told ? -1 : column_of(model, trial_at(model, i)->index);
         gained = column >= 0 ? fmaxf(gained, model->leads[column]) : gained;
     }
     for (int i = 0; i < count; i++)
@@ -372,9 +372,9 @@ void model_lesson(const struct model *model, struct lesson *lesson)
     for (size_t i = 0; i < (size_t)lesson->count; i++) {
         size_t rank =
             i < fastest ? i : fastest + (i - fastest) * (ranked->len - fastest) / ((size_t)lesson->count - fastest);
-        const struct attempt *attempt = ranked->pdata[rank];
-        memcpy(lesson->trials[i].values, table_row(model->table, attempt->index),
+        const struct trial *trial = ranked->pdata[rank];
+        memcpy(lesson->trials[i].values, table_row(model->table, trial->index),
                (size_t)model->table->parameter_count * sizeof(int));
-        lesson->trials[i].time_ms = attempt->time_ms;
+        lesson->trials[i].time_ms = trial->time_ms;
     }
 }

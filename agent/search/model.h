@@ -23,10 +23,10 @@ struct forecast {
 
 struct model;
 
-/* The teachers come nearest first. `trials` is about how many there will be, and bounds the work. The table must
- * outlive the model. */
+/* The teachers come nearest first. `expected` is about how many trials there will be, and bounds the work. The table
+ * must outlive the model. */
 struct model *model_new(const struct table *table, const struct likeness *likeness, const struct teacher *teachers,
-                        int teacher_count, size_t trials, uint64_t seed);
+                        int teacher_count, size_t expected, uint64_t seed);
 void model_free(struct model *model);
 
 /* The config is to be tried. Until its time is told, it counts as just what the model expects. */

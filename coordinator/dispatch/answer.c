@@ -85,8 +85,8 @@ static bool apply(const struct answerer *answerer, const GArray *calls, struct s
     g_autoptr(GPtrArray) reports = choose(calls, OF(MESSAGE_REPORT));
     g_autoptr(GPtrArray) finishes = choose(calls, OF(MESSAGE_FINISH));
     g_autoptr(GPtrArray) claims = choose(calls, OF(MESSAGE_CLAIM));
-    g_autoptr(cJSON) standings = agents_touch(store, terms, present, error);
-    bool applied = standings != NULL;
+    g_autoptr(cJSON) callers = agents_touch(store, terms, present, error);
+    bool applied = callers != NULL;
     for (guint i = 0; applied && i < rare->len; i++)
         applied = answer_rare(answerer, rare->pdata[i], error);
     return applied && agents_leave(store, goodbyes, error) && leases_report(store, reports, error) &&

@@ -9,6 +9,7 @@
 #include "coordinator/store/fleet.h"
 #include "coordinator/store/milestones.h"
 #include "coordinator/store/setbacks.h"
+#include "core/clock.h"
 #include "core/log.h"
 
 enum {
@@ -54,10 +55,10 @@ struct sweeper {
 static bool may_expire(struct sweeper *sweeper, double lease_s)
 {
     gint64 now = g_get_monotonic_time();
-    if (!sweeper->healthy || (double)(now - sweeper->swept) / G_USEC_PER_SEC > MAX(lease_s / 4, 1.25))
+    if (!sweeper->healthy || seconds_since(sweeper->swept) > MAX(lease_s / 4, 1.25))
         sweeper->listening_since = now;
     sweeper->swept = now;
-    return (double)(now - sweeper->listening_since) / G_USEC_PER_SEC > lease_s;
+    return seconds_since(sweeper->listening_since) > lease_s;
 }
 
 static void sweep(const struct dispatcher *dispatcher, struct sweeper *sweeper)

@@ -56,7 +56,7 @@ cJSON *agents_touch(struct store *store, const struct terms *terms, const GPtrAr
     cJSON *rows = store_rows_of(store, sql, PARAMETERS(terms->lease_s, terms->tethered ? "t" : "f"), agents, error);
     const cJSON *row = NULL;
     cJSON_ArrayForEach (row, rows)
-        call_of(calls, row)->standing = row;
+        call_of(calls, row)->caller = row;
     return rows;
 }
 

@@ -6,7 +6,7 @@
 
 bool agents_greet(struct store *store, const struct terms *terms, const struct call *hello, struct shoal_error *error);
 
-/* Notes a sign of life of each, which renews any lease, and sets the calls' `standing`: {abilities, builder, drained,
+/* Notes a sign of life of each, which renews any lease, and sets the calls' `caller`: {abilities, builder, drained,
  * sound, and "resting" with the cause of a quarantine}. Returns what owns those. */
 cJSON *agents_touch(struct store *store, const struct terms *terms, const GPtrArray *calls, struct shoal_error *error);
 

@@ -200,7 +200,7 @@ static bool look_ahead(struct store *store, const cJSON *offer, const char *abil
 bool assign_to_builder(struct store *store, const cJSON *offers, struct call *call, struct shoal_error *error)
 {
     for (const cJSON *offer = offers->child; offer && !json_get(call->reply, "job"); offer = offer->next)
-        if (!look_ahead(store, offer, json_text(call->standing, "abilities"), NULL, call, error))
+        if (!look_ahead(store, offer, json_text(call->caller, "abilities"), NULL, call, error))
             return false;
     return true;
 }

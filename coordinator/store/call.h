@@ -22,7 +22,7 @@ struct call {
     cJSON *reply; /* an object, which each step adds to */
 
     const char *access_token_id; /* NULL where none is needed */
-    const cJSON *standing;       /* from agents_touch; NULL for a device that has not said hello, or has left */
+    const cJSON *caller;         /* from agents_touch; NULL for a device that has not said hello, or has left */
     bool jobless;                /* it is known to hold no lease */
     bool brings_all_trials;      /* it ends a job that had reported none */
     bool ranged;                 /* that job is a point of a range */

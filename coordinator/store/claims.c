@@ -75,7 +75,7 @@ static bool answer_group(struct store *store, const struct terms *terms, GPtrArr
     g_autoptr(cJSON) rows = store_rows(store, offers_sql, PARAMETERS(first->agent, terms->campaign), error);
     if (!rows)
         return false;
-    bool builders = json_flag(first->standing, "builder");
+    bool builders = json_flag(first->caller, "builder");
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (guint i = 0; i < group->len; i++) {
         struct call *call = group->pdata[i];
@@ -83,7 +83,7 @@ static bool answer_group(struct store *store, const struct terms *terms, GPtrArr
             return false;
         cJSON_AddBoolToObject(call->reply, "idle", builders ? !json_get(call->reply, "job") : !rows->child);
         const cJSON *cause =
-            call->quarantine ? json_get(call->quarantine, "quarantine") : json_get(call->standing, "resting");
+            call->quarantine ? json_get(call->quarantine, "quarantine") : json_get(call->caller, "resting");
         if (cause)
             json_add_text(call->reply, "quarantine", cJSON_GetStringValue(cause));
         else if (!builders && !json_get(call->reply, "job") && !json_flag(call->message, "busy"))
@@ -117,11 +117,11 @@ bool claims_answer(struct store *store, const struct terms *terms, const GPtrArr
     g_autoptr(GPtrArray) holders = g_ptr_array_new();
     for (guint i = 0; i < calls->len; i++) {
         struct call *call = calls->pdata[i];
-        const char *abilities = json_text(call->standing, "abilities");
-        cJSON_AddBoolToObject(call->reply, "known", call->standing != NULL);
-        if (!call->standing || json_flag(call->standing, "drained")) {
+        const char *abilities = json_text(call->caller, "abilities");
+        cJSON_AddBoolToObject(call->reply, "known", call->caller != NULL);
+        if (!call->caller || json_flag(call->caller, "drained")) {
             cJSON_AddFalseToObject(call->reply, "idle");
-            cJSON_AddBoolToObject(call->reply, "drained", call->standing != NULL);
+            cJSON_AddBoolToObject(call->reply, "drained", call->caller != NULL);
             continue;
         }
         if (!g_hash_table_contains(groups, abilities))

@@ -44,8 +44,8 @@ bool leases_report(struct store *store, const GPtrArray *reports, struct shoal_e
         struct call *call = reports->pdata[i];
         columns_members(given, call->message, "agent", "job", "token", "progress", "searched_s", NULL);
         columns_integer(given, cJSON_GetArraySize(json_get(call->message, "trials")));
-        if (json_flag(call->standing, "builder")) /* it has no lease, and reports to show that it is there */
-            cJSON_AddBoolToObject(call->reply, "held", !json_flag(call->standing, "drained"));
+        if (json_flag(call->caller, "builder")) /* it has no lease, and reports to show that it is there */
+            cJSON_AddBoolToObject(call->reply, "held", !json_flag(call->caller, "drained"));
     }
     g_autoptr(cJSON) rows = store_rows_of(store, sql, NO_PARAMETERS, given, error);
     g_autoptr(GPtrArray) held = named(reports, rows);

@@ -175,7 +175,7 @@ bool setbacks_judge(struct store *store, const struct terms *terms, const GPtrAr
     g_autoptr(columns_t) sound = columns_new("t");
     for (guint i = 0; i < finishes->len; i++) {
         struct call *call = finishes->pdata[i];
-        if (cJSON_GetArraySize(json_get(call->message, "results")) > 0 && !json_flag(call->standing, "sound"))
+        if (cJSON_GetArraySize(json_get(call->message, "results")) > 0 && !json_flag(call->caller, "sound"))
             columns_text(sound, call->agent);
         if (g_str_equal(json_text(call->message, "state"), "failed") && !judge_failure(store, terms, call, error))
             return false;

@@ -1,5 +1,7 @@
 #include "coordinator/web/allowance.h"
 
+#include "core/clock.h"
+
 enum {
     NAP_US = 50000
 };

@@ -20,9 +20,4 @@ double allowance_spend(struct allowance *allowance, double seconds);
  */
 bool allowance_await(struct allowance *allowance, double patience_s, const gint *closing);
 
-static inline double seconds_since(gint64 monotonic_us)
-{
-    return (double)(g_get_monotonic_time() - monotonic_us) / G_USEC_PER_SEC;
-}
-
 #endif

@@ -3,6 +3,7 @@
 #include "coordinator/release/comparison.h"
 #include "coordinator/web/allowance.h"
 #include "coordinator/web/rows.h"
+#include "core/clock.h"
 
 #include <math.h>
 #include <microhttpd.h>

@@ -1,7 +1,7 @@
 #include "coordinator/web/gatekeeper.h"
 
 #include "coordinator/store/access.h"
-#include "coordinator/web/allowance.h"
+#include "core/clock.h"
 #include "core/log.h"
 
 #define YOUNG_S 0.5

@@ -2,6 +2,7 @@
 
 #include "coordinator/web/allowance.h"
 #include "coordinator/web/routes.h"
+#include "core/clock.h"
 
 #include <microhttpd.h>
 

@@ -1,4 +1,4 @@
-#include "agent/stopwatch.h"
+#include "core/stopwatch.h"
 
 #include <glib.h>
 

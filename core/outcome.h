@@ -1,6 +1,6 @@
 /* How a trial ends. */
-#ifndef AGENT_OUTCOME_H
-#define AGENT_OUTCOME_H
+#ifndef CORE_OUTCOME_H
+#define CORE_OUTCOME_H
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Adds up the time that a device spends measuring. One thread starts and stops it, and any may read it. */
-#ifndef AGENT_STOPWATCH_H
-#define AGENT_STOPWATCH_H
+#ifndef CORE_STOPWATCH_H
+#define CORE_STOPWATCH_H
 
 struct stopwatch;
 
