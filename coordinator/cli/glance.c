@@ -1,6 +1,7 @@
 #include "coordinator/cli/glance.h"
 
 #include "coordinator/cli/output.h"
+#include "coordinator/cli/status_text.h"
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/devices.h"
 #include "core/log.h"
@@ -58,7 +59,7 @@ __attribute__((format(printf, 3, 4))) static void add(struct lines *lines, const
 static char *outlook(const cJSON *object, bool ended)
 {
     GString *text = g_string_new(NULL);
-    g_autofree char *eta = json_get(object, "eta_s") ? duration_text(json_number(object, "eta_s")) : g_strdup("--");
+    g_autofree char *eta = eta_text(object);
     if (!ended)
         g_string_append_printf(text, "  ETA %s", eta);
     if (json_get(object, "speedup"))
@@ -68,12 +69,10 @@ static char *outlook(const cJSON *object, bool ended)
 
 static void add_target(struct lines *lines, const cJSON *target)
 {
-    double progress = CLAMP(json_number(target, "progress"), 0, 1);
-    g_autofree char *bar = g_strnfill(BAR_COLUMNS, '-');
-    memset(bar, '#', (size_t)(progress * BAR_COLUMNS));
+    g_autofree char *bar = bar_text(target, BAR_COLUMNS);
     g_autofree char *ahead = outlook(target, json_number(target, "queued") + json_number(target, "running") == 0);
-    add(lines, PLAIN, "  %-10s [%s] %3d%%  %.0f/%.0f%s", json_text(target, "target"), bar, (int)(progress * 100),
-        json_number(target, "ended"), json_number(target, "total"), ahead);
+    add(lines, PLAIN, "  %-10s %s  %.0f/%.0f%s", json_text(target, "target"), bar, json_number(target, "ended"),
+        json_number(target, "total"), ahead);
     g_autofree char *obstacle = obstacle_text(target);
     if (obstacle)
         add(lines, YELLOW, "    %s", obstacle);

@@ -42,16 +42,4 @@ char *contents_text(double entries, double kernels);
 /* "42s", "3m05s" or "2h10m". Free it with g_free. */
 char *duration_text(double seconds);
 
-/* "1200 trials, 3 failed; 0.52 jobs/s, 17 trials/s", of a campaign's status. Free it with g_free. */
-char *pace_text(const cJSON *status);
-
-/* "3 jobs wait: WHY", of a status's target, or NULL if nothing holds them up. Free it with g_free. */
-char *obstacle_text(const cJSON *target);
-
-/* "nothing has moved for 5m10s", of a status, or NULL if it is not stalled. Free it with g_free. */
-char *stall_text(const cJSON *status);
-
-/* "412 trials: CAUSE, solver X", of a row with those. Free it with g_free. */
-char *failure_text(const cJSON *failure, const char *cause);
-
 #endif

@@ -2,6 +2,7 @@
 #include "coordinator/cli/live_view.h"
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/pins.h"
+#include "coordinator/cli/status_text.h"
 #include "coordinator/cli/summary.h"
 #include "coordinator/cli/watch.h"
 #include "coordinator/store/campaigns.h"

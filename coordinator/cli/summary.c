@@ -1,6 +1,7 @@
 #include "coordinator/cli/summary.h"
 
 #include "coordinator/cli/output.h"
+#include "coordinator/cli/status_text.h"
 #include "coordinator/store/failures.h"
 #include "coordinator/store/sources.h"
 #include "core/log.h"

@@ -1,6 +1,6 @@
 #include "coordinator/cli/watch.h"
 
-#include "coordinator/cli/output.h"
+#include "coordinator/cli/status_text.h"
 #include "coordinator/store/campaigns.h"
 #include "core/log.h"
 #include "core/stop.h"
@@ -37,7 +37,7 @@ static char *progress_text(const cJSON *status)
     g_string_printf(text, "%.0f/%.0f jobs", ended_jobs(status), json_number(jobs, "total"));
     if (json_number(jobs, "failed") > 0)
         g_string_append_printf(text, " (%.0f failed)", json_number(jobs, "failed"));
-    g_autofree char *eta = json_get(status, "eta_s") ? duration_text(json_number(status, "eta_s")) : g_strdup("--");
+    g_autofree char *eta = eta_text(status);
     g_string_append_printf(text, ", %.0f trials, ETA %s", json_number(status, "trials"), eta);
     return g_string_free(text, FALSE);
 }
@@ -47,11 +47,8 @@ static void draw_bar(const cJSON *status, const char *text)
 {
     struct winsize size = {0};
     int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-    int width = CLAMP(columns - (int)strlen(text) - 9, 0, 40);
-    double progress = CLAMP(json_number(status, "progress"), 0, 1);
-    g_autofree char *bar = g_strnfill((gsize)width, '-');
-    memset(bar, '#', (size_t)(progress * width));
-    g_autofree char *line = g_strdup_printf("[%s] %3d%% %s", bar, (int)(progress * 100), text);
+    g_autofree char *bar = bar_text(status, CLAMP(columns - (int)strlen(text) - 9, 0, 40));
+    g_autofree char *line = g_strconcat(bar, " ", text, NULL);
     fprintf(stderr, "%.*s" LOG_ERASE_LINE "\r", columns - 1, line);
 }
 

@@ -57,8 +57,8 @@ cJSON *access_list(struct store *store, struct shoal_error *error)
 cJSON *access_look_up(struct store *store, struct columns *hashes, struct shoal_error *error)
 {
     static const char sql[] =
-        "SELECT EXISTS (SELECT FROM access_tokens WHERE NOT read_only) AS guarded, json_object_agg(hash, id::text) AS "
-        "ids"
+        "SELECT EXISTS (SELECT FROM access_tokens WHERE NOT read_only) AS guarded,"
+        "       json_object_agg(hash, id::text) AS ids"
         " FROM access_tokens WHERE hash = ANY ($1::text[]) AND revoked_at IS NULL AND NOT read_only";
     g_autoptr(cJSON) rows = store_rows_of(store, sql, NO_PARAMETERS, hashes, error);
     return rows ? cJSON_DetachItemFromArray(rows, 0) : NULL;

@@ -9,8 +9,8 @@
 /* Gives {name, kind, id, control, jobs: those that have not ended}, and locks the campaign. */
 static cJSON *find(struct store *store, const char *name, struct shoal_error *error)
 {
-    static const char sql[] = "SELECT name, kind, id::text, control, (SELECT sum(queued + running) FROM tallies WHERE "
-                              "campaign_id = id) AS jobs"
+    static const char sql[] = "SELECT name, kind, id::text, control,"
+                              "       (SELECT sum(queued + running) FROM tallies WHERE campaign_id = id) AS jobs"
                               " FROM campaigns JOIN sources USING (id) WHERE name = $1 FOR NO KEY UPDATE OF campaigns";
     g_autoptr(cJSON) campaign = store_row(store, sql, PARAMETERS(name), error);
     return campaign && (json_get(campaign, "id") || campaigns_fail_absent(name, error)) ? g_steal_pointer(&campaign)

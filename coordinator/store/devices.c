@@ -23,8 +23,8 @@ cJSON *devices_list(struct store *store, struct shoal_error *error)
         "            THEN least(1, measured_s / date_part('epoch', heard_at - joined_at)) END AS measuring,"
         "       failed_trials, (SELECT count(*) FROM setbacks WHERE agent_id = agent.id) AS setbacks"
         " FROM recent AS agent LEFT JOIN jobs ON jobs.agent_id = agent.id AND jobs.state = 'running'"
-        " WHERE CASE WHEN silent THEN tether IS NULL AND NOT (replaced OR drained) AND heard_at > now() - interval '1 "
-        "day'"
+        " WHERE CASE WHEN silent THEN tether IS NULL AND NOT (replaced OR drained)"
+        "                             AND heard_at > now() - interval '1 day'"
         "            ELSE left_at IS NULL AND (tether IS NULL OR agent.id NOT IN (SELECT id FROM untethered_agents))"
         "       END"
         " ORDER BY NOT silent, quarantine IS NULL, agent.name, device, engine";

@@ -42,12 +42,13 @@ cJSON *failures_by_cause(struct store *store, const char *campaign_id, struct sh
 
 cJSON *failures_latest(struct store *store, struct columns *names, struct shoal_error *error)
 {
+    // clang-format off
     static const char sql[] =
         "SELECT (SELECT name FROM sources WHERE id = campaign_id) AS campaign, all_trials AS trials, cause, solver,"
         "       date_part('epoch', now() - last_at) AS age_s"
-        " FROM " CAUSES_WHERE(
-            "campaign_id IN (SELECT id FROM sources WHERE name = ANY ($1::text[]))") " ORDER BY last_at DESC, "
-                                                                                     "all_trials DESC, cause LIMIT 5";
+        " FROM " CAUSES_WHERE("campaign_id IN (SELECT id FROM sources WHERE name = ANY ($1::text[]))")
+        " ORDER BY last_at DESC, all_trials DESC, cause LIMIT 5";
+    // clang-format on
     return store_rows_of(store, sql, NO_PARAMETERS, names, error);
 }
 

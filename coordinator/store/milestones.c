@@ -26,8 +26,8 @@ cJSON *milestones_list(struct store *store, const char *campaign_id, struct shoa
         "    SELECT at, progress, jobs, trials, number FROM milestones WHERE campaign_id = $1"
         "    UNION ALL"
         "    SELECT CASE WHEN sum(queued + running) > 0 AND (SELECT control FROM campaigns WHERE id = $1) = 'active'"
-        "                THEN now() ELSE greatest(max(changed_at), (SELECT max(at) FROM milestones WHERE campaign_id = "
-        "$1))"
+        "                THEN now()"
+        "                ELSE greatest(max(changed_at), (SELECT max(at) FROM milestones WHERE campaign_id = $1))"
         "           END, " PROGRESS_OF_ADVANCES ", sum(ended), sum(trials), NULL"
         "    FROM advances WHERE campaign_id = $1 HAVING sum(running + ended + trials) > 0) AS moments ORDER BY number";
     return store_rows(store, sql, PARAMETERS(campaign_id), error);

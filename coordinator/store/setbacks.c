@@ -72,8 +72,10 @@ cJSON *setbacks_expire(struct store *store, struct shoal_error *error)
 }
 
 /* The rest is one lease, $2, and doubles with each strike. */
-#define REST(most_doublings)                                                                                           \
+#define REST_UNTIL(most_doublings)                                                                                     \
     "now() + make_interval(secs => $2 * 2 ^ least(greatest(strikes + 1 - " STRIKES ", 0), " most_doublings "))"
+#define REST REST_UNTIL("6")
+#define REST_IF_OTHERS_EXIST REST_UNTIL("6 * exist::int")
 
 bool setbacks_sick(struct store *store, const struct terms *terms, struct call *sick, struct shoal_error *error)
 {
@@ -84,8 +86,8 @@ bool setbacks_sick(struct store *store, const struct terms *terms, struct call *
         "    FROM jobs JOIN agents ON agents.id = agent_id"
         "    WHERE (agent_id, jobs.id, token) = ($1, $3, $4) AND ended_at IS NULL"
         "), noted AS (INSERT INTO setbacks SELECT id, token, agent_id, 'sick', 'broke: ' || $5 FROM job WHERE sound)"
-        "UPDATE agents SET strikes = greatest(strikes + 1, " STRIKES "), quarantine = $5, resting_until = " REST(
-            "6") " WHERE id = (SELECT agent_id FROM job) RETURNING name, device, quarantine";
+        "UPDATE agents SET strikes = greatest(strikes + 1, " STRIKES "), quarantine = $5, resting_until = " REST
+        " WHERE id = (SELECT agent_id FROM job) RETURNING name, device, quarantine";
     const cJSON *message = sick->message;
     g_autoptr(cJSON) device = store_row(store, sql,
                                         PARAMETERS(sick->agent, terms->lease_s, json_text(message, "job"),
@@ -125,9 +127,8 @@ static const char strike_sql[] =
     "UPDATE agents SET strikes = strikes + 1,"
     "                  quarantine = CASE WHEN out THEN format('it failed %s jobs in a row, the last because %s',"
     "                                                         strikes + 1, $4::text) END,"
-    "                  resting_until = CASE WHEN out THEN " REST(
-        "6 * exist::int") " END"
-                          " FROM verdict WHERE id = $1 RETURNING name, device, quarantine";
+    "                  resting_until = CASE WHEN out THEN " REST_IF_OTHERS_EXIST " END"
+    " FROM verdict WHERE id = $1 RETURNING name, device, quarantine";
 
 /* A job that has failed once gets another try if a witness is there. So do all such jobs of a quarantined device, while
  * their campaign has not ended. */
