@@ -27,8 +27,12 @@ bool plugin_check_description(const struct shoal_description *description, struc
     const char *name = description->name;
     if (!name || !*name || strlen(name) > 48 || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
         return shoal_fail(error, "an operator's name must be 1 to 48 lower-case letters, digits and '_'");
-    return (description->dimension_names && description->read_key && description->write_key &&
-            description->dimensions && description->cost) ||
-           shoal_fail(error, "the description of %s lacks dimension_names, read_key, write_key, dimensions or cost",
-                      name);
+    if (!description->dimension_names || !description->read_key || !description->write_key ||
+        !description->dimensions || !description->cost)
+        return shoal_fail(error, "the description of %s lacks dimension_names, read_key, write_key, dimensions or cost",
+                          name);
+    for (int i = 0; description->dimension_names[i]; i++)
+        if (i == SHOAL_MAX_DIMENSIONS)
+            return shoal_fail(error, "the operator %s has more than %d dimensions", name, SHOAL_MAX_DIMENSIONS);
+    return true;
 }

@@ -62,6 +62,8 @@ static bool check_solver(const struct registry *registry, const struct shoal_sol
         return shoal_fail(error, "solver %s lacks its plan function", solver->name);
     if (solver->parameter_count < 0 || solver->parameter_count > SHOAL_MAX_PARAMETERS)
         return shoal_fail(error, "solver %s has more than %d parameters", solver->name, SHOAL_MAX_PARAMETERS);
+    if (solver->parameter_count > 0 && !solver->parameters)
+        return shoal_fail(error, "solver %s has a parameter_count, and no parameters", solver->name);
     for (int i = 0; i < solver->parameter_count; i++) {
         const struct shoal_parameter *parameter = &solver->parameters[i];
         if (!is_name(parameter->name, WORD) || parameter->value_count < 0 || parameter->value_count > SHOAL_MAX_VALUES)

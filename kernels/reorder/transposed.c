@@ -8,10 +8,10 @@
 #include "core/reorder.h"
 #include "core/type.h"
 #include "kernels/conv/view.h"
+#include "kernels/reorder/arguments.h"
 #include "kernels/reorder/cpu.h"
 #include "kernels/reorder/gpu_reorder.h"
 #include "kernels/reorder/gpu_transpose.h"
-#include "kernels/reorder/shape.h"
 
 #include <inttypes.h>
 
@@ -106,11 +106,17 @@ static size_t bytes_of(const struct shoal_conv *conv, int set)
     return bytes;
 }
 
+static bool inner_applies(const struct shoal_solver *inner, const struct shoal_conv *conv,
+                          const struct shoal_target *target, struct shoal_error *reason)
+{
+    return !inner->applies || inner->applies(conv, target, reason);
+}
+
 static bool takes(const struct shoal_solver *inner, const struct comparison *comparison, int set,
                   const struct shoal_target *target, struct shoal_error *reason)
 {
     struct shoal_conv conv = with_reordered(comparison, set);
-    return inner->applies(&conv, target, reason);
+    return inner_applies(inner, &conv, target, reason);
 }
 
 /* NO_SET where the choice adds nothing to the inner solver, or to the other choice. */
@@ -125,7 +131,7 @@ static int choose(const struct shoal_solver *inner, const struct comparison *com
             takes(inner, comparison, set, target, &reason))
             fewest = set;
     if (choice == FEWEST_BYTES)
-        return fewest == 0 && inner->applies(comparison->conv, target, &reason) ? NO_SET : fewest;
+        return fewest == 0 && inner_applies(inner, comparison->conv, target, &reason) ? NO_SET : fewest;
     int all = fewest | comparison->gaining;
     return all != fewest && takes(inner, comparison, all, target, &reason) ? all : NO_SET;
 }

@@ -61,3 +61,18 @@ def test_a_loops_scan_output_is_checked_by_its_size_and_its_valid_part(shoal, ur
                             strict=True):
         assert words in trial["message"]
     assert "on full inputs the reference gives the size 4, and the bound is 9" in shoal.job("loop:9x13")["message"]
+
+
+@pytest.mark.parametrize("mistake, words", [
+    ('names[SHOAL_MAX_DIMENSIONS] = "more"', "the operator odd has more than 32 dimensions"),
+    ("description.cost = NULL", "the description of odd lacks"),
+    ("solver.parameter_count = 1", "solver odd has a parameter_count, and no parameters"),
+    ("solver.plan = NULL", "solver odd lacks its plan function")])
+def test_a_malformed_plugin_is_refused_with_its_mistake(fresh, mistake, words):
+    subprocess.run(["cc", "-shared", "-fPIC", f"-I{ROOT}/core/include", f"-I{ROOT}/kernels/include",
+                    f"-DMISTAKE={mistake}", ROOT / "tests/plugin/malformed.c", "-o", fresh.folder / "odd.so"],
+                   check=True)
+    refusals = [fresh.run("try", "odd:1", "--solver", "odd", "--plugin", "odd.so", program="shoal-agent", status=1)]
+    if not mistake.startswith("solver"):
+        refusals.append(fresh.run("problems", fresh.write(["odd:1"]), "--plugin", "odd.so", status=1))
+    assert all(f"odd.so: {words}" in refusal.stderr for refusal in refusals)

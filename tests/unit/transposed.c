@@ -64,6 +64,9 @@ static void busy_plan(const void *problem, const struct shoal_target *target, co
 static const struct shoal_solver busy = {
     .name = "busy", .operator_name = "conv", .version = "2", .applies = picky_applies, .plan = busy_plan};
 
+static const struct shoal_solver easy = {.name = "easy", .operator_name = "conv", .version = "3", .plan = busy_plan};
+
+SHOAL_TRANSPOSED(around_easy, "around_easy", &easy, "NHWC")
 SHOAL_TRANSPOSED(around_picky, "around_picky", &picky, "NHWC")
 SHOAL_TRANSPOSED(around_busy, "around_busy", &busy, "NHWC")
 SHOAL_TRANSPOSED(around_cpu_gemm, "around_cpu_gemm", &cpu_gemm_solver, "NHWC")
@@ -176,8 +179,22 @@ START_TEST(the_inner_plan_keeps_all_that_it_said)
 }
 END_TEST
 
+START_TEST(an_inner_solver_that_always_applies_need_not_say_so)
+{
+    struct shoal_error error;
+    struct shoal_target target = gpu();
+    struct shoal_conv conv = conv_of(FILTER_3);
+    SCOPED_PLAN plan = {0};
+    plan_default(&around_easy, &conv, &target, &plan);
+    ck_assert_int_eq(plan.launch_count, 3);
+    conv = conv_of("32-16-16-3x3-64-16-16-2-1x1-1x1-1x1-0-NHWC-NHWC-NHWC-FP16-F");
+    ASSERT_FAILS(around_easy.applies(&conv, &target, &error), "easy takes the problem as it is");
+}
+END_TEST
+
 void add_transposed(TCase *tests)
 {
+    tcase_add_test(tests, an_inner_solver_that_always_applies_need_not_say_so);
     tcase_add_test(tests, random_problems_match_the_reference);
     tcase_add_test(tests, only_what_needs_it_is_reordered);
     tcase_add_test(tests, the_inner_plan_keeps_all_that_it_said);
