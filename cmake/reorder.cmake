@@ -1,4 +1,4 @@
-# The reorder's reference and solvers, and the transposing wrapper.
+# The reorder's reference and solvers, and the transposing wrapper. It follows conv.cmake, which sets gpu_compilers.
 set(reorder kernels/reorder)
 set(reorder_shapes ${every_solver} core/reorder.c ${reorder}/shape.c)
 set(reorder_cpu ${reorder}/cpu.c ${reorder}/cpu.kernel.c kernels/device/cpu_compiler.c)
