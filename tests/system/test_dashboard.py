@@ -74,6 +74,15 @@ def test_a_real_campaign_moves_and_a_killed_agent_shows(shoal, server, page, gat
     page.shows(tile("Activity") + ".bad", "Stuck")
     page.shows(".notice.warning", "no agent for this target is connected")
 
+    caller = Caller(server.url).hello()
+    shoal.submit([SMALL], "stalled", "--target", "gfx90a68")
+    caller.claim()
+    shoal.sql("UPDATE tallies SET changed_at = now() - interval '301 s';"
+              "UPDATE sources SET created_at = now() - interval '1 hour'")
+    assert "nothing has moved" in shoal.run("status", "stalled").stdout
+    page.open(server.http + "#/campaigns/stalled")
+    page.shows(tile("Activity") + ".bad", "No change for 5 min")
+
 
 def test_each_view_is_reached_by_clicking_and_by_its_url(shoal, server, page):
     caller = Caller(server.url).hello()

@@ -1,8 +1,8 @@
 /* What a campaign's status means, and the four figures that answer the first questions about it. */
 "use strict";
 
-/** One trial may take minutes to compile and to time out, so a shorter silence says nothing. */
-const STALLED_S = 600;
+/** One trial may take minutes to compile and to time out, so a shorter silence says nothing. As in shoal status. */
+const STALLED_S = 300;
 
 /** @param {Campaign} campaign */
 function hasEnded(campaign) {
