@@ -2,11 +2,6 @@
  */
 #include "tests/plugin/product.h"
 
-static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
-{
-    return product_solver.applies(problem, target, reason);
-}
-
 static void guess(const void *problem, const struct shoal_target *target, struct shoal_config *config)
 {
     (void)problem;
@@ -38,7 +33,7 @@ static const struct shoal_parameter any[] = {{"kib", SHOAL_VALUES(0, 1, 2, 4, 8,
 static const struct shoal_parameter steady[] = {{"kib", SHOAL_VALUES(16, 4, 8)}, {"racy", SHOAL_VALUES(0)}};
 static const struct shoal_parameter racy[] = {{"kib", SHOAL_VALUES(0, 8)}, {"racy", SHOAL_VALUES(1)}};
 
-#define SHARED .operator_name = "product", .parameter_count = 2, .applies = applies, .guess = guess, .plan = plan
+#define SHARED .operator_name = "product", .parameter_count = 2, .guess = guess, .plan = plan
 
 const struct shoal_plugin shoal_plugin = {
     SHOAL_PLUGIN_ABI,

@@ -76,14 +76,6 @@ static void reference(const void *problem, const struct shoal_target *target, st
 const struct shoal_operator product_operator = {
     .description = &description, .signature = signature, .reference = reference};
 
-static bool applies(const void *problem, const struct shoal_target *target, struct shoal_error *reason)
-{
-    (void)problem;
-    (void)target;
-    (void)reason;
-    return true;
-}
-
 static void plan(const void *problem, const struct shoal_target *target, const struct shoal_config *config,
                  struct shoal_plan *plan)
 {
@@ -92,5 +84,4 @@ static void plan(const void *problem, const struct shoal_target *target, const s
     launch("solve", problem, plan);
 }
 
-const struct shoal_solver product_solver = {
-    .name = "product", .operator_name = "product", .applies = applies, .plan = plan};
+const struct shoal_solver product_solver = {.name = "product", .operator_name = "product", .plan = plan};

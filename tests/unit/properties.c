@@ -10,7 +10,6 @@
 #include "core/conv_key.h"
 #include "core/type.h"
 #include "kernels/conv/view.h"
-#include "kernels/device/compiler.h"
 #include "kernels/plan.h"
 #include "kernels/space.h"
 #include "tests/unit/random_case.h"
@@ -89,16 +88,6 @@ static bool repeats_its_bits(struct rig *rig, const struct shoal_plan *plan, str
                       shoal_fail(error, "two runs differ, and the plan does not say that it is nondeterministic"));
 }
 
-/* From the rig's cache. Unlike the rig, it lets a compilation fail. */
-static GBytes *code_of(struct rig *rig, const struct shoal_plan *plan, struct shoal_error *error)
-{
-    struct code code;
-    g_autofree char *text = plan_text(plan, &rig->device->target, error);
-    if (text && !g_hash_table_contains(rig->code, text) && compiler_compile(&rig->device->target, text, &code, error))
-        g_hash_table_insert(rig->code, g_strdup(text), g_bytes_new_take(code.bytes, code.size));
-    return text ? g_hash_table_lookup(rig->code, text) : NULL;
-}
-
 /* False if the device is of no more use. */
 static bool try_problem(struct rig *rig, const struct random_case *drawn, unsigned seed, struct progress *progress)
 {
@@ -106,7 +95,7 @@ static bool try_problem(struct rig *rig, const struct random_case *drawn, unsign
     struct measurement measurement;
     SCOPED_PLAN plan = {0};
     drawn->solver->plan(&drawn->conv, drawn->target, &drawn->config, &plan);
-    GBytes *code = code_of(rig, &plan, &error);
+    GBytes *code = rig_compile(rig, &plan, &error);
     if (!code) {
         report(progress, outcome_name(OUTCOME_COMPILE_ERROR), error.text);
         return true;

@@ -9,20 +9,21 @@
 #include "kernels/space.h"
 #include "tests/unit/suites.h"
 
+GBytes *rig_compile(struct rig *rig, const struct shoal_plan *plan, struct shoal_error *error)
+{
+    struct code code;
+    g_autofree char *text = plan_text(plan, &rig->device->target, error);
+    if (text && !g_hash_table_contains(rig->code, text) && compiler_compile(&rig->device->target, text, &code, error))
+        g_hash_table_insert(rig->code, g_strdup(text), g_bytes_new_take(code.bytes, code.size));
+    return text ? g_hash_table_lookup(rig->code, text) : NULL;
+}
+
 static GBytes *compile(struct rig *rig, const struct shoal_plan *plan)
 {
     struct shoal_error error;
-    struct code code;
-    char *text = plan_text(plan, &rig->device->target, &error);
-    ASSERT_SUCCEEDS(text);
-    if (!g_hash_table_contains(rig->code, text)) {
-        ASSERT_SUCCEEDS(compiler_compile(&rig->device->target, text, &code, &error));
-        g_hash_table_insert(rig->code, g_strdup(text),
-                            g_bytes_new_with_free_func(code.bytes, code.size, free, code.bytes));
-    }
-    GBytes *bytes = g_hash_table_lookup(rig->code, text);
-    free(text);
-    return bytes;
+    GBytes *code = rig_compile(rig, plan, &error);
+    ASSERT_SUCCEEDS(code);
+    return code;
 }
 
 struct module *rig_load(struct rig *rig, const struct shoal_plan *plan)

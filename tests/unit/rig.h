@@ -1,4 +1,5 @@
-/* A real device in the test's own process: SHOAL_TEST_DEVICE, or else the cpu. Any failure fails the test. */
+/* A real device in the test's own process: SHOAL_TEST_DEVICE, or else the cpu. A failure that fills no error fails the
+ * test. */
 #ifndef TESTS_UNIT_RIG_H
 #define TESTS_UNIT_RIG_H
 
@@ -22,6 +23,9 @@ struct rig {
 
 void rig_open(struct rig *rig);
 void rig_close(struct rig *rig);
+
+/* The rig keeps the code. */
+GBytes *rig_compile(struct rig *rig, const struct shoal_plan *plan, struct shoal_error *error);
 
 struct module *rig_load(struct rig *rig, const struct shoal_plan *plan);
 void rig_unload(struct rig *rig, struct module *module);

@@ -1,7 +1,6 @@
 /* How many samples a trial takes, and of what kind. Kernels really run, on the cpu; only the clock is scripted. */
 #include "agent/measure/statistics.h"
 #include "kernels/conv/cpu_gemm.h"
-#include "kernels/conv/solvers.h"
 #include "kernels/device/gpu_memory.h"
 #include "kernels/plan.h"
 #include "tests/unit/rig.h"
