@@ -32,7 +32,7 @@ bool question_read(const char *path, const char *(*parameter)(void *data, const 
         return false;
     question->path = g_strsplit(path + (*path == '/'), "/", -1);
     question->filter = g_strdup(or_empty(parameter(data, "q")));
-    question->sort = g_strdup(or_empty(parameter(data, "sort")));
+    question->sort = g_ascii_strdown(or_empty(parameter(data, "sort")), -1); /* flag_choice passes any case */
     question->text =
         g_strdup_printf("%d\n%d\n%s\n%s\n%s", (int)offset, (int)limit, question->sort, question->filter, path);
     for (char **segment = question->path; *segment; segment++)

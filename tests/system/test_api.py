@@ -133,7 +133,8 @@ def test_the_fleet_puts_trouble_first_and_forgets_a_device_that_is_back(shoal, s
     assert (busy["campaign"], busy["key"], busy["failed_trials"]) == ("c", job["key"], 1)
     assert busy["measuring"] == pytest.approx(0.25, rel=0.01)
     assert web.column("name", "fleet", q="off the bus") == ["sick"]
-    assert web.column("name", "fleet", sort="-name", offset=1, limit=2) == ["sick", "idle"]
+    for sort in ("-name", "-NAME"):
+        assert web.column("name", "fleet", sort=sort, offset=1, limit=2) == ["sick", "idle"]
     assert web.metrics()['shoal_devices{state="silent"}'] == 1
     Caller(server.url).hello("silent")
     assert web.column("state", "fleet", q="silent") == ["idle"]
