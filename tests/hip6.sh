@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # tests/hip6.sh PREFIX
-# Compiles the kernels for gfx942 and gfx1100 with HIP 6, and looks into the code. PREFIX has HIP's libraries in lib/, and
-# the tools of LLVM 19 or later in bin/ or llvm/bin/. If it does not exist, micromamba makes it.
+# Compiles the kernels for gfx942 and gfx1100 with HIP 6 or 7, and looks into the code. PREFIX has HIP's libraries in lib/,
+# and the tools of LLVM 19 or later in bin/ or llvm/bin/. If it does not exist, micromamba makes it with HIP 6.
 set -euo pipefail
 prefix=$(realpath -m "${1:?usage: tests/hip6.sh PREFIX}")
 build=${SHOAL_BUILD:-$(dirname "$0")/../build}
@@ -13,7 +13,7 @@ fail() {
 
 [[ -x $build/bin/unit-tests ]] || fail "$build has no tests; ./run test builds them"
 [[ -d $prefix ]] || micromamba create -y -q -p "$prefix" -c conda-forge hip-runtime-amd=6 rocm-comgr llvm-tools=19
-[[ -e $prefix/lib/libhiprtc.so.6 ]] || fail "$prefix/lib has no libhiprtc.so.6"
+[[ -e $prefix/lib/libhiprtc.so.6 || -e $prefix/lib/libhiprtc.so.7 ]] || fail "$prefix/lib has no libhiprtc.so.6 or .7"
 tools=$prefix/llvm/bin
 [[ -d $tools ]] || tools=$prefix/bin
 [[ -x $tools/llvm-objdump ]] || fail "$tools has no llvm-objdump"

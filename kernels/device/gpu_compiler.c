@@ -2,8 +2,6 @@
 
 #include "core/error.h"
 
-#include <dlfcn.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,11 +13,8 @@ bool gpu_compiler_name(const struct vendor *vendor, char name[COMPILER_NAME_SIZE
         return false;
     int major = 0;
     int minor = 0;
-    void *address = NULL;
-    memcpy(&address, &compiler.version, sizeof address);
-    Dl_info library;
     char path[PATH_MAX];
-    if (compiler.version(&major, &minor) != 0 || !dladdr(address, &library) || !realpath(library.dli_fname, path))
+    if (compiler.version(&major, &minor) != 0 || !vendor_compiler_file(&compiler, path))
         return shoal_fail(error, "%s does not tell its version", vendor->compiler_name);
     snprintf(name, COMPILER_NAME_SIZE, "%s %d.%d (%.200s)", vendor->compiler_name, major, minor, basename(path));
     return true;

@@ -47,6 +47,7 @@
 /* What only one vendor has, as X(name, result, parameters). */
 #define HIP_OWN_FUNCTIONS(X) \
     X(hipGetErrorName, const char *, (gpu_status)) \
+    X(hipGetLastError, gpu_status, (void)) \
     X(hipGetDevice, gpu_status, (int *)) \
     X(hipSetDevice, gpu_status, (int)) \
     X(hipGetDeviceProperties, gpu_status, (gpu_properties *, int))
@@ -74,7 +75,7 @@
 
 enum {
     HIP_ATTRIBUTE_COMPUTE_UNITS = 63,
-    /* HIP 5's hipDeviceProp_t, which HIP 6 still fills under the plain name hipGetDeviceProperties. */
+    /* HIP 5's hipDeviceProp_t, which HIP 6 and 7 still fill under the plain name hipGetDeviceProperties. */
     HIP_PROPERTIES_SIZE = 792,
     HIP_PROPERTIES_ARCHITECTURE = 396,
 

@@ -23,7 +23,7 @@ typedef hipFunction_t gpu_function;
 typedef hipEvent_t gpu_event;
 typedef hipDeviceProp_t gpu_properties;
 typedef hiprtcProgram gpu_program;
-#if HIP_VERSION >= 60400000
+#if HIP_VERSION_MAJOR >= 7
 typedef const char *const *gpu_strings;
 #else
 typedef const char **gpu_strings;
@@ -36,9 +36,13 @@ HIP_OWN_FUNCTIONS(SAME)
 _Static_assert(hipSuccess == 0 && HIPRTC_SUCCESS == 0, "success is 0");
 _Static_assert((int)hipDeviceAttributeMultiprocessorCount == HIP_ATTRIBUTE_COMPUTE_UNITS, "the attribute's number");
 #if HIP_VERSION_MAJOR == 5
-_Static_assert(sizeof(hipDeviceProp_t) == HIP_PROPERTIES_SIZE, "the size of the properties");
-_Static_assert(offsetof(hipDeviceProp_t, gcnArchName) == HIP_PROPERTIES_ARCHITECTURE, "where the architecture is");
+typedef hipDeviceProp_t plain_properties;
+#else
+#include <hip/hip_deprecated.h>
+typedef hipDeviceProp_tR0000 plain_properties;
 #endif
+_Static_assert(sizeof(plain_properties) == HIP_PROPERTIES_SIZE, "the size of the properties");
+_Static_assert(offsetof(plain_properties, gcnArchName) == HIP_PROPERTIES_ARCHITECTURE, "where the architecture is");
 
 #else
 

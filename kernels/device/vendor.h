@@ -7,6 +7,8 @@
 #include "shoal_error.h"
 #include "shoal_target.h"
 
+#include <limits.h>
+
 struct shoal_tensor_map;
 
 typedef int gpu_status, gpu_attribute, gpu_function_attribute;
@@ -52,14 +54,19 @@ struct graph_operations {
 
 struct vendor {
     const char *runtime_name, *compiler_name;
-    /* In order of preference; each list ends with NULL. */
+    /* The newest first; each list ends with NULL. */
     const char *const *runtime_libraries, *const *compiler_libraries;
     const char *usual_folder; /* tried after the loader's own search */
     const struct symbol *runtime_symbols, *compiler_symbols;
     const char *architecture_option;
     const char *const *compiler_options;
 
-    const char *(*status_name)(const struct gpu_runtime *runtime, gpu_status status);
+    /* How many of `compiler_libraries` are of a later major release than the runtime, which may refuse their code. */
+    int (*compilers_too_new)(void);
+    /* Loads what the compiler would later seek on the library path alone. NULL where it finds all by itself. */
+    void (*complete_compiler)(const struct gpu_compiler *compiler);
+    /* Names a failure, and leaves no trace of it in the thread. */
+    const char *(*take_failure)(const struct gpu_runtime *runtime, gpu_status status);
     bool (*identify)(const struct gpu_runtime *runtime, int device, struct seat *seat, struct shoal_target *target,
                      struct shoal_error *error);
     /* Makes the seat this thread's, and gives the one that was. */
@@ -77,9 +84,15 @@ extern const struct vendor hip_vendor, cuda_vendor;
 
 const struct vendor *vendor_of(enum shoal_device_kind kind);
 
+/* NULL unless this process has it already. */
+void *vendor_loaded_library(const char *file);
+
 /* Both load their library for the life of the process. */
 bool vendor_load_runtime(const struct vendor *vendor, struct gpu_runtime *runtime, struct shoal_error *error);
 bool vendor_load_compiler(const struct vendor *vendor, struct gpu_compiler *compiler, struct shoal_error *error);
+
+/* The file that it was loaded from, with no link in its path. */
+bool vendor_compiler_file(const struct gpu_compiler *compiler, char path[PATH_MAX]);
 
 /* True for success; otherwise the error reads "cannot WHAT: the vendor's name for the status". */
 bool vendor_check(const struct gpu_runtime *runtime, gpu_status status, const char *what, struct shoal_error *error);

@@ -2,13 +2,41 @@
 #include "kernels/device/vendor.h"
 #include "shoal_plugin.h"
 
+#include <dlfcn.h>
 #include <stddef.h>
 
 #define RUNTIME(member, hip, cuda, parameters) {#cuda, offsetof(struct gpu_runtime, member)},
 #define OWN(name, result, parameters) {#name, offsetof(struct gpu_runtime, name)},
 #define COMPILER(member, hip, cuda, parameters) {#cuda, offsetof(struct gpu_compiler, member)},
 
-static const char *status_name(const struct gpu_runtime *runtime, gpu_status status)
+static const char driver[] = "libcuda.so.1";
+
+/* A driver tells its version, 1000 times the major one and more, before it is started. */
+static int compilers_too_new(void)
+{
+    void *library = dlopen(driver, RTLD_NOW | RTLD_LOCAL);
+    void *address = library ? dlsym(library, "cuDriverGetVersion") : NULL;
+    gpu_status (*driver_version)(int *) = NULL;
+    int version = 0;
+    memcpy(&driver_version, &address, sizeof address);
+    return driver_version && driver_version(&version) == 0 && version / 1000 == 12 ? 1 : 0;
+}
+
+/* NVRTC does not look in its own folder. If this fails too, the first compilation's log says what is missing. */
+static void load_builtins(const struct gpu_compiler *compiler)
+{
+    int major = 0;
+    int minor = 0;
+    char nvrtc[PATH_MAX];
+    char builtins[PATH_MAX + 64];
+    if (compiler->version(&major, &minor) != 0 || !vendor_compiler_file(compiler, nvrtc))
+        return;
+    *strrchr(nvrtc, '/') = '\0';
+    snprintf(builtins, sizeof builtins, "%s/libnvrtc-builtins.so.%d.%d", nvrtc, major, minor);
+    dlopen(builtins, RTLD_NOW | RTLD_LOCAL);
+}
+
+static const char *take_failure(const struct gpu_runtime *runtime, gpu_status status)
 {
     const char *name = NULL;
     return runtime->cuGetErrorName(status, &name) == 0 ? name : "an unknown CUDA error";
@@ -99,14 +127,16 @@ static gpu_status destroy_graph(const struct gpu_runtime *runtime, gpu_graph gra
 const struct vendor cuda_vendor = {
     .runtime_name = "CUDA",
     .compiler_name = "NVRTC",
-    .runtime_libraries = (const char *const[]){"libcuda.so.1", NULL},
+    .runtime_libraries = (const char *const[]){driver, NULL},
     .compiler_libraries = (const char *const[]){"libnvrtc.so.13", "libnvrtc.so.12", NULL},
     .usual_folder = "/usr/local/cuda/lib64",
     .runtime_symbols = (const struct symbol[]){GPU_RUNTIME_FUNCTIONS(RUNTIME) CUDA_OWN_FUNCTIONS(OWN){0}},
     .compiler_symbols = (const struct symbol[]){GPU_COMPILER_FUNCTIONS(COMPILER){0}},
     .architecture_option = "--gpu-architecture=",
     .compiler_options = (const char *const[]){"--std=c++17", "--disable-warnings", NULL},
-    .status_name = status_name,
+    .compilers_too_new = compilers_too_new,
+    .complete_compiler = load_builtins,
+    .take_failure = take_failure,
     .identify = identify,
     .take_seat = take_seat,
     .allow_shared = allow_shared,

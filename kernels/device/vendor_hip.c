@@ -7,8 +7,23 @@
 #define OWN(name, result, parameters) {#name, offsetof(struct gpu_runtime, name)},
 #define COMPILER(member, hip, cuda, parameters) {#hip, offsetof(struct gpu_compiler, member)},
 
-static const char *status_name(const struct gpu_runtime *runtime, gpu_status status)
+/* A release has the same place in both. Early HIP 5 has its compiler in the runtime's library. */
+static const char *const runtimes[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", NULL};
+static const char *const compilers[] = {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5", "libamdhip64.so.5", NULL};
+
+/* The two are installed together, so only an application's own choice of runtime can part them. */
+static int compilers_too_new(void)
 {
+    for (int i = 0; runtimes[i]; i++)
+        if (vendor_loaded_library(runtimes[i]))
+            return i;
+    return 0;
+}
+
+/* HIP 7 keeps a thread's last failure until it is asked for, and the application would take ours for its own. */
+static const char *take_failure(const struct gpu_runtime *runtime, gpu_status status)
+{
+    runtime->hipGetLastError();
     return runtime->hipGetErrorName(status);
 }
 
@@ -34,14 +49,15 @@ static gpu_status take_seat(const struct gpu_runtime *runtime, struct seat seat,
 const struct vendor hip_vendor = {
     .runtime_name = "HIP",
     .compiler_name = "hipRTC",
-    .runtime_libraries = (const char *const[]){"libamdhip64.so.6", "libamdhip64.so.5", NULL},
-    .compiler_libraries = (const char *const[]){"libhiprtc.so.6", "libhiprtc.so.5", "libamdhip64.so.5", NULL},
+    .runtime_libraries = runtimes,
+    .compiler_libraries = compilers,
     .usual_folder = "/opt/rocm/lib",
     .runtime_symbols = (const struct symbol[]){GPU_RUNTIME_FUNCTIONS(RUNTIME) HIP_OWN_FUNCTIONS(OWN){0}},
     .compiler_symbols = (const struct symbol[]){GPU_COMPILER_FUNCTIONS(COMPILER){0}},
     .architecture_option = "--offload-arch=",
     .compiler_options = (const char *const[]){"-O3", "-std=c++17", NULL},
-    .status_name = status_name,
+    .compilers_too_new = compilers_too_new,
+    .take_failure = take_failure,
     .identify = identify,
     .take_seat = take_seat,
 };

@@ -20,6 +20,12 @@ static struct gpus narrow(struct gpus all, const char *variable)
     return list ? kept : all;
 }
 
+static int driver_version(void)
+{
+    const char *chosen = getenv("SHOAL_TEST_DRIVER_VERSION");
+    return chosen ? (int)strtol(chosen, NULL, 10) : 1;
+}
+
 static const struct gpus all = {4, {0, 1, 2, 3}};
 #define AMD narrow(narrow(all, "ROCR_VISIBLE_DEVICES"), "HIP_VISIBLE_DEVICES")
 #define NVIDIA narrow(all, "CUDA_VISIBLE_DEVICES")
@@ -38,7 +44,7 @@ BOTH(hipGetDevice, cuCtxGetCurrent, (void), )
 BOTH(hipSetDevice, cuCtxSetCurrent, (void), )
 BOTH(hipStreamCreateWithFlags, cuStreamCreate, (void), )
 BOTH(hipEventCreateWithFlags, cuEventCreate, (void), )
-BOTH(hipDriverGetVersion, cuDriverGetVersion, (int *version), *version = 1)
+BOTH(hipDriverGetVersion, cuDriverGetVersion, (int *version), *version = driver_version())
 BOTH(hiprtcVersion, nvrtcVersion, (int *major, int *minor), *major = *minor = 1)
 BOTH(hipDeviceGet, cuDeviceGet, (int *device, int index), *device = index)
 BOTH(hipMemGetInfo, cuMemGetInfo_v2, (size_t * available, size_t *total), *available = *total = 1)

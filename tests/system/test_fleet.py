@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from harness import BUILD, SMALL, eventually, small_keys
+from harness import SMALL, eventually, small_keys
 
 
 def test_agents_of_two_coordinators_share_a_campaign(shoal, gate):
@@ -83,21 +83,3 @@ def test_an_agent_outlives_its_temporary_folder_and_a_broken_compiler_costs_no_j
     fresh.run("wait", "d")
     assert all(trial["outcome"] != "compile_error" for trial in fresh.job(campaign="d")["trials"])
     assert agent.poll() is None and fresh.json("agents")[0]["state"] == "idle"
-
-
-@pytest.mark.parametrize("visible, devices", [
-    ({}, [f"{vendor} {number}" for vendor in ("NVIDIA", "AMD") for number in range(4)]),
-    ({"CUDA": "3,1", "HIP": "2"}, ["NVIDIA 3", "NVIDIA 1", "AMD 2"]),
-    ({"CUDA": "", "ROCR": "1,3", "HIP": "1"}, ["AMD 3"]),
-])
-def test_one_agent_takes_each_visible_gpu_with_a_child_of_its_own(shoal, url, visible, devices):
-    """The runtimes are stand-ins. It is they that apply the variables, so those must reach every child."""
-    for name in ("libcuda.so.1", "libnvrtc.so.13", "libamdhip64.so.6", "libhiprtc.so.6"):
-        (shoal.folder / name).symlink_to(BUILD / "lib/gpu_host.so")
-    shoal.env = {name: value for name, value in shoal.env.items() if not name.endswith("_VISIBLE_DEVICES")}
-    agent = shoal.start("--coordinator", url, "--ready-fd", "1", program="shoal-agent",
-                        LD_LIBRARY_PATH=str(shoal.folder),
-                        **{f"{vendor}_VISIBLE_DEVICES": numbers for vendor, numbers in visible.items()})
-    assert agent.stdout.readline() == "\n", agent.log.read_text()
-    assert [row["model"] for row in shoal.json("agents")] == devices
-    assert sum("--child measure" in command for command in shoal.processes().values()) == len(devices)

@@ -248,6 +248,23 @@ START_TEST(the_hip_runtime_fills_its_table)
 }
 END_TEST
 
+/* Otherwise an NVRTC that is only in its usual folder compiles nothing. */
+START_TEST(nvrtc_comes_with_its_builtins)
+{
+    struct shoal_error error;
+    struct shoal_target target = target_at(FIRST_CUDA);
+    struct gpu_compiler compiler;
+    int major = 0;
+    int minor = 0;
+    if (!is_installed(&target))
+        return;
+    ASSERT_SUCCEEDS(vendor_load_compiler(&cuda_vendor, &compiler, &error));
+    ck_assert_int_eq(compiler.version(&major, &minor), 0);
+    g_autofree char *builtins = g_strdup_printf("libnvrtc-builtins.so.%d.%d", major, minor);
+    ck_assert_ptr_nonnull(vendor_loaded_library(builtins));
+}
+END_TEST
+
 void add_hiprtc(TCase *tests)
 {
     bool hip_6 = g_getenv("SHOAL_TEST_HIP_6");
@@ -261,4 +278,5 @@ void add_nvrtc(TCase *tests)
 {
     tcase_add_loop_test(tests, all_kernels_compile, FIRST_CUDA, COUNT(targets));
     tcase_add_loop_test(tests, a_failure_carries_the_compilers_log, FIRST_CUDA, FIRST_CUDA + 1);
+    tcase_add_test(tests, nvrtc_comes_with_its_builtins);
 }

@@ -1,5 +1,6 @@
 /* The stand-in for HIP must catch what a GPU would not forgive. The suite is empty unless
  * SHOAL_TEST_ARCHITECTURE is gfx90a. */
+#include "kernels/device/vendor.h"
 #include "kernels/plan.h"
 #include "tests/unit/rig.h"
 #include "tests/unit/suites.h"
@@ -59,6 +60,22 @@ START_TEST(launches_past_the_limits_are_refused)
 }
 END_TEST
 
+/* The library passes over code that does not load, and the application must not find that failure later. */
+START_TEST(a_failure_leaves_no_trace_in_the_thread)
+{
+    static const char junk[] = "no code object";
+    struct shoal_error error;
+    struct gpu_runtime runtime;
+    gpu_module module = NULL;
+    g_autofree struct device *device = device_attach("hip:0", &error);
+    ASSERT_SUCCEEDS(device && vendor_load_runtime(&hip_vendor, &runtime, &error));
+    gpu_status refusal = runtime.module_load(&module, junk);
+    ck_assert(refusal != 0 && runtime.hipGetLastError() == refusal);
+    ASSERT_FAILS(device->operations->load(device, junk, sizeof junk, &error), "hipErrorInvalidImage");
+    ck_assert_int_eq(runtime.hipGetLastError(), 0);
+}
+END_TEST
+
 static const struct {
     const char *body;
     int signal;
@@ -86,6 +103,7 @@ void add_shim(TCase *tests)
         return;
     tcase_add_test(tests, threads_meet_in_shared_memory_that_begins_as_poison);
     tcase_add_test(tests, launches_past_the_limits_are_refused);
+    tcase_add_test(tests, a_failure_leaves_no_trace_in_the_thread);
     for (int i = 0; i < COUNT(faults); i++)
         tcase_add_loop_test_raise_signal(tests, a_fault_ends_the_process, faults[i].signal, i, i + 1);
 }

@@ -30,6 +30,9 @@ enum {
     HIP_STATUSES(ENUMERATE)
 };
 
+/* Gives the status back. As in HIP 7, hipGetLastError tells of it whatever succeeds later. */
+gpu_status remember_failure(gpu_status status);
+
 /* What the device poses as. */
 const char *posed_architecture(void);
 

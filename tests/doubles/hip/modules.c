@@ -86,7 +86,7 @@ gpu_status hipModuleLoadData(gpu_module *handle, const void *code)
 {
     const Elf64_Ehdr *header = code;
     if (memcmp(code, ELFMAG, SELFMAG) != 0)
-        return hipErrorInvalidImage;
+        return remember_failure(hipErrorInvalidImage);
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
     struct module *module = g_new0(struct module, 1);
     module->functions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, function_free);
@@ -94,7 +94,7 @@ gpu_status hipModuleLoadData(gpu_module *handle, const void *code)
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", module->file);
     if (write(module->file, code, size) != (ssize_t)size || !(module->library = dlopen(path, RTLD_NOW | RTLD_LOCAL))) {
         hipModuleUnload(module);
-        return hipErrorInvalidImage;
+        return remember_failure(hipErrorInvalidImage);
     }
     *handle = module;
     return hipSuccess;
@@ -108,9 +108,9 @@ gpu_status hipModuleGetFunction(gpu_function *found, gpu_module handle, const ch
     g_autofree char *symbol = g_strconcat(name, "_entry", NULL);
     const struct shim_kernel *kernel = dlsym(module->library, symbol);
     if (!kernel)
-        return hipErrorNotFound;
+        return remember_failure(hipErrorNotFound);
     if (strcmp(kernel->architecture, posed_architecture()) != 0)
-        return hipErrorNoBinaryForGpu;
+        return remember_failure(hipErrorNoBinaryForGpu);
     struct function *function = g_new(struct function, 1);
     *function = (struct function){.name = g_strdup(name), .kernel = kernel};
     g_hash_table_insert(module->functions, function->name, function);
@@ -143,18 +143,18 @@ gpu_status hipModuleLaunchKernel(gpu_function handle, unsigned grid_x, unsigned 
     struct function *function = handle;
     if (!grid_x || !grid_y || !grid_z || !block_x || block_x > MOST_THREADS || block_y != 1 || block_z != 1 ||
         grid_x > INT32_MAX || (uint64_t)grid_x * block_x > UINT32_MAX || grid_y > UINT16_MAX || grid_z > UINT16_MAX)
-        return hipErrorInvalidConfiguration;
+        return remember_failure(hipErrorInvalidConfiguration);
     if (block_x > function->kernel->most_threads)
-        return hipErrorLaunchFailure;
+        return remember_failure(hipErrorLaunchFailure);
     if (extra || function->static_bytes + shared_bytes > SHARED_BYTES)
-        return hipErrorInvalidValue;
+        return remember_failure(hipErrorInvalidValue);
     launch.function = function;
     launch.dynamic_bytes = shared_bytes;
     shim = (struct shim_state){.block_size = {block_x, 1, 1},
                                .grid_size = {grid_x, grid_y, grid_z},
                                .dynamic_shared = fenced_allocate(shared_bytes, SHARED_ALIGNMENT)};
     if (!shim.dynamic_shared)
-        return hipErrorOutOfMemory;
+        return remember_failure(hipErrorOutOfMemory);
     run_grid(function, parameters);
     return fenced_release(shim.dynamic_shared) ? hipStreamSynchronize(stream) : hipErrorInvalidValue;
 }

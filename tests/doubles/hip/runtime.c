@@ -12,6 +12,7 @@ enum {
 };
 
 static const size_t memory_bytes = (size_t)2 << 30;
+static _Thread_local gpu_status last_failure;
 
 const char *posed_architecture(void)
 {
@@ -24,6 +25,18 @@ const char *hipGetErrorName(gpu_status status)
 #define NAME(name, number) [name] = #name,
     static const char *const names[] = {HIP_STATUSES(NAME)};
     return names[status];
+}
+
+gpu_status remember_failure(gpu_status status)
+{
+    return last_failure = status;
+}
+
+gpu_status hipGetLastError(void)
+{
+    gpu_status status = last_failure;
+    last_failure = hipSuccess;
+    return status;
 }
 
 gpu_status hipInit(unsigned flags)
@@ -88,7 +101,7 @@ gpu_status hipMemGetInfo(size_t *available, size_t *total)
 gpu_status hipMalloc(gpu_pointer *memory, size_t size)
 {
     *memory = size <= memory_bytes ? fenced_allocate(size, 256) : NULL;
-    return *memory ? hipSuccess : hipErrorOutOfMemory;
+    return *memory ? hipSuccess : remember_failure(hipErrorOutOfMemory);
 }
 
 gpu_status hipFree(gpu_pointer memory)
