@@ -23,6 +23,7 @@ static const struct retry_policy redial = {.first_ms = 100, .longest_ms = 3000};
 
 struct peer {
     char *url;
+    char *ipv4_url; /* NULL unless the URL leaves the choice of an address to the resolver */
     nng_socket socket;
     nng_tls_config *tls;
     GThread *thread;
@@ -48,17 +49,17 @@ static void note_pipe(nng_pipe pipe, nng_pipe_ev event, void *data)
     g_cond_broadcast(&peer->changed);
 }
 
-static int make_dialer(const struct peer *peer, nng_dialer *dialer)
+static int make_dialer(const struct peer *peer, const char *url, nng_dialer *dialer)
 {
-    int status = nng_dialer_create(dialer, peer->socket, peer->url);
+    int status = nng_dialer_create(dialer, peer->socket, url);
     return status == 0 && peer->tls ? nng_dialer_set_ptr(*dialer, NNG_OPT_TLS_CONFIG, peer->tls) : status;
 }
 
 /* Returns once the connection has ended. False if there was none. */
-static bool connect_once(struct peer *peer)
+static bool connect_once(struct peer *peer, const char *url)
 {
     nng_dialer dialer = NNG_DIALER_INITIALIZER;
-    int status = make_dialer(peer, &dialer);
+    int status = make_dialer(peer, url, &dialer);
     g_mutex_lock(&peer->lock);
     peer->dialer = dialer;
     peer->dialling_since = g_get_monotonic_time();
@@ -70,7 +71,8 @@ static bool connect_once(struct peer *peer)
 
     g_mutex_lock(&peer->lock);
     peer->dialling_since = 0;
-    peer->failure = status;
+    if (url == peer->url || status != NNG_EADDRINVAL) /* a name need have no IPv4 address */
+        peer->failure = status;
     while (status == 0 && !peer->hung_up && !peer->closing)
         g_cond_wait(&peer->changed, &peer->lock);
     peer->pipe = 0;
@@ -79,12 +81,13 @@ static bool connect_once(struct peer *peer)
     return status == 0;
 }
 
-/* nng can redial by itself, but then it does not tell why an attempt failed. */
+/* nng can redial by itself, but then it does not tell why an attempt failed. It tries only a name's first address,
+ * which is one of IPv6 if there is any, while a coordinator may listen on IPv4 alone. */
 static void *dial(void *data)
 {
     struct peer *peer = data;
     for (int attempt = 0;; attempt++) {
-        if (connect_once(peer))
+        if (connect_once(peer, peer->url) || (peer->ipv4_url && connect_once(peer, peer->ipv4_url)))
             attempt = 0;
         G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);
         gint64 due = g_get_monotonic_time() + retry_delay_ms(&redial, attempt) * G_TIME_SPAN_MILLISECOND;
@@ -124,11 +127,13 @@ static bool prepare(struct peer *peer, const char *authority, struct shoal_error
     nng_dialer trial = NNG_DIALER_INITIALIZER;
     int status = nng_url_parse(&parts, peer->url);
     int distrust = status == 0 && url_is_tls(peer->url) ? trust(peer, authority, parts->u_hostname) : 0;
+    if (status == 0 && g_str_has_suffix(parts->u_scheme, "tcp") && !g_hostname_is_ip_address(parts->u_hostname))
+        peer->ipv4_url = g_strconcat(parts->u_scheme, "4", strstr(peer->url, "://"), NULL);
     if (status == 0)
         nng_url_free(parts);
     if (distrust != 0)
         return shoal_fail(error, "--ca holds no certificate in PEM: %s", nng_strerror(distrust));
-    if (status == 0 && (status = open_socket(peer)) == 0 && (status = make_dialer(peer, &trial)) == 0)
+    if (status == 0 && (status = open_socket(peer)) == 0 && (status = make_dialer(peer, peer->url, &trial)) == 0)
         nng_dialer_close(trial);
     return status == 0 ||
            shoal_fail(error, "cannot dial \"%s\": %s; a coordinator's URL looks like " DEFAULT_COORDINATOR_URL,
@@ -167,6 +172,7 @@ void peer_free(struct peer *peer)
         nng_tls_config_free(peer->tls);
     g_mutex_clear(&peer->lock);
     g_cond_clear(&peer->changed);
+    g_free(peer->ipv4_url);
     g_free(peer->url);
     g_free(peer);
 }

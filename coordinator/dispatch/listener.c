@@ -45,7 +45,7 @@ static bool start_listening(struct listener *listener, struct shoal_error *error
     if (status == 0 && listener->tls)
         status = nng_listener_set_ptr(listener->endpoint, NNG_OPT_TLS_CONFIG, listener->tls);
     /* Keep-alive frees the connections of hosts that have vanished. */
-    if (status == 0 && strstr(listener->url, "tcp") == listener->url + (listener->tls ? strlen("tls+") : 0))
+    if (status == 0 && (listener->tls || g_str_has_prefix(listener->url, "tcp")))
         status = nng_listener_set_bool(listener->endpoint, NNG_OPT_TCP_KEEPALIVE, true);
     if (status == 0)
         status = nng_listener_start(listener->endpoint, 0);
@@ -61,14 +61,25 @@ static bool accepts_within(struct listener *listener, int before, int ticks, boo
     return *closing || g_atomic_int_get(&listener->accepted) != before;
 }
 
+/* A wildcard stands for the addresses of one family, and nng dials only the first address of a name. */
+static GString *own_url(const struct listener *listener)
+{
+    nng_sockaddr bound;
+    bool ipv6 =
+        nng_listener_get_addr(listener->endpoint, NNG_OPT_LOCADDR, &bound) == 0 && bound.s_family == NNG_AF_INET6;
+    const char *loopback = ipv6 ? "://[::1]:" : "://127.0.0.1:";
+    GString *url = g_string_new(listener->url);
+    g_string_replace(url, "://*:", loopback, 1);
+    g_string_replace(url, "://:", loopback, 1);
+    return url;
+}
+
 /* nng 1.5.2 silently stops accepting after a peer resets its connection before the handshake, as a dying agent may. So
  * the listener dials itself, and listens afresh if that goes unnoticed. TLS does not have the fault. */
 static void *watch(void *data)
 {
     struct listener *listener = data;
-    g_autoptr(GString) own = g_string_new(listener->url);
-    g_string_replace(own, "://*:", "://localhost:", 1);
-    g_string_replace(own, "://:", "://localhost:", 1);
+    g_autoptr(GString) own = own_url(listener);
     for (bool closing = false;
          !closing && !g_async_queue_timeout_pop(listener->closing, (guint64)QUIET_TICKS * TICK_US);) {
         int before = g_atomic_int_get(&listener->accepted);
