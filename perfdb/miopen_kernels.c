@@ -68,11 +68,11 @@ GBytes *miopen_kernels_encode(const struct perfdb *db, struct shoal_error *error
         sqlite_file_prepare(&file, "INSERT INTO kern_db (" COLUMNS ") VALUES (?, ?, ?, ?, ?)");
     for (size_t i = 0; !file.failed && i < db->kernels->len; i++) {
         const struct perfdb_kernel *kernel = perfdb_kernel(db, i);
-        sqlite3_bind_text(add, 1, kernel->name, -1, SQLITE_STATIC);
-        sqlite3_bind_text(add, 2, kernel->arguments, -1, SQLITE_STATIC);
-        sqlite3_bind_blob64(add, 3, kernel->blob, kernel->blob_size, SQLITE_STATIC);
-        sqlite3_bind_text(add, 4, kernel->hash, -1, SQLITE_STATIC);
-        sqlite3_bind_int64(add, 5, (sqlite3_int64)kernel->uncompressed_size);
+        sqlite_file_check(&file, sqlite3_bind_text(add, 1, kernel->name, -1, SQLITE_STATIC));
+        sqlite_file_check(&file, sqlite3_bind_text(add, 2, kernel->arguments, -1, SQLITE_STATIC));
+        sqlite_file_check(&file, sqlite3_bind_blob64(add, 3, kernel->blob, kernel->blob_size, SQLITE_STATIC));
+        sqlite_file_check(&file, sqlite3_bind_text(add, 4, kernel->hash, -1, SQLITE_STATIC));
+        sqlite_file_check(&file, sqlite3_bind_int64(add, 5, (sqlite3_int64)kernel->uncompressed_size));
         sqlite_file_step(&file, add);
     }
     return sqlite_file_bytes(&file);

@@ -83,7 +83,7 @@ bool miopen_sqlite_read(const char *path, struct perfdb *db, struct flaws *flaws
     return !file.failed;
 }
 
-/* The columns' types turn digits into integers. A parameter that failed to bind would break a NOT NULL. */
+/* The columns' types turn digits into integers. */
 GBytes *miopen_sqlite_encode(const struct perfdb *db, struct shoal_error *error)
 {
     g_auto(sqlite_file_t) file = sqlite_file_new("the perf-db", schema, error);
@@ -96,14 +96,14 @@ GBytes *miopen_sqlite_encode(const struct perfdb *db, struct shoal_error *error)
         const char *field = perfdb_entry(db, first)->key;
         for (int i = 1; i <= PERF_KEY_FIELDS; i++) {
             size_t length = strcspn(field, "x");
-            sqlite3_bind_text(add_config, i, field, (int)length, SQLITE_STATIC);
+            sqlite_file_check(&file, sqlite3_bind_text(add_config, i, field, (int)length, SQLITE_STATIC));
             field += length + 1;
         }
         sqlite_file_step(&file, add_config);
-        sqlite3_bind_int64(add_entry, 2, sqlite3_last_insert_rowid(file.connection));
+        sqlite_file_check(&file, sqlite3_bind_int64(add_entry, 2, sqlite3_last_insert_rowid(file.connection)));
         for (size_t i = first; i < end; i++) {
-            sqlite3_bind_text(add_entry, 1, perfdb_entry(db, i)->solver, -1, SQLITE_STATIC);
-            sqlite3_bind_text(add_entry, 3, perfdb_entry(db, i)->config, -1, SQLITE_STATIC);
+            sqlite_file_check(&file, sqlite3_bind_text(add_entry, 1, perfdb_entry(db, i)->solver, -1, SQLITE_STATIC));
+            sqlite_file_check(&file, sqlite3_bind_text(add_entry, 3, perfdb_entry(db, i)->config, -1, SQLITE_STATIC));
             sqlite_file_step(&file, add_entry);
         }
     }

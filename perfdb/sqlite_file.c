@@ -7,49 +7,77 @@ enum {
     BUSY_TIMEOUT_MS = 10000,
 };
 
-static bool check(struct sqlite_file *file, int status)
+bool sqlite_file_check(struct sqlite_file *file, int status)
 {
-    if (!file->failed && status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE) {
-        shoal_error_set(file->error, "%s: SQLite says: %s", file->name, sqlite3_errmsg(file->connection));
-        file->failed = true;
+    if (file->failed || status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE)
+        return !file->failed;
+    file->failed = true;
+    if (sqlite3_extended_errcode(file->connection) == SQLITE_READONLY_ROLLBACK)
+        return shoal_fail(file->error, "%s: a program died while writing to it; `sqlite3 %s .tables` rolls that back",
+                          file->name, file->name);
+    return shoal_fail(file->error, "%s: SQLite says: %s", file->name, sqlite3_errmsg(file->connection));
+}
+
+char *sqlite_file_log(const char *path)
+{
+    static const char *const endings[] = {"-wal", "-journal"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *log = g_strconcat(path, endings[i], NULL);
+        if (g_file_test(log, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&log);
     }
-    return !file->failed;
+    return NULL;
 }
 
-static bool has_companion(const char *path, const char *ending)
+static bool open_in_place(struct sqlite_file *file, const char *real_path)
 {
-    g_autofree char *companion = g_strconcat(path, ending, NULL);
-    return g_file_test(companion, G_FILE_TEST_EXISTS);
+    return sqlite_file_check(file, sqlite3_open_v2(real_path, &file->connection, SQLITE_OPEN_READONLY, NULL)) &&
+           sqlite_file_check(file, sqlite3_busy_timeout(file->connection, BUSY_TIMEOUT_MS));
 }
 
-/* A part of the contents may be in a log beside the file, which only SQLite can apply. */
+static bool open_copy(struct sqlite_file *file)
+{
+    file->bytes = input_read_all(file->name, file->error);
+    file->failed = file->bytes == NULL;
+    if (file->failed || !sqlite_file_check(file, sqlite3_open(":memory:", &file->connection)))
+        return false;
+    if (file->bytes->len > JOURNAL_MODE_AT + 2)
+        memset(file->bytes->str + JOURNAL_MODE_AT, 1, 2);
+    sqlite3_int64 size = (sqlite3_int64)file->bytes->len;
+    return sqlite_file_check(file, sqlite3_deserialize(file->connection, "main", (unsigned char *)file->bytes->str,
+                                                       size, size, SQLITE_DESERIALIZE_READONLY));
+}
+
+/* A query notices only some damage, and passes over rows with the rest. A view could run for ever. */
+static void examine(struct sqlite_file *file)
+{
+    sqlite_file_check(file, sqlite3_db_config(file->connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, (int *)NULL));
+    g_autoptr(sqlite3_stmt) verdict = sqlite_file_prepare(file, "PRAGMA integrity_check(1)");
+    if (!sqlite_file_step(file, verdict) || g_str_equal(sqlite_file_text(verdict, 0), "ok"))
+        return;
+    g_autofree char *finding = g_strdelimit(g_strdup(sqlite_file_text(verdict, 0)), "\n", ' ');
+    shoal_error_set(file->error, "%s is malformed: SQLite says: %s", file->name, finding);
+    file->failed = true;
+}
+
+/* A part of the contents may be in a log, which only SQLite can apply. It lies beside the file and not beside a link.
+ */
 struct sqlite_file sqlite_file_open(const char *path, struct shoal_error *error)
 {
     struct sqlite_file file = {.name = path, .error = error};
-    if (has_companion(path, "-wal") || has_companion(path, "-journal")) {
-        g_autofree char *absolute = g_canonicalize_filename(path, NULL); /* so never a URI */
-        if (check(&file, sqlite3_open_v2(absolute, &file.connection, SQLITE_OPEN_READONLY, NULL)))
-            check(&file, sqlite3_busy_timeout(file.connection, BUSY_TIMEOUT_MS));
-        return file;
-    }
-    file.bytes = input_read_all(path, error);
-    file.failed = file.bytes == NULL;
-    if (file.failed || !check(&file, sqlite3_open(":memory:", &file.connection)))
-        return file;
-    if (file.bytes->len > JOURNAL_MODE_AT + 2)
-        memset(file.bytes->str + JOURNAL_MODE_AT, 1, 2);
-    sqlite3_int64 size = (sqlite3_int64)file.bytes->len;
-    check(&file, sqlite3_deserialize(file.connection, "main", (unsigned char *)file.bytes->str, size, size,
-                                     SQLITE_DESERIALIZE_READONLY));
+    g_autofree char *real_path = realpath(path, NULL);
+    g_autofree char *log = real_path ? sqlite_file_log(real_path) : NULL;
+    if (log ? open_in_place(&file, real_path) : open_copy(&file))
+        examine(&file);
     return file;
 }
 
 struct sqlite_file sqlite_file_new(const char *name, const char *schema, struct shoal_error *error)
 {
     struct sqlite_file file = {.name = name, .error = error};
-    if (check(&file, sqlite3_open(":memory:", &file.connection)) &&
-        check(&file, sqlite3_exec(file.connection, "PRAGMA page_size = 4096; BEGIN", NULL, NULL, NULL)))
-        check(&file, sqlite3_exec(file.connection, schema, NULL, NULL, NULL));
+    if (sqlite_file_check(&file, sqlite3_open(":memory:", &file.connection)) &&
+        sqlite_file_check(&file, sqlite3_exec(file.connection, "PRAGMA page_size = 4096; BEGIN", NULL, NULL, NULL)))
+        sqlite_file_check(&file, sqlite3_exec(file.connection, schema, NULL, NULL, NULL));
     return file;
 }
 
@@ -64,15 +92,15 @@ sqlite3_stmt *sqlite_file_prepare(struct sqlite_file *file, const char *sql)
 {
     sqlite3_stmt *statement = NULL;
     if (!file->failed)
-        check(file, sqlite3_prepare_v2(file->connection, sql, -1, &statement, NULL));
+        sqlite_file_check(file, sqlite3_prepare_v2(file->connection, sql, -1, &statement, NULL));
     return statement;
 }
 
 bool sqlite_file_step(struct sqlite_file *file, sqlite3_stmt *statement)
 {
     int status = file->failed ? SQLITE_DONE : sqlite3_step(statement);
-    if (check(file, status) && status == SQLITE_DONE)
-        check(file, sqlite3_reset(statement));
+    if (sqlite_file_check(file, status) && status == SQLITE_DONE)
+        sqlite_file_check(file, sqlite3_reset(statement));
     return status == SQLITE_ROW;
 }
 
@@ -90,7 +118,7 @@ const char *sqlite_file_text(sqlite3_stmt *statement, int column)
 
 GBytes *sqlite_file_bytes(struct sqlite_file *file)
 {
-    if (file->failed || !check(file, sqlite3_exec(file->connection, "COMMIT", NULL, NULL, NULL)))
+    if (file->failed || !sqlite_file_check(file, sqlite3_exec(file->connection, "COMMIT", NULL, NULL, NULL)))
         return NULL;
     sqlite3_int64 size = 0;
     unsigned char *bytes = sqlite3_serialize(file->connection, "main", &size, 0);

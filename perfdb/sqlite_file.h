@@ -15,7 +15,11 @@ typedef struct sqlite_file {
     struct shoal_error *error;
 } sqlite_file_t;
 
-/* Leaves nothing beside the file, so its folder may be read-only. */
+/* The log that lies beside a file, or NULL. SQLite would apply it to whatever took the file's place. Free it with
+ * g_free. */
+char *sqlite_file_log(const char *path);
+
+/* Refuses a damaged file. Unless there is a log it makes nothing beside the file, so its folder may be read-only. */
 struct sqlite_file sqlite_file_open(const char *path, struct shoal_error *error);
 
 /* In memory, within a transaction that begins with `schema`. */
@@ -24,6 +28,9 @@ struct sqlite_file sqlite_file_new(const char *name, const char *schema, struct 
 void sqlite_file_close(struct sqlite_file *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sqlite_file_t, sqlite_file_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+/* Takes the status of a call to SQLite. False once any has failed. */
+bool sqlite_file_check(struct sqlite_file *file, int status);
 
 sqlite3_stmt *sqlite_file_prepare(struct sqlite_file *file, const char *sql);
 
