@@ -12,6 +12,7 @@ struct state {
     const struct registry *registry;
     struct device *device;
     struct modules *modules;
+    GBytes *checks_code; /* a runtime may go on reading it */
     struct module *checks;
     struct timer *timer;
     struct problem problem;
@@ -60,6 +61,7 @@ static bool load_checks(void *data, const struct frame *request, struct frame *r
                         struct shoal_error *error)
 {
     struct state *state = data;
+    state->checks_code = g_bytes_ref(request->body);
     state->checks = state->device->operations->load(state->device, g_bytes_get_data(request->body, NULL),
                                                     g_bytes_get_size(request->body), error);
     state->timer = state->checks ? timer_new(state->device, state->checks, error) : NULL;
@@ -139,6 +141,7 @@ bool measure_child_run(const struct registry *registry, struct shoal_error *erro
     modules_free(state.modules);
     if (state.checks && !state.device->operations->unload(state.device, state.checks, error))
         served = false;
+    g_clear_pointer(&state.checks_code, g_bytes_unref);
     free(state.device);
     return served;
 }
