@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import DEVICE, FAULTS, PLUGIN, SMALL, small_keys
+from harness import DEVICE, FAULTS, SMALL, small_keys
 
 CPU = DEVICE == "cpu"
 cpu_only = pytest.mark.skipif(not CPU, reason="a GPU kernel must end by itself")
@@ -115,9 +115,3 @@ def test_a_job_whose_trials_all_fail_fails_and_can_be_retried(shoal):
     assert shoal.json("retry", "c")["retried"] == 1
     shoal.run(*tune, status=1)
     assert len(shoal.job()["trials"]) == 4
-
-
-def test_a_plugin_cannot_take_a_name_twice(shoal):
-    done = shoal.run("--coordinator", "ipc://none", "--plugin", PLUGIN, "--plugin", PLUGIN, program="shoal-agent",
-                     status=1)
-    assert "there is already an operator named product" in done.stderr

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import BUILD, DEVICE, ROOT
+from harness import BUILD, DEVICE, PLUGIN, ROOT
 
 EXAMPLES = {"gemv": ["gemv:37x101"],
             "nonzero": ["nonzero:3x70x33-FP16", "nonzero:1x1x1-FP16"],
@@ -76,3 +76,9 @@ def test_a_malformed_plugin_is_refused_with_its_mistake(fresh, mistake, words):
     if not mistake.startswith("solver"):
         refusals.append(fresh.run("problems", fresh.write(["odd:1"]), "--plugin", "odd.so", status=1))
     assert all(f"odd.so: {words}" in refusal.stderr for refusal in refusals)
+
+
+def test_a_plugin_cannot_take_a_name_twice(shoal):
+    done = shoal.run("--coordinator", "ipc://none", "--plugin", PLUGIN, "--plugin", PLUGIN, program="shoal-agent",
+                     status=1)
+    assert "there is already an operator named product" in done.stderr

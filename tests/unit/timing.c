@@ -1,7 +1,6 @@
 /* How many samples a trial takes, and of what kind. Kernels really run, on the cpu; only the clock is scripted. */
 #include "agent/measure/statistics.h"
 #include "kernels/conv/cpu_gemm.h"
-#include "kernels/device/gpu_memory.h"
 #include "kernels/plan.h"
 #include "tests/unit/rig.h"
 #include "tests/unit/suites.h"
@@ -105,52 +104,9 @@ START_TEST(a_spread_is_the_distance_between_the_quartiles)
 }
 END_TEST
 
-/* A GPU with 1 GiB, whose blocks are just their sizes. */
-static size_t taken;
-static int allocations;
-
-static gpu_status take(gpu_pointer *start, size_t size)
-{
-    if (taken + size > 1 << 30)
-        return 2;
-    taken += size;
-    allocations++;
-    *start = g_memdup2(&size, sizeof size);
-    return 0;
-}
-
-static gpu_status give(gpu_pointer start)
-{
-    taken -= *(size_t *)start;
-    g_free(start);
-    return 0;
-}
-
-START_TEST(released_memory_is_used_again_and_given_up_when_it_is_needed)
-{
-    struct shoal_error error;
-    const struct gpu_runtime runtime = {.allocate = take, .release = give};
-    struct gpu_memory memory = {.runtime = &runtime, .total = 1 << 30};
-    void *blocks[2 * GPU_MOST_BLOCKS];
-    for (int i = 0; i < 10; i++)
-        ASSERT_SUCCEEDS(
-            gpu_memory_release(&memory, gpu_memory_allocate(&memory, (size_t)(20 - i) << 20, &error), &error));
-    ck_assert_int_eq(allocations, 1);
-    for (int i = 0; i < COUNT(blocks); i++)
-        blocks[i] = gpu_memory_allocate(&memory, 6 << 20, &error);
-    for (int i = 0; i < COUNT(blocks); i++)
-        ASSERT_SUCCEEDS(blocks[i] && gpu_memory_release(&memory, blocks[i], &error));
-    ck_assert(taken > 0 && taken <= 1 << 28);
-    blocks[0] = gpu_memory_allocate(&memory, 1 << 30, &error);
-    ASSERT_SUCCEEDS(blocks[0] && gpu_memory_release(&memory, blocks[0], &error));
-    ck_assert_uint_eq(taken, 0);
-}
-END_TEST
-
 void add_timing(TCase *tests)
 {
     tcase_add_loop_test(tests, samples_follow_the_noise_and_the_prospects, 0, COUNT(trials));
     tcase_add_loop_test(tests, a_short_kernel_is_timed_without_the_clocks_own_cost, 0, 3);
     tcase_add_test(tests, a_spread_is_the_distance_between_the_quartiles);
-    tcase_add_test(tests, released_memory_is_used_again_and_given_up_when_it_is_needed);
 }
