@@ -23,6 +23,7 @@ command_action command_pause, command_resume, command_cancel, command_retry, com
 command_action command_results, command_show, command_sources, command_import, command_export, command_agents,
     command_drain;
 command_action command_release_create, command_release_list, command_release_diff, command_ranges, command_report;
+command_action command_backup, command_restore, command_doctor;
 command_action command_convert, command_merge, command_diff, command_check, command_lookup;
 command_action command_access_init, command_access_add, command_access_revoke, command_access_list,
     command_access_roles;

@@ -22,11 +22,25 @@ static void add_flag(GStrvBuilder *argv, const char *flag, const char *value)
         g_strv_builder_add_many(argv, flag, value, NULL);
 }
 
-/* Free it with g_free. */
-static char *find_driver(const struct options *options)
+char *local_agent_find_driver(const struct options *options, struct shoal_error *error)
 {
     char *found = options->miopen_driver ? g_strdup(options->miopen_driver) : g_find_program_in_path("MIOpenDriver");
-    return found ? found : g_find_program_in_path("/opt/rocm/bin/MIOpenDriver");
+    if (!found && !(found = g_find_program_in_path("/opt/rocm/bin/MIOpenDriver")))
+        shoal_error_set(error, "there is no MIOpenDriver in PATH or in /opt/rocm/bin: name one with --miopen-driver");
+    return found;
+}
+
+/* It is beside this program. Free it with g_free. */
+static char *find_program(struct shoal_error *error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *self = g_file_read_link("/proc/self/exe", &cause);
+    if (!self) {
+        shoal_error_set(error, "cannot find shoal-agent: %s", cause->message);
+        return NULL;
+    }
+    g_autofree char *folder = g_path_get_dirname(self);
+    return g_build_filename(folder, "shoal-agent", NULL);
 }
 
 static char **command_line(const struct options *options, const char *program, const char *name, const char *url,
@@ -61,15 +75,10 @@ static bool spawn(struct local_agent *agent, const struct options *options, cons
                   struct shoal_error *error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autofree char *self = g_file_read_link("/proc/self/exe", &cause);
-    if (!self)
-        return shoal_fail(error, "cannot find shoal-agent: %s", cause->message);
-    g_autofree char *folder = g_path_get_dirname(self);
-    g_autofree char *program = g_build_filename(folder, "shoal-agent", NULL);
-    bool miopen = json_get(options->settings, "engine");
-    g_autofree char *driver = miopen ? find_driver(options) : NULL;
-    if (miopen && !driver)
-        return shoal_fail(error, "there is no MIOpenDriver in PATH or in /opt/rocm/bin: name one with --miopen-driver");
+    g_autofree char *program = find_program(error);
+    g_autofree char *driver = NULL;
+    if (!program || (json_get(options->settings, "engine") && !(driver = local_agent_find_driver(options, error))))
+        return false;
     g_auto(GStrv) argv = command_line(options, program, agent->name, url, driver);
     return g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)argv, NULL,
                                             G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
@@ -132,4 +141,30 @@ bool local_agent_check(struct local_agent *agent, struct shoal_error *error)
     if (WIFSIGNALED(status))
         return shoal_fail(error, "the agent died: %s", strsignal(WTERMSIG(status)));
     return shoal_fail(error, "the agent ended with status %d", WEXITSTATUS(status));
+}
+
+cJSON *local_agent_findings(const struct options *options, struct shoal_error *error)
+{
+    g_autofree char *program = find_program(error);
+    if (!program)
+        return NULL;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, program, "doctor", "--json", "--quiet", NULL);
+    for (char **url = options->coordinators; url && *url; url++)
+        add_flag(words, "--coordinator", *url);
+    add_flag(words, "--ca", options->authority);
+    add_flag(words, "--token-file", options->token_file);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_autofree char *printed = NULL;
+    g_autofree char *logged = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_DEFAULT, between_fork_and_exec, NULL, &printed, &logged, NULL,
+                      &cause)) {
+        shoal_error_set(error, "%s", cause->message);
+        return NULL;
+    }
+    cJSON *findings = json_parse(printed, strlen(printed), error);
+    if (!findings)
+        shoal_error_set(error, "%s gives no findings: %s", program, logged);
+    return findings;
 }

@@ -19,4 +19,10 @@ const char *local_agent_name(const struct local_agent *agent);
 /* Fails once it has ended. */
 bool local_agent_check(struct local_agent *agent, struct shoal_error *error);
 
+/* What `shoal-agent doctor` finds. */
+cJSON *local_agent_findings(const struct options *options, struct shoal_error *error);
+
+/* The MIOpenDriver that it would get. Free it with g_free. */
+char *local_agent_find_driver(const struct options *options, struct shoal_error *error);
+
 #endif

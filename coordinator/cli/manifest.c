@@ -8,10 +8,6 @@
 
 #include <openssl/sha.h>
 
-enum {
-    MANIFEST_VERSION = 1
-};
-
 cJSON *manifest_new(const cJSON *source)
 {
     cJSON *manifest = cJSON_CreateObject();

@@ -8,6 +8,10 @@
 
 #define MANIFEST_NAME "manifest.json"
 
+enum {
+    MANIFEST_VERSION = 1
+};
+
 /* `source` is from `sources_find`. */
 cJSON *manifest_new(const cJSON *source);
 void manifest_add_target(cJSON *manifest, const struct perfdb *db);

@@ -16,127 +16,94 @@
 #include "core/target.h"
 #include "perfdb/file_name.h"
 
-#include <stddef.h>
-
-#define EVERY_COMMAND (~0U)
 #define RANDOM_BUDGET 32
 #define DEFAULT_OUT "shoal-out"
 #define DEFAULT_ACCESS_OUT "shoal-access"
 
-/* File names pass through as bytes, where strings would be converted from the locale. */
-#define TEXT(member) G_OPTION_ARG_FILENAME, offsetof(struct options, member)
-#define LIST(member) G_OPTION_ARG_FILENAME_ARRAY, offsetof(struct options, member)
-#define SWITCH(member) G_OPTION_ARG_NONE, offsetof(struct options, member), NULL
-
 // clang-format off
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the members are in the order in which a row reads
-static const struct flag {
-    unsigned groups;
-    const char *name;
-    GOptionArg kind;
-    size_t offset;
-    const char *value, *help;
-} flags[] = {
-    {OPTIONS_TUNE, "name", TEXT(name), "C", "the campaign's name [made from the first file and the options]"},
-    {OPTIONS_TUNE, "device", LIST(devices), "D", "cpu, hip:N or cuda:N [every GPU, else cpu]"},
-    {OPTIONS_SUBMIT, "name", TEXT(name), "C", "the campaign's name; required"},
-    {OPTIONS_SUBMIT, "target", LIST(targets), "T", "such as gfx90a68, sm90_132 or cpu-avx2 [the connected agents']"},
-    {OPTIONS_SUBMIT, "priority", TEXT(priority), "N", "higher goes first [0]"},
-    {OPTIONS_SUBMIT, "like-agent", TEXT(like_agent), "NAME", "pin this agent's solver versions and compiler"},
-    {OPTIONS_OUTPUT, "out", TEXT(out), "DIR", "where the files go [" DEFAULT_OUT "]"},
-    {OPTIONS_OUTPUT, "format", LIST(formats), "F", 
+const struct flag options_flags[] = {
+    {OPTIONS_TUNE, "name", FLAG_TEXT(name), "C", "the campaign's name [made from the first file and the options]"},
+    {OPTIONS_TUNE, "device", FLAG_LIST(devices), "D", "cpu, hip:N or cuda:N [every GPU, else cpu]"},
+    {OPTIONS_SUBMIT, "name", FLAG_TEXT(name), "C", "the campaign's name; required"},
+    {OPTIONS_SUBMIT, "target", FLAG_LIST(targets), "T", "such as gfx90a68, sm90_132 or cpu-avx2 [the connected agents']"},
+    {OPTIONS_SUBMIT, "priority", FLAG_TEXT(priority), "N", "higher goes first [0]"},
+    {OPTIONS_SUBMIT, "like-agent", FLAG_TEXT(like_agent), "NAME", "pin this agent's solver versions and compiler"},
+    {OPTIONS_OUTPUT, "out", FLAG_TEXT(out), "DIR", "where the files go [" DEFAULT_OUT "]"},
+    {OPTIONS_OUTPUT, "format", FLAG_LIST(formats), "F", 
      "shoal, find-db, perf-db, perf-db-sqlite, kernel-db, csv or trials [shoal, and for MIOpen's solvers its three files]"},
-    {OPTIONS_OUTPUT, "with-code", SWITCH(with_code), "the .shoal file carries the winners' code, so an application compiles nothing"},
-    {OPTIONS_RELEASE, "from", LIST(from), "SOURCE", "a source of the results; required. More may follow it with no flag"},
-    {OPTIONS_RELEASE, "base", TEXT(base), "RELEASE", "what it must not fall behind, and takes the untried problems from"},
-    {OPTIONS_RELEASE, "allow-regressions", SWITCH(allow_regressions), "list the regressions, and make it all the same"},
-    {OPTIONS_RELEASE, "dry-run", SWITCH(dry_run), "say what it would hold, and make nothing"},
-    {OPTIONS_RELEASE | OPTIONS_COMPARISON, "noise", TEXT(noise), "P", "the least change, in percent, that counts [3 on a GPU, 10 on a CPU]"},
-    {OPTIONS_COMPARISON, "problems", LIST(networks), "FILE", "also give the change in the time of this list's problems"},
-    {OPTIONS_COMPARISON, "format", TEXT(report_format), "F", "text, markdown or json [text]"},
-    {OPTIONS_EXPORT, "compress", TEXT(compress), "C", "bz2, gz, xz or zst [none]"},
-    {OPTIONS_EXPORT, "user", SWITCH(user), "name MIOpen's files as user files, and not as system files"},
-    {OPTIONS_EXPORT, "install-user", SWITCH(install_user), "merge the results into MIOpen's user folders, with backups"},
-    {OPTIONS_EXPORT, "miopen-version", TEXT(miopen_version), "VER",
+    {OPTIONS_OUTPUT, "with-code", FLAG_SWITCH(with_code), "the .shoal file carries the winners' code, so an application compiles nothing"},
+    {OPTIONS_RELEASE, "from", FLAG_LIST(from), "SOURCE", "a source of the results; required. More may follow it with no flag"},
+    {OPTIONS_RELEASE, "base", FLAG_TEXT(base), "RELEASE", "what it must not fall behind, and takes the untried problems from"},
+    {OPTIONS_RELEASE, "allow-regressions", FLAG_SWITCH(allow_regressions), "list the regressions, and make it all the same"},
+    {OPTIONS_RELEASE, "dry-run", FLAG_SWITCH(dry_run), "say what it would hold, and make nothing"},
+    {OPTIONS_RELEASE | OPTIONS_COMPARISON, "noise", FLAG_TEXT(noise), "P", "the least change, in percent, that counts [3 on a GPU, 10 on a CPU]"},
+    {OPTIONS_COMPARISON, "problems", FLAG_LIST(networks), "FILE", "also give the change in the time of this list's problems"},
+    {OPTIONS_COMPARISON, "format", FLAG_TEXT(report_format), "F", "text, markdown or json [text]"},
+    {OPTIONS_EXPORT, "compress", FLAG_TEXT(compress), "C", "bz2, gz, xz or zst [none]"},
+    {OPTIONS_EXPORT, "user", FLAG_SWITCH(user), "name MIOpen's files as user files, and not as system files"},
+    {OPTIONS_EXPORT, "install-user", FLAG_SWITCH(install_user), "merge the results into MIOpen's user folders, with backups"},
+    {OPTIONS_EXPORT, "miopen-version", FLAG_TEXT(miopen_version), "VER",
      "as in user files' names, such as 3_5_1_e8713f2b2e [the application's with --install-user, else the results']"},
-    {OPTIONS_EXPORT, "system-db", TEXT(system_db), "DIR",
+    {OPTIONS_EXPORT, "system-db", FLAG_TEXT(system_db), "DIR",
      "the application's system files, for --install-user [MIOPEN_SYSTEM_DB_PATH, else ROCm's]"},
-    {OPTIONS_IMPORT, "name", TEXT(name), "SOURCE", "the import's name; required"},
-    {OPTIONS_MERGE, "output", TEXT(output), "OUT", "or -o: the file to write, whose name tells its format; required"},
-    {OPTIONS_REPORT, "output", TEXT(output), "FILE", "or -o: the HTML file to write; required"},
-    {OPTIONS_REPORT, "base", TEXT(base), "SOURCE", "compare it with this one [a release's own base]"},
-    {OPTIONS_PREFER, "prefer", TEXT(prefer), "P", "which of two times wins: faster, or last for the later file's [faster]"},
-    {OPTIONS_FILE_TARGET, "target", TEXT(target), "T", "the files' target, such as gfx90a68 [the one in their names]"},
-    {OPTIONS_OUTPUT | OPTIONS_OWN_SOLVERS, "own-solvers", SWITCH(own_solvers), "put Shoal's own solvers into MIOpen's files too"},
-    {OPTIONS_ONE_TARGET, "target", TEXT(target), "T", "only this target"},
-    {OPTIONS_LISTING, "format", TEXT(listing_format), "F", "key, perf-key, command or json [key]"},
-    {OPTIONS_CAMPAIGN, "engine", TEXT(engine), "E", "shoal tunes libshoal's solvers, and miopen MIOpen's [shoal]"},
-    {OPTIONS_CAMPAIGN, "search", TEXT(search), "S", "smart, random, exhaustive, or none for the defaults alone [smart]"},
-    {OPTIONS_CAMPAIGN, "budget", TEXT(budget), "TRIALS",
+    {OPTIONS_IMPORT, "name", FLAG_TEXT(name), "SOURCE", "the import's name; required"},
+    {OPTIONS_MERGE, "output", FLAG_TEXT(output), "OUT", "or -o: the file to write, whose name tells its format; required"},
+    {OPTIONS_REPORT, "output", FLAG_TEXT(output), "FILE", "or -o: the HTML file to write; required"},
+    {OPTIONS_REPORT, "base", FLAG_TEXT(base), "SOURCE", "compare it with this one [a release's own base]"},
+    {OPTIONS_PREFER, "prefer", FLAG_TEXT(prefer), "P", "which of two times wins: faster, or last for the later file's [faster]"},
+    {OPTIONS_FILE_TARGET, "target", FLAG_TEXT(target), "T", "the files' target, such as gfx90a68 [the one in their names]"},
+    {OPTIONS_OUTPUT | OPTIONS_OWN_SOLVERS, "own-solvers", FLAG_SWITCH(own_solvers), "put Shoal's own solvers into MIOpen's files too"},
+    {OPTIONS_ONE_TARGET, "target", FLAG_TEXT(target), "T", "only this target"},
+    {OPTIONS_LISTING, "format", FLAG_TEXT(listing_format), "F", "key, perf-key, command or json [key]"},
+    {OPTIONS_CAMPAIGN, "engine", FLAG_TEXT(engine), "E", "shoal tunes libshoal's solvers, and miopen MIOpen's [shoal]"},
+    {OPTIONS_CAMPAIGN, "search", FLAG_TEXT(search), "S", "smart, random, exhaustive, or none for the defaults alone [smart]"},
+    {OPTIONS_CAMPAIGN, "budget", FLAG_TEXT(budget), "TRIALS",
      "for each job [smart stops by itself; " G_STRINGIFY(RANDOM_BUDGET) " for random; no limit for exhaustive]"},
-    {OPTIONS_CAMPAIGN, "time-limit", TEXT(time_limit), "T", "for each job's search, such as 30s or 5m [none]"},
-    {OPTIONS_CAMPAIGN, "solver", LIST(solvers), "S", "only this solver [all]"},
-    {OPTIONS_CAMPAIGN, "seed", TEXT(seed), "N", "decides the search's random choices [0]"},
-    {OPTIONS_CAMPAIGN, "cache", TEXT(cache), "MODE",
+    {OPTIONS_CAMPAIGN, "time-limit", FLAG_TEXT(time_limit), "T", "for each job's search, such as 30s or 5m [none]"},
+    {OPTIONS_CAMPAIGN, "solver", FLAG_LIST(solvers), "S", "only this solver [all]"},
+    {OPTIONS_CAMPAIGN, "seed", FLAG_TEXT(seed), "N", "decides the search's random choices [0]"},
+    {OPTIONS_CAMPAIGN, "cache", FLAG_TEXT(cache), "MODE",
      "warm, or cold to time each run with the device's cache emptied [warm]"},
-    {OPTIONS_CAMPAIGN, "max-workspace", TEXT(max_workspace), "SIZE", "only configs that need no more, such as 0 or 64M [no limit]"},
-    {OPTIONS_CAMPAIGN, "deterministic", SWITCH(deterministic), "only configs that give the same bits on every run"},
-    {OPTIONS_CAMPAIGN, "force", SWITCH(force), "measure afresh, and reuse no other campaign's work"},
-    {OPTIONS_CAMPAIGN, "base", TEXT(base), "SOURCE", "try its winners first; with --search none, only time them again"},
-    {OPTIONS_INPUT, "layout", TEXT(layout), "L", "NCHW, NHWC or CHWN, for all three tensors of every line"},
-    {OPTIONS_INPUT, "type", TEXT(type), "T", "fp32, fp16, bf16, int8, fp8 or bf8, for every line"},
-    {OPTIONS_INPUT, "batch", TEXT(batch), "N", "the batch size of every line, or a range such as 1:256@8,64"},
-    {OPTIONS_INPUT, "verb", TEXT(verb), "V", "conv, convfp16 and so on, for lines that have none"},
-    {OPTIONS_INPUT | OPTIONS_SKIP_BAD | OPTIONS_EXPORT, "skip-bad", SWITCH(skip_bad), "name broken lines and go on"},
-    {OPTIONS_INPUT, "all-targets", SWITCH(all_targets), "a find-db's problems are not only for the target in its name"},
-    {OPTIONS_INPUT, "plugin", LIST(plugins), "FILE", "load a plug-in's operators; tune loads its solvers too"},
-    {OPTIONS_TUNE, "miopen-driver", TEXT(miopen_driver), "PATH", "the MIOpenDriver for --engine miopen [the one in PATH or /opt/rocm/bin]"},
-    {OPTIONS_TUNE, "compilers", TEXT(compilers), "N", "how many compile at once [one for each core]"},
-    {OPTIONS_TUNE, "compile-timeout", TEXT(compile_timeout), "T", "deadline for one compilation [2m]"},
-    {OPTIONS_TUNE, "trial-timeout", TEXT(trial_timeout), "T", "deadline for one trial [15s, more for large problems]"},
-    {OPTIONS_TUNE, "probe-tolerance", TEXT(probe_tolerance), "P",
+    {OPTIONS_CAMPAIGN, "max-workspace", FLAG_TEXT(max_workspace), "SIZE", "only configs that need no more, such as 0 or 64M [no limit]"},
+    {OPTIONS_CAMPAIGN, "deterministic", FLAG_SWITCH(deterministic), "only configs that give the same bits on every run"},
+    {OPTIONS_CAMPAIGN, "force", FLAG_SWITCH(force), "measure afresh, and reuse no other campaign's work"},
+    {OPTIONS_CAMPAIGN, "base", FLAG_TEXT(base), "SOURCE", "try its winners first; with --search none, only time them again"},
+    {OPTIONS_INPUT, "layout", FLAG_TEXT(layout), "L", "NCHW, NHWC or CHWN, for all three tensors of every line"},
+    {OPTIONS_INPUT, "type", FLAG_TEXT(type), "T", "fp32, fp16, bf16, int8, fp8 or bf8, for every line"},
+    {OPTIONS_INPUT, "batch", FLAG_TEXT(batch), "N", "the batch size of every line, or a range such as 1:256@8,64"},
+    {OPTIONS_INPUT, "verb", FLAG_TEXT(verb), "V", "conv, convfp16 and so on, for lines that have none"},
+    {OPTIONS_INPUT | OPTIONS_SKIP_BAD | OPTIONS_EXPORT, "skip-bad", FLAG_SWITCH(skip_bad), "name broken lines and go on"},
+    {OPTIONS_INPUT, "all-targets", FLAG_SWITCH(all_targets), "a find-db's problems are not only for the target in its name"},
+    {OPTIONS_INPUT, "plugin", FLAG_LIST(plugins), "FILE", "load a plug-in's operators; tune loads its solvers too"},
+    {OPTIONS_TUNE, "miopen-driver", FLAG_TEXT(miopen_driver), "PATH", "the MIOpenDriver for --engine miopen [the one in PATH or /opt/rocm/bin]"},
+    {OPTIONS_TUNE, "compilers", FLAG_TEXT(compilers), "N", "how many compile at once [one for each core]"},
+    {OPTIONS_TUNE, "compile-timeout", FLAG_TEXT(compile_timeout), "T", "deadline for one compilation [2m]"},
+    {OPTIONS_TUNE, "trial-timeout", FLAG_TEXT(trial_timeout), "T", "deadline for one trial [15s, more for large problems]"},
+    {OPTIONS_TUNE, "probe-tolerance", FLAG_TEXT(probe_tolerance), "P",
      "how much slower, in percent, the probe may run before a job is measured again, or off [10 on a GPU, 50 on a CPU]"},
-    {OPTIONS_WATCH, "watch", SWITCH(watch), "keep a live view until the end, or until Ctrl-C"},
-    {OPTIONS_SERVE, "listen", TEXT(listen), "URL", "where agents connect; port 0 takes a free one [" DEFAULT_COORDINATOR_URL "]"},
-    {OPTIONS_SERVE, "lease", TEXT(lease), "T", "how long a silent agent keeps its job [" G_STRINGIFY(DEFAULT_LEASE_S) "s]"},
-    {OPTIONS_SERVE, "plugin", LIST(plugins), "FILE", "load a plug-in's operators, which only their ranges need"},
-    {OPTIONS_SERVE | OPTIONS_TUNE, "http", TEXT(http), "HOST:PORT", "serve the dashboard, the API and the metrics, such as at 127.0.0.1:7462"},
-    {OPTIONS_SERVE | OPTIONS_TUNE, "cert", TEXT(certificate), "FILE", "the certificate, to listen beyond loopback with TLS"},
-    {OPTIONS_SERVE | OPTIONS_TUNE, "key", TEXT(key), "FILE", "its private key"},
-    {OPTIONS_SERVE | OPTIONS_TUNE, "insecure", SWITCH(insecure), "ask for no token, and listen beyond loopback without TLS"},
-    {OPTIONS_SERVE | OPTIONS_TUNE, "cache-size", TEXT(cache_size), "SIZE",
+    {OPTIONS_WATCH, "watch", FLAG_SWITCH(watch), "keep a live view until the end, or until Ctrl-C"},
+    {OPTIONS_SERVE, "listen", FLAG_TEXT(listen), "URL", "where agents connect; port 0 takes a free one [" DEFAULT_COORDINATOR_URL "]"},
+    {OPTIONS_SERVE, "lease", FLAG_TEXT(lease), "T", "how long a silent agent keeps its job [" G_STRINGIFY(DEFAULT_LEASE_S) "s]"},
+    {OPTIONS_SERVE, "plugin", FLAG_LIST(plugins), "FILE", "load a plug-in's operators, which only their ranges need"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "http", FLAG_TEXT(http), "HOST:PORT", "serve the dashboard, the API and the metrics, such as at 127.0.0.1:7462"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "cert", FLAG_TEXT(certificate), "FILE", "the certificate, to listen beyond loopback with TLS"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "key", FLAG_TEXT(key), "FILE", "its private key"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "insecure", FLAG_SWITCH(insecure), "ask for no token, and listen beyond loopback without TLS"},
+    {OPTIONS_SERVE | OPTIONS_TUNE, "cache-size", FLAG_TEXT(cache_size), "SIZE",
      "the most code that the database keeps [" G_STRINGIFY(DEFAULT_FLEET_CACHE_GIB) "G]; tune's agent keeps to it too"},
-    {OPTIONS_CERTIFICATE, "host", LIST(hosts), "NAME", "a name or address that agents dial [this host's name, localhost]"},
-    {OPTIONS_CERTIFICATE, "name", TEXT(name), "NAME", "the token's name [agent]"},
-    {OPTIONS_READ_ONLY, "read-only", SWITCH(read_only), "a token for --http, which admits no agent"},
-    {OPTIONS_TOKEN, "out", TEXT(access_out), "DIR", "where the files go [" DEFAULT_ACCESS_OUT "]"},
-    {OPTIONS_DATABASE, "db", TEXT(database), "URL", "a PostgreSQL database [SHOAL_DB, else a private one in SHOAL_HOME]"},
-    {OPTIONS_JSON, "json", SWITCH(json), "print JSON"},
-    {EVERY_COMMAND, "log-format", TEXT(log_format), "F", "text, or json for an object on each line [text]"},
-    {EVERY_COMMAND, "quiet", SWITCH(quiet), "log only warnings and errors"},
-    {EVERY_COMMAND, "verbose", SWITCH(verbose), "log every step"},
-    {EVERY_COMMAND, "help", SWITCH(help), "print this help"},
+    {OPTIONS_CERTIFICATE, "host", FLAG_LIST(hosts), "NAME", "a name or address that agents dial [this host's name, localhost]"},
+    {OPTIONS_CERTIFICATE, "name", FLAG_TEXT(name), "NAME", "the token's name [agent]"},
+    {OPTIONS_READ_ONLY, "read-only", FLAG_SWITCH(read_only), "a token for --http, which admits no agent"},
+    {OPTIONS_TOKEN, "out", FLAG_TEXT(access_out), "DIR", "where the files go [" DEFAULT_ACCESS_OUT "]"},
+    {OPTIONS_DOCTOR, "coordinator", FLAG_LIST(coordinators), "URL", "see whether it answers, and would let an agent in"},
+    {OPTIONS_DOCTOR, "ca", FLAG_TEXT(authority), "FILE", "the certificate to trust, for tls+tcp:// URLs"},
+    {OPTIONS_DOCTOR, "token-file", FLAG_TEXT(token_file), "FILE", "holds the token that lets an agent in"},
+    {OPTIONS_DATABASE | OPTIONS_UNOPENED_DATABASE, "db", FLAG_TEXT(database), "URL", "a PostgreSQL database [SHOAL_DB, else a private one in SHOAL_HOME]"},
+    {OPTIONS_JSON, "json", FLAG_SWITCH(json), "print JSON"},
+    COMMON_FLAGS,
+    {0},
 };
 // clang-format on
-
-bool options_parse(unsigned groups, char **argv, struct options *options, struct shoal_error *error)
-{
-    GOptionEntry entries[COUNT(flags) + 2] = {
-        {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &options->arguments}};
-    int count = 1;
-    for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
-        bool has_letter = (flag->groups == EVERY_COMMAND && !flag->value) || g_str_equal(flag->name, "output");
-        char letter = (char)(has_letter ? flag->name[0] : '\0');
-        if (flag->groups & groups)
-            entries[count++] = (GOptionEntry){flag->name, letter, .arg = flag->kind, (char *)options + flag->offset};
-    }
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_autoptr(GError) cause = NULL;
-    g_auto(GStrv) words = g_strdupv(argv);
-    g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_add_main_entries(context, entries, NULL);
-    return g_option_context_parse_strv(context, &words, &cause) || shoal_fail(error, "%s", cause->message);
-}
 
 static bool check_batch(const char *text, int64_t *batch, struct span *batches, struct shoal_error *error)
 {
@@ -313,42 +280,7 @@ bool options_check(struct options *options, struct shoal_error *error)
 
 void options_clear(struct options *options)
 {
-    for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
-        void *member = (char *)options + flag->offset;
-        if (flag->kind == G_OPTION_ARG_FILENAME)
-            g_clear_pointer((char **)member, g_free);
-        else if (flag->kind == G_OPTION_ARG_FILENAME_ARRAY)
-            g_clear_pointer((char ***)member, g_strfreev);
-    }
+    flag_table_clear(options_flags, options);
     g_strfreev(options->arguments);
     cJSON_Delete(options->settings);
-}
-
-static const struct flag *find_flag(const char *word)
-{
-    for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++)
-        if (g_str_has_prefix(word, "--") && g_str_equal(word + 2, flag->name))
-            return flag;
-    return NULL;
-}
-
-bool options_is_long_flag(const char *word)
-{
-    return find_flag(word) != NULL;
-}
-
-bool options_takes_value(const char *word)
-{
-    const struct flag *flag = find_flag(word);
-    return flag && flag->value;
-}
-
-void options_print_help(unsigned groups)
-{
-    for (const struct flag *flag = flags; flag < flags + COUNT(flags); flag++) {
-        g_autofree char *usage = g_strdup_printf("--%s %s%s", flag->name, flag->value ? flag->value : "",
-                                                 flag->kind == G_OPTION_ARG_FILENAME_ARRAY ? "..." : "");
-        if (flag->groups & groups)
-            printf("  %-21s %s\n", usage, flag->help);
-    }
 }

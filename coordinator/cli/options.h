@@ -1,8 +1,9 @@
-/* The flags of every command, as one table. A command takes whole groups of them. */
+/* The flags of every command, and what they mean. */
 #ifndef COORDINATOR_CLI_OPTIONS_H
 #define COORDINATOR_CLI_OPTIONS_H
 
 #include "coordinator/input/problem_list.h"
+#include "core/flag_table.h"
 
 enum option_group {
     OPTIONS_JSON = 1 << 0,
@@ -29,6 +30,8 @@ enum option_group {
     OPTIONS_COMPARISON = 1 << 21,
     OPTIONS_REPORT = 1 << 22,
     OPTIONS_READ_ONLY = 1 << 23,
+    OPTIONS_DOCTOR = 1 << 24,
+    OPTIONS_UNOPENED_DATABASE = 1 << 25, /* the command connects by itself, and migrates nothing */
 };
 
 enum listing {
@@ -48,8 +51,8 @@ struct options {
     char *priority, *like_agent, *out, *target, *listen, *lease, *compilers, *compile_timeout, *trial_timeout;
     char *base, *max_workspace, *cache_size, *certificate, *key, *access_out, *cache, *probe_tolerance;
     char *http, *engine, *miopen_driver, *output, *prefer, *compress, *miopen_version, *system_db, *noise,
-        *report_format;
-    char **hosts, **plugins, **solvers, **targets, **devices, **formats, **from, **networks;
+        *report_format, *authority, *token_file;
+    char **hosts, **plugins, **solvers, **targets, **devices, **formats, **from, **networks, **coordinators;
     gboolean json, skip_bad, all_targets, watch, force, deterministic, insecure, quiet, verbose, help;
     gboolean own_solvers, user, install_user, with_code, allow_regressions, dry_run, read_only;
 
@@ -63,16 +66,9 @@ struct options {
     int64_t cache_bytes;
 };
 
-/* `argv[0]` is passed over. Call `options_clear` even when it fails. */
-bool options_parse(unsigned groups, char **argv, struct options *options, struct shoal_error *error);
+extern const struct flag options_flags[];
+
 bool options_check(struct options *options, struct shoal_error *error);
 void options_clear(struct options *options);
-
-/* Whether the word is a flag whose value is the next word. */
-bool options_takes_value(const char *word);
-
-bool options_is_long_flag(const char *word);
-
-void options_print_help(unsigned groups);
 
 #endif

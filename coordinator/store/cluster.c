@@ -1,5 +1,6 @@
 #include "coordinator/store/cluster.h"
 
+#include "coordinator/store/programs.h"
 #include "core/error.h"
 #include "core/folder.h"
 #include "core/log.h"
@@ -7,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <grp.h>
 #include <pwd.h>
 #include <signal.h>
@@ -80,26 +80,34 @@ bool cluster_fail(const struct cluster *cluster, const char *what, struct shoal_
     return shoal_fail(error, "%s; %s ends: %s", what, path, log + size - MIN(size, 600));
 }
 
-/* The first that exists of: the packaged one of the data's own major version, the one on PATH, the newest packaged. */
-static char *find_program(const struct cluster *cluster, const char *name, struct shoal_error *error)
+int cluster_major(const struct cluster *cluster)
 {
-    g_autofree char *version_path = g_build_filename(cluster->path, "data", "PG_VERSION", NULL);
+    g_autofree char *path = g_build_filename(cluster->path, "data", "PG_VERSION", NULL);
     g_autofree char *version = NULL;
-    if (g_file_get_contents(version_path, &version, NULL, NULL)) {
-        g_autofree char *matching = g_strdup_printf("/usr/lib/postgresql/%ld/bin/%s", strtol(version, NULL, 10), name);
-        if (access(matching, X_OK) == 0)
-            return g_steal_pointer(&matching);
-    }
-    char *program = g_find_program_in_path(name);
-    g_autofree char *pattern = g_strconcat("/usr/lib/postgresql/[1-9][0-9]/bin/", name, NULL);
-    glob_t found;
-    if (!program && glob(pattern, 0, NULL, &found) == 0) {
-        program = g_strdup(found.gl_pathv[found.gl_pathc - 1]);
-        globfree(&found);
-    }
+    return g_file_get_contents(path, &version, NULL, NULL) ? (int)strtol(version, NULL, 10) : 0;
+}
+
+char *cluster_find_program(const struct cluster *cluster, const char *name, struct shoal_error *error)
+{
+    char *program = programs_find(name, cluster_major(cluster), error);
     if (!program)
-        shoal_error_set(error, "PostgreSQL's %s is not on PATH: install the server, or give --db URL", name);
+        error_prepend(error, "install PostgreSQL's server, or give --db URL");
     return program;
+}
+
+bool cluster_check_version(const struct cluster *cluster, struct shoal_error *error)
+{
+    g_autofree char *program = cluster_find_program(cluster, "postgres", error);
+    if (!program)
+        return false;
+    int made = cluster_major(cluster);
+    int found = programs_major(program);
+    return made == 0 || found == 0 || made == found ||
+           shoal_fail(
+               error,
+               "the private database in %s is PostgreSQL %d's, and only %d is installed. Install %d again, which "
+               "opens it as it is; then shoal backup and shoal restore can move it to %d",
+               cluster->path, made, found, made, found);
 }
 
 static void become_owner(void *data)
@@ -112,24 +120,13 @@ static void become_owner(void *data)
         _exit(127);
 }
 
-/* Without the PG* variables, which are meant for the user's other databases. */
-static char **environment_for_server(void)
-{
-    g_auto(GStrv) all = g_get_environ();
-    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
-    for (char **variable = all; *variable; variable++)
-        if (!g_str_has_prefix(*variable, "PG"))
-            g_strv_builder_add(kept, *variable);
-    return g_environ_setenv(g_strv_builder_end(kept), "LC_ALL", "C", TRUE);
-}
-
 bool cluster_spawn(const struct cluster *cluster, const char *const *argv, int lock, GPid *pid,
                    struct shoal_error *error)
 {
     struct stat owner;
     if (fstat(cluster->folder, &owner) != 0)
         return fail_errno(error, "cannot read %s", cluster->path);
-    char *program = find_program(cluster, argv[0], error);
+    char *program = cluster_find_program(cluster, argv[0], error);
     if (!program)
         return false;
     g_auto(GStrv) command = g_strdupv((char **)argv);
@@ -138,7 +135,7 @@ bool cluster_spawn(const struct cluster *cluster, const char *const *argv, int l
     int log = cluster_open_log(cluster, false, error);
     if (log < 0)
         return false;
-    g_auto(GStrv) environment = environment_for_server();
+    g_auto(GStrv) environment = programs_environment();
     g_autoptr(GError) cause = NULL;
     bool spawned = g_spawn_async_with_pipes_and_fds(
         "/", (const char *const *)command, (const char *const *)environment, G_SPAWN_DO_NOT_REAP_CHILD, become_owner,

@@ -29,6 +29,15 @@ void cluster_close(struct cluster *cluster);
 /* Opens one of the folder's lock files. -1 on failure. */
 int cluster_open_lock(const struct cluster *cluster, const char *name, struct shoal_error *error);
 
+/* The major version of the PostgreSQL that made the data, or 0 if there is none yet. */
+int cluster_major(const struct cluster *cluster);
+
+/* Of that version, if it is installed. Free it with g_free. */
+char *cluster_find_program(const struct cluster *cluster, const char *name, struct shoal_error *error);
+
+/* Fails, and says what to do, if the server that is installed cannot open the data. */
+bool cluster_check_version(const struct cluster *cluster, struct shoal_error *error);
+
 /* Runs one of PostgreSQL's programs as the folder's owner, with its output in the log. It holds `lock` for as long as
  * it or a child of it lives, and gets SIGINT when this thread ends. */
 bool cluster_spawn(const struct cluster *cluster, const char *const *argv, int lock, GPid *pid,

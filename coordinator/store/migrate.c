@@ -6,7 +6,19 @@
 /* The texts of schema/, in order of their numbers, and then NULL. */
 extern const char *const migrations[];
 
-static bool read_version(struct store *store, int *version, struct shoal_error *error)
+int migrate_newest(void)
+{
+    return (int)g_strv_length((char **)migrations);
+}
+
+bool migrate_check_version(int version, struct shoal_error *error)
+{
+    return version <= migrate_newest() ||
+           shoal_fail(error, "the database has schema version %d, and this Shoal knows only %d: use a newer Shoal",
+                      version, migrate_newest());
+}
+
+bool migrate_read_version(struct store *store, int *version, struct shoal_error *error)
 {
     g_autoptr(cJSON) table =
         store_row(store, "SELECT true AS found FROM pg_tables WHERE schemaname = 'shoal' AND tablename = 'migrations'",
@@ -20,11 +32,11 @@ static bool read_version(struct store *store, int *version, struct shoal_error *
     return row != NULL;
 }
 
-static bool apply_missing(struct store *store, int newest, struct shoal_error *error)
+static bool apply_missing(struct store *store, struct shoal_error *error)
 {
     int version = 0;
-    if (!store_run(store, "SELECT pg_advisory_xact_lock(hashtext('shoal migrations'))", NO_PARAMETERS, error) ||
-        !read_version(store, &version, error))
+    if (!store_run(store, "SELECT pg_advisory_xact_lock(" MIGRATE_LOCK ")", NO_PARAMETERS, error) ||
+        !migrate_read_version(store, &version, error) || !migrate_check_version(version, error))
         return false;
     if (version == 0 && !store_run_script(store,
                                           "CREATE SCHEMA IF NOT EXISTS shoal;"
@@ -32,7 +44,7 @@ static bool apply_missing(struct store *store, int newest, struct shoal_error *e
                                           " applied_at timestamptz NOT NULL DEFAULT now())",
                                           error))
         return fail_within(error, "cannot make Shoal's schema");
-    while (version++ < newest) {
+    while (version++ < migrate_newest()) {
         g_autofree char *number = g_strdup_printf("%d", version);
         if (!store_run_script(store, migrations[version - 1], error) ||
             !store_run(store, "INSERT INTO shoal.migrations (version) VALUES ($1)", PARAMETERS(number), error))
@@ -43,13 +55,9 @@ static bool apply_missing(struct store *store, int newest, struct shoal_error *e
 
 bool migrate(struct store *store, struct shoal_error *error)
 {
-    int newest = (int)g_strv_length((char **)migrations);
     int version = 0;
-    if (!read_version(store, &version, error))
+    if (!migrate_read_version(store, &version, error) || !migrate_check_version(version, error))
         return false;
-    if (version > newest)
-        return shoal_fail(error, "the database has schema version %d, and this Shoal knows only %d: use a newer Shoal",
-                          version, newest);
-    return version == newest ||
-           (store_begin(store, error) && store_end(store, apply_missing(store, newest, error), error));
+    return version == migrate_newest() ||
+           (store_begin(store, error) && store_end(store, apply_missing(store, error), error));
 }

@@ -17,7 +17,7 @@ struct private_server {
     struct cluster cluster;
     int users;
     int stop;
-    char *address;
+    char *address, *host;
     GPid keeper; /* if this process started one; changed under turn.lock */
 };
 
@@ -72,12 +72,18 @@ struct private_server *private_server_join(int stop, struct shoal_error *error)
         g_strdup_printf("host=/proc/self/fd/%d hostaddr='' port=5432 user=shoal dbname=postgres options='' "
                         "gssencmode=disable channel_binding=disable target_session_attrs=any",
                         server->cluster.folder);
+    server->host = g_strdup_printf("/proc/%d/fd/%d", (int)getpid(), server->cluster.folder);
     return server;
 }
 
 const char *private_server_address(const struct private_server *server)
 {
     return server->address;
+}
+
+const char *private_server_host(const struct private_server *server)
+{
+    return server->host;
 }
 
 static void detach(void *data G_GNUC_UNUSED)
@@ -126,7 +132,8 @@ bool private_server_start(struct private_server *server, struct shoal_error *err
             return false;
         bool absent = set_lock(running, F_OFD_SETLK, F_WRLCK);
         if ((absent && launched) || g_get_monotonic_time() > deadline)
-            return cluster_fail(&server->cluster, "the private database did not start", error);
+            return cluster_check_version(&server->cluster, error) &&
+                   cluster_fail(&server->cluster, "the private database did not start", error);
         if (absent && !(launched = launch(server, turn, running, error)))
             return false;
         if (stop_wait(server->stop, POLL_MS))
@@ -161,6 +168,7 @@ void private_server_leave(struct private_server *server)
     close_lock(&server->users);
     cluster_close(&server->cluster);
     g_free(server->address);
+    g_free(server->host);
     g_free(server);
 }
 

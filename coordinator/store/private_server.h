@@ -24,6 +24,9 @@ bool private_server_start(struct private_server *server, struct shoal_error *err
 /* A libpq connection string, good in this process only. */
 const char *private_server_address(const struct private_server *server);
 
+/* Its socket's folder, for other processes of this user. */
+const char *private_server_host(const struct private_server *server);
+
 /* The last user returns once the server has stopped. */
 void private_server_leave(struct private_server *server);
 

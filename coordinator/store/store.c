@@ -1,12 +1,13 @@
 #include "coordinator/store/store.h"
 
-#include "coordinator/store/migrate.h"
 #include "coordinator/store/private_server.h"
+#include "coordinator/store/programs.h"
 #include "coordinator/store/types.h"
 #include "core/error.h"
 #include "core/log.h"
 
 #include <libpq-fe.h>
+#include <unistd.h>
 
 enum {
     MOST_ROWS_PREPARED = 32
@@ -15,6 +16,7 @@ enum {
 struct store {
     GHashTable *prepared; /* on this connection: the names of statements, by their SQL. NULL if none is kept */
     char *url;            /* NULL for the private server */
+    char *application;    /* what the server calls this command */
     const char *session;  /* NULL for none */
     struct private_server *server;
     bool owns_server;
@@ -66,7 +68,7 @@ static bool connect_again(struct store *store, struct shoal_error *error)
     const char *const keys[] = {"connect_timeout", "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
                                 "fallback_application_name", "dbname", "client_encoding", NULL};
     const char *const values[] = {"10", "5", "2", "15000",
-                                  "shoal", store->url ? store->url : private_server_address(store->server), "UTF8", NULL};
+                                  store->application, store->url ? store->url : private_server_address(store->server), "UTF8", NULL};
     // clang-format on
     if (store->prepared)
         g_hash_table_remove_all(store->prepared);
@@ -99,13 +101,14 @@ static bool check_url(const char *url, struct shoal_error *error)
                                          "postgresql://USER:PASSWORD@HOST/NAME, with %%XX for special characters");
 }
 
-struct store *store_open(const char *url, int stop, struct shoal_error *error)
+struct store *store_open(const char *url, const char *command, int stop, struct shoal_error *error)
 {
     struct store *store = g_new0(struct store, 1);
     store->url = g_strdup(url);
+    store->application = g_strdup_printf("shoal %s %d on %s", command, (int)getpid(), g_get_host_name());
     store->owns_server = true;
     if (!(url ? check_url(url, error) : (store->server = private_server_join(stop, error)) != NULL) ||
-        !migrate(store, error))
+        !be_connected(store, error))
         g_clear_pointer(&store, store_close);
     return store;
 }
@@ -114,6 +117,7 @@ struct store *store_open_another(const struct store *store, const char *session,
 {
     struct store *another = g_new0(struct store, 1);
     another->url = g_strdup(store->url);
+    another->application = g_strdup(store->application);
     another->server = store->server;
     another->session = session;
     another->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -131,7 +135,31 @@ void store_close(struct store *store)
         private_server_leave(store->server);
     g_clear_pointer(&store->prepared, g_hash_table_unref);
     g_free(store->url);
+    g_free(store->application);
     g_free(store);
+}
+
+int store_server_major(const struct store *store)
+{
+    return PQserverVersion(store->connection) / 10000;
+}
+
+/* A password on a command line would be visible to every user. */
+char **store_environment(const struct store *store, struct shoal_error *error)
+{
+    PQconninfoOption *options = PQconninfo(store->connection);
+    if (!options) {
+        shoal_error_set(error, "cannot read the connection's settings");
+        return NULL;
+    }
+    char **environment = programs_environment();
+    for (const PQconninfoOption *option = options; option->keyword; option++)
+        if (option->envvar && option->val && *option->val && !g_str_equal(option->keyword, "service"))
+            environment = g_environ_setenv(environment, option->envvar, option->val, TRUE);
+    PQconninfoFree(options);
+    if (store->server)
+        environment = g_environ_setenv(environment, "PGHOST", private_server_host(store->server), TRUE);
+    return environment;
 }
 
 static cJSON *value_of(const PGresult *result, int row, int column)

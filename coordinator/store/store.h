@@ -7,9 +7,9 @@
 
 struct store;
 
-/* Connects, and brings the schema up to date. With no `url` it uses the private server, and starts that if need be.
- * `stop` is from stop_watch, or -1. */
-struct store *store_open(const char *url, int stop, struct shoal_error *error);
+/* Connects, under the command's name. With no `url` it uses the private server, and starts that if need be. `stop` is
+ * from stop_watch, or -1. Call `migrate` before using the schema. */
+struct store *store_open(const char *url, const char *command, int stop, struct shoal_error *error);
 
 /* A second connection, for another thread. It must be closed before the first. `session` is a script that is run
  * each time that it is made. */
@@ -19,6 +19,11 @@ struct store *store_open_another(const struct store *store, const char *session,
 extern const char store_reading_session[];
 
 void store_close(struct store *store);
+
+int store_server_major(const struct store *store);
+
+/* An environment in which a child of this process reaches the same database. Free it with g_strfreev. */
+char **store_environment(const struct store *store, struct shoal_error *error);
 
 struct parameters {
     const char *const *values; /* text, or NULL for SQL's NULL */

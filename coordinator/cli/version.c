@@ -1,0 +1,22 @@
+#include "coordinator/cli/version.h"
+
+#include "coordinator/cli/manifest.h"
+#include "coordinator/cli/output.h"
+#include "coordinator/store/migrate.h"
+#include "core/message.h"
+#include "perfdb/shoal_format.h"
+
+void version_print(bool json)
+{
+    g_autoptr(cJSON) versions = cJSON_CreateObject();
+    json_add_text(versions, "program", SHOAL_VERSION);
+    cJSON_AddNumberToObject(versions, "protocol", PROTOCOL_VERSION);
+    cJSON_AddNumberToObject(versions, "schema", migrate_newest());
+    cJSON_AddNumberToObject(versions, "file", FORMAT_VERSION);
+    cJSON_AddNumberToObject(versions, "manifest", MANIFEST_VERSION);
+    if (json)
+        print_json(versions);
+    else
+        printf("shoal %s\nprotocol %d\nschema %d\n.shoal file %d\nmanifest %d\n", SHOAL_VERSION, PROTOCOL_VERSION,
+               migrate_newest(), FORMAT_VERSION, MANIFEST_VERSION);
+}

@@ -1,0 +1,9 @@
+/* shoal --version */
+#ifndef COORDINATOR_CLI_VERSION_H
+#define COORDINATOR_CLI_VERSION_H
+
+#include <stdbool.h>
+
+void version_print(bool json);
+
+#endif
