@@ -35,6 +35,9 @@ pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 find_package(BZip2 REQUIRED)
 find_library(NNG nng REQUIRED)
 # Chart.js 3, as one file. It is built into shoal.
+if(DEFINED ENV{SHOAL_CHART_JS})
+    set(CHART_JS "$ENV{SHOAL_CHART_JS}" CACHE FILEPATH "Chart.js 3's chart.min.js" FORCE)
+endif()
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 # The parts of core/ and perfdb/ that need the C library alone.
@@ -66,8 +69,9 @@ add_library(library OBJECT ${sources})
 target_include_directories(library PRIVATE kernels/include)
 add_library(libshoal SHARED $<TARGET_OBJECTS:library>)
 set(symbols "${PROJECT_SOURCE_DIR}/kernels/library/libshoal.map")
-set_target_properties(libshoal PROPERTIES OUTPUT_NAME shoal SOVERSION 1 LINK_DEPENDS "${symbols}")
-target_include_directories(libshoal PUBLIC kernels/include)
+set_target_properties(libshoal PROPERTIES OUTPUT_NAME shoal SOVERSION 1 VERSION 1.0.0 LINK_DEPENDS "${symbols}")
+target_include_directories(libshoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels/include>)
+add_library(shoal::shoal ALIAS libshoal)
 target_link_libraries(libshoal PRIVATE kernels)
 target_link_options(libshoal PRIVATE -Wl,--no-undefined "-Wl,--version-script=${symbols}")
 
@@ -101,6 +105,9 @@ target_link_libraries(shoal-agent PRIVATE agent)
 
 include(cmake/coordinator.cmake)
 add_subdirectory(examples)
+if(NOT SHOAL_SANITIZE)
+    include(cmake/install.cmake)
+endif()
 
 if(SHOAL_TESTS)
     enable_testing()

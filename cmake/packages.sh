@@ -3,13 +3,35 @@
 
 SHOAL_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libglib2.0-dev libcjson-dev libnng-dev libpq-dev libarchive-dev
     libssl-dev libsqlite3-dev libbz2-dev libmicrohttpd-dev libjs-chart.js postgresql)
-SHOAL_TEST_PACKAGES=(check g++ clang-15 python3-pytest python3-pytest-xdist prometheus chromium chromium-driver
+SHOAL_DEB_PACKAGES=(dpkg-dev file)
+SHOAL_TEST_PACKAGES=("${SHOAL_DEB_PACKAGES[@]}" groff-base iproute2 check g++ clang-15 python3-pytest python3-pytest-xdist prometheus chromium chromium-driver
     python3-selenium fonts-dejavu-core)
+
+# Without apt: each package's sign is a program, a module of pkg-config, or a header. Shoal runs without PostgreSQL.
+name_missing_packages() {
+    local sign missing=()
+    for sign in gcc:cc cmake:cmake ninja-build:ninja pkgconf:pkg-config; do
+        command -v "${sign#*:}" >/dev/null || missing+=("${sign%:*}")
+    done
+    for sign in libglib2.0-dev:glib-2.0 libcjson-dev:libcjson libpq-dev:libpq libarchive-dev:libarchive \
+        libssl-dev:libcrypto libsqlite3-dev:sqlite3 libmicrohttpd-dev:libmicrohttpd; do
+        pkg-config --exists "${sign#*:}" 2>/dev/null || missing+=("${sign%:*}")
+    done
+    for sign in libc6-dev:stdio.h libnng-dev:nng/nng.h libbz2-dev:bzlib.h; do
+        cc -E -include "${sign#*:}" -xc /dev/null &>/dev/null || missing+=("${sign%:*}")
+    done
+    [[ -f ${SHOAL_CHART_JS:-/usr/share/javascript/chart.js/chart.min.js} ]] ||
+        missing+=("libjs-chart.js (or set SHOAL_CHART_JS to Chart.js 3's chart.min.js)")
+    [[ ${#missing[@]} -gt 0 ]] || return 0
+    echo "run: this system has no apt. Install its versions of these Debian packages, and PostgreSQL's server:" >&2
+    printf '  %s\n' "${missing[@]}" >&2
+    exit 1
+}
 
 install_packages() {
     local package missing=() as_root=()
     if ! command -v apt-get >/dev/null; then
-        [[ -d ${build-} ]] || echo "run: this system has no apt, so install its versions of: $*" >&2
+        name_missing_packages
         return
     fi
     for package in "$@"; do

@@ -1,11 +1,12 @@
 """Fixtures. Every test drives the real programs against a real PostgreSQL, in a SHOAL_HOME of its own."""
 
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import Shoal, eventually
+from harness import BUILD, SANITIZED, Shoal, eventually
 from postgres import Postgres
 
 
@@ -24,6 +25,26 @@ def running(shoal):
     shoal.end_all()
     eventually(lambda: not shoal.processes(), "every process has ended")
     shutil.rmtree(shoal.home, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Where the build is installed. It was moved there afterwards."""
+    if SANITIZED:
+        pytest.skip("a build with sanitizers is not installed")
+    folder = tmp_path_factory.mktemp("installed")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True, stdout=subprocess.DEVNULL)
+    return (folder / "first").rename(folder / "usr")
+
+
+@pytest.fixture
+def installed(shoal, prefix):
+    """With the installed programs, headers and library at hand."""
+    (library,) = {path.parent for path in prefix.rglob("libshoal.so")}
+    shoal.programs = prefix / "bin"
+    shoal.env.update(PATH=f"{prefix}/bin:{shoal.env['PATH']}", PKG_CONFIG_PATH=f"{library}/pkgconfig",
+                     LD_LIBRARY_PATH=str(library))
+    return shoal
 
 
 @pytest.fixture

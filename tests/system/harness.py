@@ -16,6 +16,8 @@ PLUGIN = BUILD / "lib/test_plugin.so"
 DEVICE = os.environ.get("SHOAL_TEST_DEVICE", "cpu")
 PATIENCE_S = int(os.environ.get("SHOAL_TEST_PATIENCE", 300))  # only so that a hang ends; no test measures time
 
+SANITIZED = "SHOAL_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+
 SMALL = "4-10-10-3x3-4-8-8-2-0x0-1x1-1x1-0-NCHW-FP32-F"
 FAULTS = {name: int(number) for name, number in
           re.findall(r"#define FAULT_(\w+) (\d+)", (ROOT / "tests/plugin/faults.h").read_text())}
@@ -72,6 +74,16 @@ class Shoal:
                               **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
         assert done.returncode == status, done.stderr
         return done
+
+    def commands(self, program="shoal"):
+        """Each as a list of words."""
+        listed = self.run("--help", program=program).stdout.split("Commands:\n")[1]
+        return [name.split() for name in re.findall(r"^  (\w+(?: [a-z]+)?) +[A-Z]", listed, re.MULTILINE)]
+
+    def flags(self, *command, program="shoal"):
+        """Each with whether it takes a value."""
+        text = self.run(*command, "--help", program=program).stdout
+        return {flag: bool(value) for flag, value in re.findall(r"^  (--[a-z-]+)( \S)?", text, re.MULTILINE)}
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)

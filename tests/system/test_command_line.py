@@ -1,7 +1,6 @@
 """Help, usage errors, and the commands that read files."""
 
 import os
-import re
 import resource
 import shlex
 import signal
@@ -12,7 +11,7 @@ from wire import Caller
 
 
 def test_every_command_has_help_with_an_example_that_parses(fresh):
-    names = re.findall(r"^  (\w+(?: [a-z]+)?) +[A-Z]", fresh.run("--help").stdout, re.MULTILINE)
+    names = [" ".join(words) for words in fresh.commands()]
     assert {"tune", "problems", "submit", "serve", "status", "wait", "results", "show", "agents", "export",
             "db lookup"} <= set(names)
     fresh.env["SHOAL_DB"] = f"host={fresh.folder}"  # so that each fails, but not by its usage
@@ -51,6 +50,8 @@ def test_every_command_has_help_with_an_example_that_parses(fresh):
     ("shoal serve --cache-size 5X", "a size such as 500M"),
     ("shoal-agent --coordinator ipc://x --build-only --device cpu", "--build-only takes --target"),
     ("shoal-agent --coordinator ipc://x --device cuda:0 --device cuda:00", "given twice"),
+    ("shoal-agent try", "usage: shoal-agent try KEY"),
+    ("shoal-agent doctor now", 'unexpected argument "now"'),
     ("shoal-agent", "--coordinator URL is required"),
     ("shoal-agent --coordinator ipc://x --device cuda", "write cpu, hip:N or cuda:N"),
 ])

@@ -3,9 +3,11 @@
 import os
 import shutil
 import signal
+import subprocess
 
 import pytest
 from harness import BUILD, ROOT, SMALL, Shoal, eventually
+from postgres import program
 from wire import Caller
 
 SUBMIT = ["submit", "list.txt", "--target", "gfx90a68", "--name"]
@@ -81,6 +83,16 @@ def test_a_server_that_cannot_start_shows_its_log(shoal):
     assert "no_such_setting" in shoal.run("status", status=1).stderr
 
 
+def test_data_of_another_postgresql_is_explained_and_left_alone(shoal):
+    version = shoal.home / "postgres/data/PG_VERSION"
+    own = version.read_text()
+    version.write_text("10\n")
+    for text in (shoal.run("status", status=1).stderr, shoal.run("doctor", status=1).stdout):
+        assert f"is PostgreSQL 10's, and only {own.strip()} is installed. Install 10 again" in text
+    version.write_text(own)
+    shoal.run("status")
+
+
 def test_a_given_database_is_used_and_no_private_one_is_made(fresh, postgres):
     fresh.run("tune", fresh.write([SMALL]), "--name", "c", "--device", "cpu", "--budget", "2", "--db", postgres.url)
     assert postgres.sql("SELECT count(*) FROM shoal.trials").stdout == "2\n"
@@ -91,6 +103,23 @@ def test_a_given_database_is_used_and_no_private_one_is_made(fresh, postgres):
 
     postgres.sql("INSERT INTO shoal.migrations VALUES (999)")
     assert "the database has schema version 999" in fresh.run("status", status=1).stderr
+
+
+def test_a_schema_that_becomes_newer_while_a_command_waits_for_the_lock_is_refused(fresh, postgres):
+    newer = subprocess.Popen([program("psql"), postgres.url, "-XAtq"], text=True, stdin=subprocess.PIPE,
+                             stdout=subprocess.PIPE)
+    print("BEGIN; SELECT pg_advisory_xact_lock(hashtext('shoal migrations'));", file=newer.stdin, flush=True)
+    newer.stdout.readline()
+    waiter = fresh.start("status", "--db", postgres.url)
+    eventually(lambda: postgres.sql("SELECT FROM pg_locks WHERE NOT granted").stdout, "it waits")
+    newer.communicate("CREATE SCHEMA shoal; CREATE TABLE shoal.migrations AS SELECT 999 AS version; COMMIT")
+    assert waiter.wait() == 1 and "has schema version 999" in waiter.log.read_text()
+
+
+def test_a_migration_that_fails_changes_nothing(fresh, postgres):
+    postgres.sql("CREATE SCHEMA shoal; CREATE TABLE shoal.standings ()")
+    assert "cannot migrate to schema version 9" in fresh.run("status", "--db", postgres.url, status=1).stderr
+    assert postgres.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'shoal'").stdout == "standings\n"
 
 
 def test_concurrent_commands_migrate_once(fresh, postgres):

@@ -1,0 +1,51 @@
+# What `cmake --install` puts under the prefix, and the Debian package of it. All of it can be moved to another prefix.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(data "${CMAKE_INSTALL_DATADIR}")
+
+install(TARGETS shoal shoal-agent)
+set_target_properties(libshoal PROPERTIES EXPORT_NAME shoal)
+install(TARGETS libshoal EXPORT shoal INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY core/include/ kernels/include/ TYPE INCLUDE)
+
+set(cmake_folder "${CMAKE_INSTALL_LIBDIR}/cmake/shoal")
+install(EXPORT shoal NAMESPACE shoal:: FILE shoal-config.cmake DESTINATION "${cmake_folder}")
+write_basic_package_version_file(shoal-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${CMAKE_BINARY_DIR}/shoal-config-version.cmake" DESTINATION "${cmake_folder}")
+
+file(RELATIVE_PATH pkgconfig_to_prefix "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+configure_file(packaging/shoal.pc.in shoal.pc @ONLY)
+install(FILES "${CMAKE_BINARY_DIR}/shoal.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+configure_file(packaging/libshoal.3.in libshoal.3 @ONLY)
+install(FILES "${CMAKE_BINARY_DIR}/libshoal.3" DESTINATION "${CMAKE_INSTALL_MANDIR}/man3")
+foreach(program shoal shoal-agent)
+    set(script "${PROJECT_SOURCE_DIR}/packaging/manual.sh")
+    set(template "${PROJECT_SOURCE_DIR}/packaging/${program}.1.in")
+    add_custom_command(OUTPUT ${program}.1 DEPENDS ${program} "${script}" "${template}" VERBATIM
+                       COMMAND "${script}" $<TARGET_FILE:${program}> "${template}" ${PROJECT_VERSION} ${program}.1)
+    add_custom_target(${program}-manual ALL DEPENDS ${program}.1)
+    install(FILES "${CMAKE_BINARY_DIR}/${program}.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+    install(FILES packaging/completion.bash DESTINATION "${data}/bash-completion/completions" RENAME ${program})
+endforeach()
+
+install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system)
+install(DIRECTORY deploy examples DESTINATION "${data}/shoal" PATTERN systemd EXCLUDE PATTERN Containerfile EXCLUDE)
+install(DIRECTORY docs TYPE DOC)
+install(FILES README.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Shoal authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "distributed tuner of GPU kernels")
+set(CPACK_PACKAGE_DESCRIPTION "Shoal finds the fastest correct kernel configuration for each convolution, on
+one host or on a fleet. This package has the coordinator, the agent, and
+libshoal with its headers. An agent's host needs no PostgreSQL.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The cpu device compiles with cc. The GPUs' runtimes are loaded if they are there, whoever installed them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc (>= 4:12), libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS postgresql)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, pkgconf")
+include(CPack)

@@ -1,0 +1,108 @@
+"""What a release promises, as lines of text, and what its database must go on giving."""
+
+import json
+import re
+import subprocess
+
+from harness import BUILD, ROOT, small_keys
+from web import Web
+
+KEY = small_keys(1)[0]
+
+# Of the sources that tests/released/record.py makes.
+READINGS = [["sources"], ["status"], ["release", "list"], ["access", "list"], ["ranges", "tuned"],
+            ["release", "diff", "fleet", "v1"],
+            *(["results", name] for name in ("tuned", "fleet", "shipped", "v1")),
+            *(["show", name, KEY] for name in ("tuned", "fleet", "v1"))]
+PASSING = {"eta_s", "jobs_per_s", "trials_per_s", "obstacle", "devices"}  # they change with time alone
+
+
+def lasting(value):
+    if isinstance(value, dict):
+        return {name: lasting(member) for name, member in value.items() if name not in PASSING}
+    return [lasting(item) for item in value] if isinstance(value, list) else value
+
+
+def readings(shoal):
+    return {" ".join(words): lasting(shoal.json(*words)) for words in READINGS}
+
+
+def declarations():
+    """Those of the public headers: each macro, enumerator, type and function, without its body."""
+    for header in sorted([*ROOT.glob("core/include/*.h"), *ROOT.glob("kernels/include/*.h")]):
+        text = re.sub(r"/\*.*?\*/|//[^\n]*|\\\n", " ", header.read_text(), flags=re.DOTALL)
+        for name, value in re.findall(r"^# *define (\w+(?:\([^)]*\))?)(.*)", text, re.MULTILINE):
+            yield f"{header.name}: #define {name} {value.strip() if value.strip().isdigit() else ''}"
+        text = re.sub(r'^#ifdef __cplusplus\n(extern "C" {|})\n|^#.*', "", text, flags=re.MULTILINE)
+        text = re.sub(r"^{\n.*?^}$", ";", text, flags=re.MULTILINE | re.DOTALL)
+        for declaration in re.findall(r"(?:[^;{]|{.*?\n}|{[^\n]*})+", text, re.DOTALL):
+            declaration = " ".join(declaration.split())
+            if listed := re.fullmatch(r"(enum ?\w*) {(.*)}", declaration):
+                for place, item in enumerate(listed[2].strip(" ,").split(", ")):
+                    yield f"{header.name}: {listed[1]} {item}" + ("" if "=" in item else f" in place {place}")
+            elif declaration:
+                yield f"{header.name}: {declaration}"
+
+
+def symbols():
+    listed = subprocess.check_output(["nm", "-D", "--defined-only", "-j", BUILD / "lib/libshoal.so.1"], text=True)
+    return (f"libshoal.so.1: {name}" for name in listed.split() if "@" in name)
+
+
+def flags(shoal):
+    for program, own in (("shoal", []), ("shoal-agent", [[]])):
+        for command in own + shoal.commands(program):
+            for flag, has_value in shoal.flags(*command, program=program).items():
+                yield " ".join([program, *command, flag]) + " VALUE" * has_value
+
+
+def paths(value, path=""):
+    """The members of `solvers`, `dimensions` and a `config` are data."""
+    if isinstance(value, list):
+        for item in value:
+            yield from paths(item, f"{path}[]")
+    elif isinstance(value, dict) and not path.endswith((".solvers", ".dimensions", ".config")):
+        for name, member in value.items():
+            yield f"{path}.{name}"
+            yield from paths(member, f"{path}.{name}")
+
+
+def answers(shoal, export):
+    """Each command's and route's JSON. It changes the database, which is a restored backup."""
+    server = shoal.serve_http("--lease", "1h")
+    web = Web(server.http)
+    for route in ("campaigns", "campaigns/fleet", "sources", "comparisons/tuned/v1", f"campaigns/fleet/problems/{KEY}",
+                  *(f"campaigns/fleet/{part}" for part in ("progress", "speedups", "problems", "failures", "unsolved"))):
+        yield f"/api/{route}", web.get(*route.split("/"))
+    yield "/metrics", {name.split("{")[0]: 0 for name in web.metrics() if name.startswith(("shoal_jobs", "shoal_tri"))}
+    token = shoal.json("access", "add", "agents")["token_file"]
+    agent = shoal.join(server.url, "a", "--token-file", token)
+    yield "/api/fleet", web.get("fleet")
+    file = export / "gfx90a68.shoal"
+    shoal.write([KEY, f"{KEY} batch=1:2"])
+    shoal.write([f"{KEY}=ConvOther:1,0,miopenConvolutionFwdAlgoDirect"], "gfx90a68.HIP.fdb.txt")
+    shoal.write(["damaged"], "gfx90a68.db.txt")
+    shoal.write(["key,block,time_ms", "k,1,1"], "trials.csv")
+    small = ["--search", "none", "--solver", "sleepy"]
+    for words in [*READINGS, ["--version"], ["agents"], ["problems", "list.txt"],
+                  ["submit", "list.txt", "--name", "new", "--target", agent.target, *small], ["wait", "new"],
+                  ["agents", "drain", "a"], ["pause", "queued"], ["resume", "queued"], ["retry", "fleet"],
+                  ["cancel", "queued"], ["delete", "queued"], ["import", file, "--name", "again"], ["delete", "again"],
+                  ["release", "create", "v2", "--from", "new", "--base", "v1"],
+                  ["release", "diff", "tuned", "v1", "--problems", "list.txt"], ["export", "v1"],
+                  ["report", "v1", "-o", "r.html"], ["access", "revoke", "agents"], ["access", "init", "--name", "b"],
+                  ["backup", "b"], ["db", "convert", file, "a.shoal"], ["db", "merge", file, "-o", "b.shoal"],
+                  ["db", "lookup", file, KEY], ["tune", shoal.write([KEY], "one.txt"), "--device", "cpu", *small[:2]]]:
+        yield "shoal " + " ".join(word for word in words[:2] if "/" not in str(word)), shoal.json(*words)
+    yield "manifest.json", json.loads((shoal.folder / "shoal-out/manifest.json").read_text())
+    yield "shoal db diff", shoal.json("db", "diff", file, "gfx90a68.HIP.fdb.txt", status=1)
+    yield "shoal db check", shoal.json("db", "check", "gfx90a68.db.txt", status=1)
+    yield "shoal-agent try", shoal.json("try", KEY, "--solver", "cpu_gemm", "--device", "cpu", program="shoal-agent")
+    yield "shoal-agent replay", json.loads(shoal.run("replay", "trials.csv", program="shoal-agent").stdout)
+    shoal.env["SHOAL_CC"] = "absent-cc"
+    yield "shoal doctor", json.loads(shoal.start("doctor", "--json").communicate()[0])
+
+
+def promises(shoal, export):
+    fields = (f"{name}: {path}" for name, value in answers(shoal, export) for path in paths(value))
+    return {line.strip() for lines in (declarations(), symbols(), flags(shoal), fields) for line in lines}

@@ -1,0 +1,58 @@
+"""Every release's database, files and interface, as tests/released/ has them, still hold."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from harness import BUILD, ROOT
+from interface import promises, readings
+from wire import Caller
+
+RELEASES = sorted(path.parent for path in ROOT.glob("tests/released/*/interface.txt"))
+
+
+def as_in(old, new):
+    """The new value, without the fields that were added since."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {name: as_in(old[name], member) for name, member in new.items() if name in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [as_in(*pair) for pair in zip(old, new)]
+    return new
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request, shoal):
+    shoal.run("restore", request.param / "database.backup")
+    return request.param
+
+
+def test_this_version_has_been_recorded(fresh):
+    assert fresh.json("--version")["program"] in [path.name for path in RELEASES]
+
+
+def test_its_database_and_its_files_open_whole(shoal, release, url):
+    recorded = json.loads((release / "readings.json").read_text())
+    assert as_in(recorded, readings(shoal)) == recorded
+    shoal.run("db", "check", release / "export")
+    shoal.run("export", "v1", "--out", "again", "--with-code")
+    for file in (release / "export").glob("*.shoal"):
+        shoal.run("db", "diff", file, f"again/{file.name}")
+        entries = [entry for entry in recorded["results v1"] if entry["target"] == file.stem]
+        found = [entry for key in dict.fromkeys(entry["key"] for entry in entries)
+                 for entry in shoal.json("db", "lookup", file, key)]
+        assert as_in(entries, found) == entries != []
+        shutil.copy(file, shoal.folder / "a.shoal")
+        subprocess.run([BUILD / "bin/network", "cpu", "a.shoal"], input=b"", cwd=shoal.folder, check=True)
+
+
+def test_its_headers_flags_and_fields_are_still_there(shoal, release):
+    assert set((release / "interface.txt").read_text().splitlines()) - promises(shoal, release / "export") == set()
+
+
+def test_its_agents_still_get_work(shoal, release, url):
+    caller = Caller(url)
+    caller.protocol = json.loads((release / "versions.json").read_text())["protocol"]
+    caller.hello(target="sm90_132")
+    caller.finish(caller.claim())
+    assert shoal.jobs("queued")["done"] == 1
