@@ -54,6 +54,16 @@ static int take_lock(const struct cluster *cluster, const char *name, short type
     return -1;
 }
 
+/* They are meant for the user's other databases. An address cannot override them all: PGSERVICE is read in any case,
+ * and each release of libpq has more. */
+static void forget_pg_variables(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, "PG"))
+            g_unsetenv(*name);
+}
+
 struct private_server *private_server_join(int stop, struct shoal_error *error)
 {
     struct private_server *server = g_new0(struct private_server, 1);
@@ -67,11 +77,9 @@ struct private_server *private_server_join(int stop, struct shoal_error *error)
         private_server_leave(server);
         return NULL;
     }
-    /* Each of these would otherwise come from a PG* variable. */
+    forget_pg_variables();
     server->address =
-        g_strdup_printf("host=/proc/self/fd/%d hostaddr='' port=5432 user=shoal dbname=postgres options='' "
-                        "gssencmode=disable channel_binding=disable target_session_attrs=any",
-                        server->cluster.folder);
+        g_strdup_printf("host=/proc/self/fd/%d port=5432 user=shoal dbname=postgres", server->cluster.folder);
     server->host = g_strdup_printf("/proc/%d/fd/%d", (int)getpid(), server->cluster.folder);
     return server;
 }

@@ -15,7 +15,7 @@
 
 struct private_server;
 
-/* Becomes one of its users. `stop` is from stop_watch, or -1. */
+/* Becomes one of its users. It edits the environment, so no other thread may run. `stop` is from stop_watch, or -1. */
 struct private_server *private_server_join(int stop, struct shoal_error *error);
 
 /* Blocks until it takes connections, and starts it unless it is running. Any thread may call it, at any time. */

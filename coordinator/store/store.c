@@ -29,11 +29,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 /* A result is acknowledged after its commit, so a commit must be durable whatever the server's default. Compiling a
  * query just in time, or starting workers for it, costs more than any of these takes to run. A command that is
  * suspended must not hold its locks for ever. Floats must be printed with all their digits. */
-static const char session_sql[] = "SET search_path = shoal; SET client_min_messages = error; SET jit = off;"
-                                  "SET max_parallel_workers_per_gather = 0; SET extra_float_digits = 1;"
-                                  "SET idle_in_transaction_session_timeout = '60s';"
-                                  "SELECT set_config('synchronous_commit', 'on', false)"
-                                  " WHERE current_setting('synchronous_commit') = 'off'";
+static const char session_sql[] =
+    "SET search_path = shoal; SET client_min_messages = error; SET jit = off;"
+    "SET max_parallel_workers_per_gather = 0; SET extra_float_digits = 1;"
+    "SET idle_in_transaction_session_timeout = '60s'; SET standard_conforming_strings = on;"
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off'";
 
 /* Sorting or filtering a large campaign's problems reads them all, and a second process halves that time. */
 const char store_reading_session[] = "SET default_transaction_read_only = on; SET statement_timeout = '10s';"
@@ -294,6 +295,9 @@ bool store_begin(struct store *store, struct shoal_error *error)
 
 bool store_end(struct store *store, bool succeeded, struct shoal_error *error)
 {
+    /* COMMIT would roll a failed transaction back, and report no error. */
+    if (succeeded && PQtransactionStatus(store->connection) == PQTRANS_INERROR)
+        succeeded = shoal_fail(error, "the database: a statement failed, so its transaction cannot be committed");
     bool committed = succeeded && store_run_script(store, "COMMIT", error);
     /* A rollback fails only with its connection, which rolls back too. */
     if (!succeeded && store->in_transaction)

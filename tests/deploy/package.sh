@@ -69,7 +69,7 @@ as_user coordinator 'cd shoal-access
 cp -a coordinator/home/user/shoal-access/{coordinator.crt,agent.token} agent/home/user
 way='--coordinator tls+tcp://coordinator.example:7461 --ca coordinator.crt --token-file agent.token'
 for number in 1 2; do
-    enter=(nsenter --net=/run/netns/node$number)
+    enter=(nsenter "--net=/run/netns/node$number")
     eventually "node$number is ready" as_user agent "shoal-agent doctor $way"
     as_user agent "SHOAL_HOME=~/node$number shoal-agent $way --name node$number --probe-tolerance off" >node$number.log 2>&1 &
 done

@@ -71,8 +71,9 @@ def answers(shoal, export):
     """Each command's and route's JSON. It changes the database, which is a restored backup."""
     server = shoal.serve_http("--lease", "1h")
     web = Web(server.http)
-    for route in ("campaigns", "campaigns/fleet", "sources", "comparisons/tuned/v1", f"campaigns/fleet/problems/{KEY}",
-                  *(f"campaigns/fleet/{part}" for part in ("progress", "speedups", "problems", "failures", "unsolved"))):
+    parts = ("progress", "speedups", "problems", f"problems/{KEY}", "failures", "unsolved")
+    for route in ("campaigns", "campaigns/fleet", "sources", "comparisons/tuned/v1",
+                  *(f"campaigns/fleet/{part}" for part in parts)):
         yield f"/api/{route}", web.get(*route.split("/"))
     yield "/metrics", {name.split("{")[0]: 0 for name in web.metrics() if name.startswith(("shoal_jobs", "shoal_tri"))}
     token = shoal.json("access", "add", "agents")["token_file"]

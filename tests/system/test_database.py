@@ -50,7 +50,8 @@ def test_an_interrupted_first_start_spoils_nothing(fresh, number):
 def test_a_long_odd_home_behind_a_closed_folder(tmp_path):
     tmp_path.chmod(0o700)
     shoal = Shoal(tmp_path, home=tmp_path / ("it's a \"long\", $odd name " * 8) / ("x" * 200))
-    shoal.env.update(PGHOST="/nowhere", PGPORT="1", PGUSER="other", PGDATA="/nowhere", PGOPTIONS="-c bad=1")
+    shoal.env.update(PGHOST="/nowhere", PGPORT="1", PGUSER="other", PGDATA="/nowhere", PGOPTIONS="-c bad=1",
+                     PGSERVICE="absent", PGREQUIREPEER="other", PGREQUIREAUTH="md5", PGTZ="Nowhere")
     shoal.write([SMALL])
     shoal.run(*SUBMIT, "c")
     assert shoal.jobs()["queued"] == 1

@@ -13,9 +13,9 @@ from test_miopen_engine import DRIVER, VERSION, Stage
 pytestmark = pytest.mark.smoke
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-COMMAND = re.compile(r"(\w+=\S+ )*(\S*shoal|shoal-agent|\./run|\./network|cc|cp|mv|echo|createdb|psql|export SHOAL_DB\S+)\b")
+COMMAND = re.compile(r"(\w+=\S+ )*((shoal|shoal-agent|\./run|\./network|cc|cp|mv|echo|createdb|psql) |export SHOAL_DB)")
 # What needs root, takes minutes, or is the tests themselves. tests/deploy/ runs the first kind.
-NOT_RUN = re.compile(r"\./run test|/etc/shoal|tests/|build/|\.fdb\.txt find\.shoal")
+NOT_RUN = re.compile(r"\./run test|/etc/shoal|\.fdb\.txt find\.shoal")
 LASTING = re.compile(r"shoal serve|shoal-agent --coordinator")
 LOG_LINE = "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 2 -c 4 -H 10 -W 10 -k 4 -y 3 -x 3 -F 1"
 
@@ -104,9 +104,11 @@ def test_a_page(installed, prefix, page, request):
         shoal.write(["Epoch 1", LOG_LINE], name)
     stand_ins = prepare(page, shoal, request) | {
         "./run": "shoal", "/usr/share/shoal/examples/resnet18.txt": "list.txt", "examples/resnet18.txt": "list.txt",
-        "/usr/share": f"{prefix}/share", "8x64x56x56": "2x8x4x4", "512x4096": "16x64", "shoal tune": "shoal tune --budget 2",
+        "/usr/share": f"{prefix}/share", "8x64x56x56": "2x8x4x4", "512x4096": "16x64",
+        "shoal tune": "shoal tune --budget 2",
         "0.0.0.0:7461": agents, "coordinator.example:7461": agents, "coordinator.example": "127.0.0.1",
-        "0.0.0.0:7462": "127.0.0.1:0", "serve --http 127.0.0.1:7462": f"serve --http 127.0.0.1:0 --listen tcp://{agents}",
+        "0.0.0.0:7462": "127.0.0.1:0",
+        "serve --http 127.0.0.1:7462": f"serve --http 127.0.0.1:0 --listen tcp://{agents}",
         " coordinator.": " shoal-access/coordinator.", " agent.token": " shoal-access/agent.token"}
     for line in commands(page):
         for old, new in stand_ins.items():

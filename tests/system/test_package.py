@@ -42,7 +42,8 @@ def test_a_manual_page_has_every_command_and_flag(installed, prefix, program):
     assert len(sections) == len(commands) > 3
     for section, command in zip(sections, commands):
         assert section.startswith(" ".join([program, *command])) and "For example:" in section
-        assert re.findall(r"^ {7}(--[a-z-]+)", section, re.MULTILINE) == list(installed.flags(*command, program=program))
+        flags = re.findall(r"^ {7}(--[a-z-]+)", section, re.MULTILINE)
+        assert flags == list(installed.flags(*command, program=program))
     assert "shoal_plan_problem" in page("man3/libshoal.3")
 
 
