@@ -112,7 +112,7 @@ def test_a_schema_that_becomes_newer_while_a_command_waits_for_the_lock_is_refus
     print("BEGIN; SELECT pg_advisory_xact_lock(hashtext('shoal migrations'));", file=newer.stdin, flush=True)
     newer.stdout.readline()
     waiter = fresh.start("status", "--db", postgres.url)
-    eventually(lambda: postgres.sql("SELECT FROM pg_locks WHERE NOT granted").stdout, "it waits")
+    eventually(lambda: postgres.sql("SELECT 1 FROM pg_locks WHERE NOT granted").stdout, "it waits")
     newer.communicate("CREATE SCHEMA shoal; CREATE TABLE shoal.migrations AS SELECT 999 AS version; COMMIT")
     assert waiter.wait() == 1 and "has schema version 999" in waiter.log.read_text()
 

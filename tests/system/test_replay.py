@@ -266,8 +266,8 @@ def test_bad_input_is_named(data, message):
 
 
 @pytest.mark.parametrize("arguments, status, message", [
-    ([], 2, "replay takes one FILE"),
-    (["a", "b"], 2, "replay takes one FILE"),
+    ([], 2, "usage: shoal-agent replay FILE"),
+    (["a", "b"], 2, "unexpected argument"),
     (["-", "--search", "none"], 2, "a recorded space has none"),
     (["-", "--search", "best"], 2, "--search takes smart, random or exhaustive"),
     (["-", "--budget", "0"], 2, "--budget takes a whole number"),
@@ -285,5 +285,5 @@ def test_a_full_disk_is_an_error():
 
 
 def test_help():
-    assert b"shoal-agent replay FILE" in run("--help").stdout
+    assert b"\n  replay " in run("--help").stdout
     assert b"Kernel Tuner cache" in run("replay", "--help").stdout
