@@ -114,7 +114,7 @@ def test_the_engines_keep_apart_and_take_turns(shoal, stage, url):
 
 
 def test_each_gpu_serves_both_engines_if_shoal_can_open_it(shoal, stage, url):
-    for name in ("libamdhip64.so.6", "libhiprtc.so.6"):
+    for name in ("libamdhip64.so.7", "libhiprtc.so.7"):
         (shoal.folder / name).symlink_to(BUILD / "lib/gpu_host.so")
     agent = shoal.start("--coordinator", url, "--ready-fd", 1, "--miopen-driver", DRIVER, "--device", "hip:1",
                         "--device", "hip:7", program="shoal-agent", LD_LIBRARY_PATH=str(shoal.folder))
