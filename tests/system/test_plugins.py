@@ -1,6 +1,7 @@
 """Users' own operators, and outputs whose size depends on the data."""
 
 import shutil
+import subprocess
 
 import pytest
 from harness import BUILD, DEVICE, PLUGIN, ROOT
