@@ -9,11 +9,6 @@
 
 #include <unistd.h>
 
-/* Shorter than that of `shoal tune`, which waits for its agent. */
-enum {
-    STOP_DEADLINE_MS = 1200
-};
-
 static void free_worker(void *worker)
 {
     worker_free(worker);
@@ -141,7 +136,7 @@ static bool run_devices(const struct agent_options *options, const struct worker
 bool agent_run(const struct agent_options *options, const struct registry *registry, struct shoal_error *error)
 {
     struct child_setup children;
-    if (!child_setup_open(&children, options->plugins, STOP_DEADLINE_MS, error))
+    if (!child_setup_open(&children, options->plugins, error))
         return false;
     g_autofree char *cache = folder_home_path("code");
     struct link *link = link_new(&options->link, children.stop, error);

@@ -23,7 +23,10 @@ struct child {
     double timeout_s; /* of the last request */
 };
 
-bool child_setup_open(struct child_setup *setup, char *const *plugins, int stop_deadline_ms, struct shoal_error *error)
+/* Shorter than that of `shoal tune`, which waits for its agent. */
+static const int stop_deadline_ms = 1200;
+
+bool child_setup_open(struct child_setup *setup, char *const *plugins, struct shoal_error *error)
 {
     g_autoptr(GError) cause = NULL;
     *setup = (struct child_setup){.plugins = plugins, .stop = stop_watch(stop_deadline_ms, error)};

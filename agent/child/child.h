@@ -22,7 +22,7 @@ struct child_setup {
 };
 
 /* Begins to watch for a stop, so call it before any thread starts, and makes the scratch folder. */
-bool child_setup_open(struct child_setup *setup, char *const *plugins, int stop_deadline_ms, struct shoal_error *error);
+bool child_setup_open(struct child_setup *setup, char *const *plugins, struct shoal_error *error);
 void child_setup_close(struct child_setup *setup);
 
 struct child;

@@ -7,7 +7,6 @@
 #include "kernels/registry.h"
 
 enum {
-    STOP_DEADLINE_MS = 1200,
     LIST_TIMEOUT_S = 120,
     COORDINATOR_TRIES = 3,
 };
@@ -123,7 +122,7 @@ static void check_coordinator(const struct visit *visit, const struct options *o
 
 static bool check_host(struct visit *visit, const struct options *options, struct shoal_error *error)
 {
-    if (!child_setup_open(&visit->children, NULL, STOP_DEADLINE_MS, error))
+    if (!child_setup_open(&visit->children, NULL, error))
         return false;
     struct shoal_error cause;
     g_autofree char *cache = folder_home_path("code");

@@ -4,11 +4,11 @@
 #include "core/device_name.h"
 #include "core/target.h"
 
-static bool read_settings(const struct options *options, struct attempt_options *settings, struct shoal_error *error)
+static bool read_settings(const struct options *options, struct retrial_options *settings, struct shoal_error *error)
 {
     struct shoal_target target;
     int cache_mode = 0;
-    *settings = (struct attempt_options){.config = options->config ? options->config : "",
+    *settings = (struct retrial_options){.config = options->config ? options->config : "",
                                          .target = options->target,
                                          .device = options->device,
                                          .plugins = options->plugins,
@@ -26,21 +26,21 @@ static bool read_settings(const struct options *options, struct attempt_options 
            flag_seconds("--trial-timeout", options->trial_timeout, &settings->trial_timeout_s, error);
 }
 
-static bool run(const struct options *options, const struct attempt_options *settings, struct shoal_error *error)
+static bool run(const struct options *options, const struct retrial_options *settings, struct shoal_error *error)
 {
-    struct attempt attempt;
+    struct retrial retrial;
     struct registry *registry = registry_new((const char *const *)options->plugins, error);
-    bool ok = registry && subject_find(registry, options->arguments[0], options->solver, &attempt.subject, error) &&
-              attempt_run(&attempt, settings, error) && output_attempt(&attempt, options->json, error) &&
-              (attempt.measurement.outcome == OUTCOME_OK ||
-               shoal_fail(error, "the trial ended in %s", outcome_name(attempt.measurement.outcome)));
+    bool ok = registry && subject_find(registry, options->arguments[0], options->solver, &retrial.subject, error) &&
+              retrial_run(&retrial, settings, error) && output_retrial(&retrial, options->json, error) &&
+              (retrial.measurement.outcome == OUTCOME_OK ||
+               shoal_fail(error, "the trial ended in %s", outcome_name(retrial.measurement.outcome)));
     registry_free(registry);
     return ok;
 }
 
 enum exit_status command_try(const struct options *options, struct shoal_error *error)
 {
-    struct attempt_options settings;
+    struct retrial_options settings;
     if (!read_settings(options, &settings, error))
         return EXIT_USAGE;
     return run(options, &settings, error) ? EXIT_DONE : EXIT_FAILED;

@@ -9,11 +9,11 @@ static void add_number_if(cJSON *object, const char *name, bool known, double va
     cJSON_AddItemToObject(object, name, known ? cJSON_CreateNumber(value) : cJSON_CreateNull());
 }
 
-static cJSON *describe(const struct attempt *attempt)
+static cJSON *describe(const struct retrial *retrial)
 {
-    const struct subject *subject = &attempt->subject;
-    const struct device_facts *facts = &attempt->facts;
-    const struct measurement *measurement = &attempt->measurement;
+    const struct subject *subject = &retrial->subject;
+    const struct device_facts *facts = &retrial->facts;
+    const struct measurement *measurement = &retrial->measurement;
     bool ok = measurement->outcome == OUTCOME_OK;
     char key[SHOAL_KEY_SIZE];
     char config[CONFIG_TEXT_SIZE];
@@ -61,9 +61,9 @@ static void print_text(const cJSON *trial)
     print_lines(g_strchomp(text->str));
 }
 
-bool output_attempt(const struct attempt *attempt, bool json, struct shoal_error *error)
+bool output_retrial(const struct retrial *retrial, bool json, struct shoal_error *error)
 {
-    g_autoptr(cJSON) trial = describe(attempt);
+    g_autoptr(cJSON) trial = describe(retrial);
     if (json) {
         g_autofree char *text = cJSON_PrintUnformatted(trial);
         puts(text);

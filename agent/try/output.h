@@ -1,9 +1,9 @@
 #ifndef AGENT_TRY_OUTPUT_H
 #define AGENT_TRY_OUTPUT_H
 
-#include "agent/try/attempt.h"
+#include "agent/try/retrial.h"
 
 /* On stdout: what was tried and where, the outcome, and the time or the whole message. */
-bool output_attempt(const struct attempt *attempt, bool json, struct shoal_error *error);
+bool output_retrial(const struct retrial *retrial, bool json, struct shoal_error *error);
 
 #endif

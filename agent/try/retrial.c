@@ -1,4 +1,4 @@
-#include "agent/try/attempt.h"
+#include "agent/try/retrial.h"
 
 #include "agent/job/finals.h"
 #include "core/error.h"
@@ -10,11 +10,10 @@
 
 enum {
     COMPILERS = 2, /* the verifier's kernels and the reference compile together */
-    STOP_DEADLINE_MS = 1200,
 };
 
 struct bench {
-    const struct attempt_options *options;
+    const struct retrial_options *options;
     struct child_setup children;
     struct pool *pool;
     struct measurer *measurer; /* NULL when no device has the target */
@@ -50,7 +49,7 @@ static void consider(struct bench *bench, const char *device)
 
 static bool choose_device(struct bench *bench, struct shoal_error *error)
 {
-    const struct attempt_options *options = bench->options;
+    const struct retrial_options *options = bench->options;
     if (options->device) {
         bench->measurer = open_device(bench, options->device, error);
         if (bench->measurer && options->target && !g_str_equal(options->target, target_of(bench->measurer)))
@@ -84,10 +83,10 @@ static bool choose_toolchain(const struct bench *bench, struct device_facts *fac
 }
 
 /* The trial, and then the rounds that every finalist runs. The time is the trial's. */
-static bool measure(const struct bench *bench, struct attempt *attempt, GBytes *code, struct shoal_error *error)
+static bool measure(const struct bench *bench, struct retrial *retrial, GBytes *code, struct shoal_error *error)
 {
-    const struct subject *subject = &attempt->subject;
-    struct measurement *kept = &attempt->measurement;
+    const struct subject *subject = &retrial->subject;
+    struct measurement *kept = &retrial->measurement;
     struct effort effort = {.kind = EFFORT_TRIAL, .cold = bench->options->cold};
     if (bench->options->seed >= 0)
         measurer_seed(bench->measurer, (uint64_t)bench->options->seed);
@@ -108,11 +107,11 @@ static bool measure(const struct bench *bench, struct attempt *attempt, GBytes *
     return true;
 }
 
-static bool compile_and_measure(const struct bench *bench, struct attempt *attempt, struct shoal_error *error)
+static bool compile_and_measure(const struct bench *bench, struct retrial *retrial, struct shoal_error *error)
 {
-    const struct subject *subject = &attempt->subject;
-    const struct toolchain *toolchain = &attempt->facts.toolchain;
-    struct measurement *measurement = &attempt->measurement;
+    const struct subject *subject = &retrial->subject;
+    const struct toolchain *toolchain = &retrial->facts.toolchain;
+    struct measurement *measurement = &retrial->measurement;
     SCOPED_PLAN plan = {0};
     subject->solver->plan(subject->problem.data, &toolchain->target, &subject->config, &plan);
     struct compilation *compilation = pool_request(bench->pool, toolchain, &plan);
@@ -128,15 +127,15 @@ static bool compile_and_measure(const struct bench *bench, struct attempt *attem
                            "on another",
                            toolchain->target.name);
     else if (measurement->outcome == OUTCOME_OK)
-        ended = measure(bench, attempt, code, error);
+        ended = measure(bench, retrial, code, error);
     compilation_release(compilation);
     return ended;
 }
 
-bool attempt_run(struct attempt *attempt, const struct attempt_options *options, struct shoal_error *error)
+bool retrial_run(struct retrial *retrial, const struct retrial_options *options, struct shoal_error *error)
 {
     struct bench bench = {.options = options};
-    if (!child_setup_open(&bench.children, options->plugins, STOP_DEADLINE_MS, error))
+    if (!child_setup_open(&bench.children, options->plugins, error))
         return false;
     g_autofree char *cache = folder_home_path("code");
     g_autoptr(GString) others = g_string_new(NULL);
@@ -146,9 +145,9 @@ bool attempt_run(struct attempt *attempt, const struct attempt_options *options,
                                                                   .timeout_s = options->compile_timeout_s,
                                                                   .cache_folder = cache,
                                                                   .cache_bytes = INT64_MAX});
-    bool ended = choose_device(&bench, error) && choose_toolchain(&bench, &attempt->facts, error) &&
-                 subject_configure(&attempt->subject, &attempt->facts.toolchain.target, options->config, error) &&
-                 compile_and_measure(&bench, attempt, error);
+    bool ended = choose_device(&bench, error) && choose_toolchain(&bench, &retrial->facts, error) &&
+                 subject_configure(&retrial->subject, &retrial->facts.toolchain.target, options->config, error) &&
+                 compile_and_measure(&bench, retrial, error);
     if (stop_asked(bench.children.stop))
         ended = shoal_fail(error, "interrupted");
     measurer_free(bench.measurer);
