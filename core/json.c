@@ -8,6 +8,15 @@ void json_start(void)
     g_ascii_strtoull("0", NULL, 10);
 }
 
+/* cJSON reads a malformed \u escape as a zero too, and a zero ends its text early. */
+static bool has_zero_escape(const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (at[1] == 'u' && (strspn(at + 2, G_CSET_DIGITS "abcdefABCDEF") < 4 || strncmp(at + 2, "0000", 4) == 0))
+            return true;
+    return false;
+}
+
 cJSON *json_parse(const char *text, size_t size, struct shoal_error *error)
 {
     if (!g_utf8_validate_len(text, size, NULL)) {
@@ -15,6 +24,10 @@ cJSON *json_parse(const char *text, size_t size, struct shoal_error *error)
         return NULL;
     }
     g_autofree char *ended = g_strndup(text, size);
+    if (has_zero_escape(ended)) {
+        shoal_error_set(error, "it has a \\u escape that is zero or malformed");
+        return NULL;
+    }
     cJSON *value = cJSON_ParseWithOpts(ended, NULL, true);
     if (!value)
         shoal_error_set(error, "it is not JSON");

@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
  * text is freed with g_free. Call it first in main. */
 void json_start(void);
 
-/* Refuses invalid UTF-8 and anything after the value, both of which cJSON takes. */
+/* Refuses invalid UTF-8, a zero within a text, and anything after the value, all of which cJSON takes. */
 cJSON *json_parse(const char *text, size_t size, struct shoal_error *error);
 
 /* NULL when the member is absent or null. */

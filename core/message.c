@@ -2,35 +2,7 @@
 
 #include "core/array.h"
 #include "core/error.h"
-#include "core/kin.h"
-#include "core/target.h"
-
-#include <math.h>
-
-enum field_kind {
-    TEXT,
-    DIGITS, /* a 64-bit integer, as text because JSON numbers lose its low bits */
-    UUID,   /* in lower case */
-    HASH,   /* SHA-256, in hexadecimal */
-    LESSON, /* of at most LESSON_MOST_BYTES */
-    TARGET,
-    TARGETS, /* one, or one of MESSAGE_TARGET_PATTERNS */
-    NUMBER,  /* finite and not negative */
-    FLAG,
-    TEXTS,   /* an array or an object of texts */
-    HASHES,  /* an array of at most MESSAGE_MAX_STOCK_KEYS */
-    NUMBERS, /* an array of finite ones */
-    OBJECT,  /* with `members` */
-    OBJECTS, /* an array of those */
-};
-
-/* A list of fields ends with a nameless one. Members that no list names are ignored. */
-struct field {
-    const char *name;
-    enum field_kind kind;
-    bool optional;
-    const struct field *members;
-};
+#include "core/message_fields.h"
 
 // clang-format off
 static const struct field hello[] = {
@@ -278,92 +250,17 @@ static const struct {
 };
 // clang-format on
 
-static bool check_fields(const cJSON *object, const struct field *fields, struct shoal_error *error);
-
-static bool check_text(const char *text, enum field_kind kind, struct shoal_error *error)
-{
-    static const char *const patterns[] = MESSAGE_TARGET_PATTERNS;
-    struct shoal_target target;
-    if (!text)
-        return shoal_fail(error, "it is not text");
-    if (kind == DIGITS && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, NULL, NULL))
-        return shoal_fail(error, "it is not a whole number");
-    if (kind == UUID && (!g_uuid_string_is_valid(text) || strpbrk(text, "ABCDEF")))
-        return shoal_fail(error, "it is not a UUID in lower case");
-    if (kind == HASH && (strspn(text, "0123456789abcdef") != 64 || text[64]))
-        return shoal_fail(error, "it is not a SHA-256 hash");
-    if (kind == LESSON && strlen(text) > LESSON_MOST_BYTES)
-        return shoal_fail(error, "it has %zu bytes, and the limit is %d", strlen(text), LESSON_MOST_BYTES);
-    for (int i = 0; kind == TARGETS && i < COUNT(patterns); i++)
-        if (g_str_equal(text, patterns[i]))
-            return true;
-    return (kind != TARGET && kind != TARGETS) || target_read(text, &target, error);
-}
-
-static bool check_value(const cJSON *value, const struct field *field, struct shoal_error *error)
-{
-    const cJSON *item = NULL;
-    switch (field->kind) {
-    case NUMBER:
-        return (cJSON_IsNumber(value) && isfinite(value->valuedouble) && value->valuedouble >= 0) ||
-               shoal_fail(error, "it is not a number from 0 up");
-    case FLAG:
-        return cJSON_IsBool(value) || shoal_fail(error, "it is not true or false");
-    case OBJECT:
-        return check_fields(value, field->members, error);
-    case TEXTS:
-        cJSON_ArrayForEach (item, value)
-            if (!check_text(cJSON_GetStringValue(item), TEXT, error))
-                return false;
-        return cJSON_IsArray(value) || cJSON_IsObject(value) || shoal_fail(error, "it is not a list");
-    case HASHES:
-        if (cJSON_GetArraySize(value) > MESSAGE_MAX_STOCK_KEYS)
-            return shoal_fail(error, "it has more than %d items", MESSAGE_MAX_STOCK_KEYS);
-        cJSON_ArrayForEach (item, value)
-            if (!check_text(cJSON_GetStringValue(item), HASH, error))
-                return false;
-        break;
-    case NUMBERS:
-        cJSON_ArrayForEach (item, value)
-            if (!cJSON_IsNumber(item) || !isfinite(item->valuedouble))
-                return shoal_fail(error, "it is not a list of numbers");
-        break;
-    case OBJECTS:
-        cJSON_ArrayForEach (item, value)
-            if (!check_fields(item, field->members, error))
-                return false;
-        break;
-    default:
-        return check_text(cJSON_GetStringValue(value), field->kind, error);
-    }
-    return cJSON_IsArray(value) || shoal_fail(error, "it is not a list");
-}
-
-static bool check_fields(const cJSON *object, const struct field *fields, struct shoal_error *error)
-{
-    if (!cJSON_IsObject(object))
-        return shoal_fail(error, "it is not an object");
-    for (const struct field *field = fields; field->name; field++) {
-        const cJSON *value = json_get(object, field->name);
-        if (!value && !field->optional)
-            return shoal_fail(error, "\"%s\" is missing", field->name);
-        if (value && !check_value(value, field, error))
-            return fail_within(error, "\"%s\"", field->name);
-    }
-    return true;
-}
-
 static bool check_request(const cJSON *message, enum message_type *type, struct shoal_error *error)
 {
     if (json_number(message, "protocol") != PROTOCOL_VERSION)
         return shoal_fail(error, "it is in protocol version %g, and this coordinator speaks version %d",
                           json_number(message, "protocol"), PROTOCOL_VERSION);
-    if (!check_fields(message, envelope, error))
+    if (!fields_check(message, envelope, error))
         return false;
     for (int i = 0; i < COUNT(types); i++) {
         if (g_str_equal(json_text(message, "type"), types[i].name)) {
             *type = (enum message_type)i;
-            return check_fields(message, types[i].request, error);
+            return fields_check(message, types[i].request, error);
         }
     }
     return shoal_fail(error, "its type \"%.40s\" is unknown", json_text(message, "type"));
@@ -394,7 +291,7 @@ cJSON *message_read(const char *text, size_t size, enum message_type *type, stru
 cJSON *message_read_reply(const char *text, size_t size, enum message_type type, struct shoal_error *error)
 {
     g_autoptr(cJSON) reply = json_parse(text, size, error);
-    if (reply && check_fields(reply, json_get(reply, "error") ? refusal : types[type].reply, error))
+    if (reply && fields_check(reply, json_get(reply, "error") ? refusal : types[type].reply, error))
         return g_steal_pointer(&reply);
     error_prepend(error, "bad reply to %s", types[type].name);
     return NULL;

@@ -24,8 +24,10 @@ enum {
 #define MESSAGE_TOKEN_PREFIX "shoal-"    /* of an access token; 64 hexadecimal digits follow */
 #define MESSAGE_MIOPEN "MIOpen"          /* the name under which that engine offers the version of all its solvers */
 #define MESSAGE_MIOPEN_TIME_LIMIT_S 7200 /* for each of them, in a job that has none */
-#define MESSAGE_NO_SOLVER                                                                                              \
-    "no solver takes it" /* begins the message of an unsupported job that the engine can express */
+
+/* Begins the message of an unsupported job that the engine can express. */
+#define MESSAGE_NO_SOLVER "no solver takes it"
+
 #define DEFAULT_COORDINATOR_URL "tcp://127.0.0.1:7461"
 
 enum message_type {

@@ -19,7 +19,8 @@ START_TEST(well_formed_requests_are_read)
 {
     struct shoal_error error;
     enum message_type type = MESSAGE_HELLO;
-    ASSERT_SUCCEEDS(is_read(REPORT "'token': '9223372036854775807', 'trials': [], 'newer': 1}", &type, &error));
+    ASSERT_SUCCEEDS(
+        is_read(REPORT "'token': '9223372036854775807', 'trials': [], 'newer': '\\\\u0000\\u00e9'}", &type, &error));
     ck_assert_int_eq(type, MESSAGE_REPORT);
 }
 END_TEST
@@ -37,8 +38,11 @@ START_TEST(malformed_requests_name_their_fault)
         {"{'protocol': 5, 'agent': 'me', 'type': 'claim'}", "not a UUID"},
         {REPORT "'token': 1, 'trials': []}", "\"token\": it is not text"},
         {REPORT "'token': '9223372036854775808', 'trials': []}", "not a whole number"},
+        {REPORT "'token': '1\\u00002', 'trials': []}", "escape that is zero"},
+        {REPORT "'token': '1\\uwxyz2', 'trials': []}", "escape that is zero or malformed"},
         {REPORT "'token': '1', 'trials': 3}", "not a list"},
         {REPORT "'token': '1', 'trials': [{'number': 1e999}]}", "\"trials\": \"number\": it is not a number"},
+        {"{" AGENT ", 'type': 'claim', 'wait': null, 'wait': 'x'}", "\"wait\" is there twice"},
         {"{" AGENT ", 'type': 'stock', 'keys': ['abc']}", "\"keys\": it is not a SHA-256 hash"},
         {"{" AGENT ", 'type': 'stock', 'keys': {}}", "not a list"},
         {"{" AGENT ", 'type': 'hello', 'name': 'a', 'device': 'cpu', 'target': '../x'}", "is not a target"},
