@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CACHE_LINE ((ptrdiff_t)64)
+#define CACHE_LINE ((ptrdiff_t)64) /* bytes */
 
 /* What many entries share. */
 struct kind {
