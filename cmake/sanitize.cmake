@@ -1,6 +1,15 @@
-# Builds with sanitizers.
+# Builds with sanitizers. docs/testing.md says how each is run.
 option(SHOAL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-if(SHOAL_SANITIZE)
+option(SHOAL_FUZZ "Build with those two and for libFuzzer, which needs Clang" OFF)
+option(SHOAL_SANITIZE_THREADS "Build with ThreadSanitizer, which needs SHOAL_TESTS for its view of GLib" OFF)
+if(SHOAL_SANITIZE OR SHOAL_FUZZ)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
+endif()
+if(SHOAL_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link -O1 -gline-tables-only)
+endif()
+if(SHOAL_SANITIZE_THREADS)
+    add_compile_options(-fsanitize=thread -O0 -g1) # nearly all of a short run's time is the build's
+    add_link_options(-fsanitize=thread)
 endif()

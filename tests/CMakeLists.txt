@@ -95,3 +95,6 @@ if(SHIM_CLANG AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 elseif(SHOAL_STRICT)
     message(FATAL_ERROR "SHOAL_STRICT needs x86-64 and Clang 15 or later for the stand-in for HIP (Debian: clang-15)")
 endif()
+
+add_subdirectory(fuzz)
+add_subdirectory(threads)

@@ -1,0 +1,27 @@
+# With SHOAL_FUZZ each target is a libFuzzer program. Without, it replays its seeds as a test.
+set(harness fuzz.c round_trip.c)
+if(NOT SHOAL_FUZZ)
+    list(APPEND harness replay.c)
+endif()
+add_library(fuzz_harness OBJECT ${harness})
+target_link_libraries(fuzz_harness PUBLIC common)
+
+foreach(name commands keys messages shoal_files text_databases)
+    add_executable(fuzz-${name} ${name}.c)
+    target_link_libraries(fuzz-${name} PRIVATE fuzz_harness)
+    if(SHOAL_FUZZ)
+        target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+        add_test(NAME seeds_${name} COMMAND fuzz-${name} ${seeds})
+    endif()
+endforeach()
+
+if(SHOAL_FUZZ) # to spare the build of the rest of the coordinator
+    file(GLOB sources CONFIGURE_DEPENDS ../../coordinator/input/*.c)
+    target_sources(fuzz-commands PRIVATE ${sources})
+else()
+    target_link_libraries(fuzz-commands PRIVATE coordinator)
+endif()
+target_sources(fuzz-shoal_files PRIVATE $<TARGET_OBJECTS:library>)
+target_link_libraries(fuzz-shoal_files PRIVATE kernels)
