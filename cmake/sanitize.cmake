@@ -10,6 +10,7 @@ if(SHOAL_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link -O1 -gline-tables-only)
 endif()
 if(SHOAL_SANITIZE_THREADS)
-    add_compile_options(-fsanitize=thread -O0 -g1) # nearly all of a short run's time is the build's
+    # Most of a short run's time is the build's. GLib's g_new warns of signs when it is not optimised.
+    add_compile_options(-fsanitize=thread -O0 -g1 -Wno-sign-conversion)
     add_link_options(-fsanitize=thread)
 endif()

@@ -6,7 +6,7 @@
 #include "core/message.h"
 #include "core/target.h"
 
-#include <math.h>
+#define MOST_NUMBER 1e38
 
 static bool check_text(const char *text, enum field_kind kind, struct shoal_error *error)
 {
@@ -28,13 +28,18 @@ static bool check_text(const char *text, enum field_kind kind, struct shoal_erro
     return (kind != TARGET && kind != TARGETS) || target_read(text, &target, error);
 }
 
+/* Times end up as floats, and cJSON prints the largest doubles as more than a double holds. */
+static bool is_number_from(const cJSON *value, double least)
+{
+    return cJSON_IsNumber(value) && value->valuedouble >= least && value->valuedouble <= MOST_NUMBER;
+}
+
 static bool check_value(const cJSON *value, const struct field *field, struct shoal_error *error)
 {
     const cJSON *item = NULL;
     switch (field->kind) {
     case NUMBER:
-        return (cJSON_IsNumber(value) && isfinite(value->valuedouble) && value->valuedouble >= 0) ||
-               shoal_fail(error, "it is not a number from 0 up");
+        return is_number_from(value, 0) || shoal_fail(error, "it is not a number from 0 up to %g", MOST_NUMBER);
     case FLAG:
         return cJSON_IsBool(value) || shoal_fail(error, "it is not true or false");
     case OBJECT:
@@ -53,7 +58,7 @@ static bool check_value(const cJSON *value, const struct field *field, struct sh
         break;
     case NUMBERS:
         cJSON_ArrayForEach (item, value)
-            if (!cJSON_IsNumber(item) || !isfinite(item->valuedouble))
+            if (!is_number_from(item, -MOST_NUMBER))
                 return shoal_fail(error, "it is not a list of numbers");
         break;
     case OBJECTS:

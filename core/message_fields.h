@@ -12,11 +12,11 @@ enum field_kind {
     LESSON, /* of at most LESSON_MOST_BYTES */
     TARGET,
     TARGETS, /* one, or one of MESSAGE_TARGET_PATTERNS */
-    NUMBER,  /* finite and not negative */
+    NUMBER,  /* not negative, and within the range of a float */
     FLAG,
     TEXTS,   /* an array or an object of texts */
     HASHES,  /* an array of at most MESSAGE_MAX_STOCK_KEYS */
-    NUMBERS, /* an array of finite ones */
+    NUMBERS, /* an array of those, of either sign */
     OBJECT,  /* with `members` */
     OBJECTS, /* an array of those */
 };

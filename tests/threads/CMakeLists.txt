@@ -8,4 +8,7 @@ if(SHOAL_SANITIZE_THREADS)
     foreach(program shoal shoal-agent unit-tests planted)
         target_sources(${program} PRIVATE $<TARGET_OBJECTS:glib_shim>)
     endforeach()
+    # Its functions are chosen for the CPU as the program loads, before the sanitizer has started.
+    set_property(SOURCE ../../agent/search/algebra.c TARGET_DIRECTORY agent APPEND PROPERTY COMPILE_OPTIONS
+                 -fno-sanitize=thread)
 endif()

@@ -65,6 +65,26 @@ gboolean g_cond_wait_until(GCond *cond, GMutex *mutex, gint64 end_time)
     return signalled;
 }
 
+void AnnotateIgnoreWritesBegin(const char *file, int line);
+void AnnotateIgnoreWritesEnd(const char *file, int line);
+
+/* The queue's own node is not watched, since the taker frees it before it can be told of the giver. */
+void g_async_queue_push(GAsyncQueue *queue, gpointer data)
+{
+    __tsan_release(queue);
+    AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+    REAL(g_async_queue_push)(queue, data);
+    AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+}
+
+gpointer g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout)
+{
+    gpointer data = REAL(g_async_queue_timeout_pop)(queue, timeout);
+    if (data)
+        __tsan_acquire(queue);
+    return data;
+}
+
 /* Each holder of a counted object comes before the one that frees it. The lock, which the sanitizer does not see, keeps
  * the notes in the order of the counts. Freeing one object may release another. */
 static GMutex counting;

@@ -42,6 +42,7 @@ START_TEST(malformed_requests_name_their_fault)
         {REPORT "'token': '1\\uwxyz2', 'trials': []}", "escape that is zero or malformed"},
         {REPORT "'token': '1', 'trials': 3}", "not a list"},
         {REPORT "'token': '1', 'trials': [{'number': 1e999}]}", "\"trials\": \"number\": it is not a number"},
+        {REPORT "'token': '1', 'trials': [], 'measured_s': 1e39}", "it is not a number from 0 up to 1e+38"},
         {"{" AGENT ", 'type': 'claim', 'wait': null, 'wait': 'x'}", "\"wait\" is there twice"},
         {"{" AGENT ", 'type': 'stock', 'keys': ['abc']}", "\"keys\": it is not a SHA-256 hash"},
         {"{" AGENT ", 'type': 'stock', 'keys': {}}", "not a list"},
