@@ -39,9 +39,9 @@ static void check_rewritten(const GPtrArray *problems)
     guint count = MIN(problems->len, MOST_WRITTEN);
     for (guint i = 0; i < count; i++) {
         const struct listed_problem *listed = listed_at(problems, i);
-        g_autofree char *command = listed->problem.description == &conv_description
-                                       ? command_write((const void *)listed->problem.data, &error)
-                                       : NULL;
+        const struct problem problem = listed_unpack(listed);
+        g_autofree char *command =
+            problem.description == &conv_description ? command_write((const void *)problem.data, &error) : NULL;
         REQUIRE(listed->occurrences > 0, "%s", listed->key);
         g_string_append_printf(text, "%s\n%s\n", listed->key, command ? command : "");
         lines[i] = command ? 2 : 1;
