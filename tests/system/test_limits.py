@@ -96,6 +96,13 @@ def test_the_largest_tensors_are_taken_with_their_true_cost(fresh):
     assert [problem["cost"] for problem in fresh.json("problems", name)] == pytest.approx([2**73, 2**48])
 
 
+def test_a_record_may_have_a_thousand_solvers_and_no_more(fresh):
+    records = [f"{key}=" + ";".join(f"S{number}:1,0,{FWD}" for number in range(count))
+               for key, count in ((SMALL, 1000), (KEY, 1001))]
+    refusal = capped(fresh, "db", "convert", fresh.write(records, "a.fdb.txt"), "b.shoal")
+    assert "a.fdb.txt:2: the record has more than 1000 solvers" in refusal and "1 damaged line" in refusal
+
+
 def test_too_many_problems_are_refused_before_the_list_ends_even_if_bad_lines_are_skipped(fresh):
     if sanitized():
         pytest.skip("the plain build runs it")
