@@ -34,7 +34,7 @@ const char *input_name(const char *path)
 bool input_refuse_line(const char *name, long number, struct shoal_error *error)
 {
     return shoal_fail(error, "%s:%ld: the line is longer than the limit of %d MiB", name, number,
-                      INPUT_MAX_LINE_BYTES >> 20);
+                      INPUT_MOST_LINE_BYTES >> 20);
 }
 
 static bool fail_reading(const struct input *input, struct shoal_error *error)

@@ -8,7 +8,7 @@
 
 enum {
     INPUT_BLOCK_BYTES = 1 << 16,
-    INPUT_MAX_LINE_BYTES = 1 << 20, /* for those who read lines */
+    INPUT_MOST_LINE_BYTES = 1 << 20, /* for those who read lines */
 };
 
 struct input;

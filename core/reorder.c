@@ -9,7 +9,7 @@
 _Static_assert(sizeof(struct shoal_reorder) <= SHOAL_PROBLEM_SIZE, "a problem holds a reorder");
 
 enum {
-    MAX_OVERLAP_STEPS = 1 << 20
+    MOST_OVERLAP_STEPS = 1 << 20
 };
 
 int64_t reorder_elements(const struct shoal_reorder *reorder)
@@ -85,7 +85,7 @@ static bool returns(struct shoal_reorder inner, int64_t distance, bool moved, in
     int64_t first = moved ? (-reach - distance) / stride : 0;
     for (int64_t move = first > -axis.length ? first : 1 - axis.length;
          move < axis.length && distance + move * stride <= reach; move++)
-        if (++*steps > MAX_OVERLAP_STEPS || returns(inner, distance + move * stride, moved || move != 0, steps))
+        if (++*steps > MOST_OVERLAP_STEPS || returns(inner, distance + move * stride, moved || move != 0, steps))
             return true;
     return false;
 }
@@ -96,7 +96,7 @@ static bool check_overlap(const struct shoal_reorder *reorder, struct shoal_erro
     int steps = 0;
     if (simple.axes[0].strides[SHOAL_REORDER_Y] > 0 && !returns(simple, 0, false, &steps))
         return true;
-    return steps > MAX_OVERLAP_STEPS
+    return steps > MOST_OVERLAP_STEPS
                ? shoal_fail(error, "the axes of y interleave too much to show that it does not overlap itself")
                : shoal_fail(error, "y overlaps itself: its strides put two elements in one place");
 }

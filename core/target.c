@@ -7,7 +7,7 @@
 
 enum {
     KIB = 1024,
-    MAX_COMPUTE_UNITS = 0xffff,
+    MOST_COMPUTE_UNITS = 0xffff,
 };
 
 static const struct shoal_target cpu_targets[] = {
@@ -28,7 +28,7 @@ static bool read_count(const char *text, int base, int *count)
     if (digits == 0 || digits > 5 || text[digits] != '\0' || text[0] == '0')
         return false;
     *count = (int)strtol(text, NULL, base);
-    return *count <= MAX_COMPUTE_UNITS;
+    return *count <= MOST_COMPUTE_UNITS;
 }
 
 /* MIOpen writes the count as '_' and decimal up to 64, and in hexadecimal above. */

@@ -61,20 +61,12 @@ static size_t find_perf_record(const struct perfdb *db, const char *key, size_t 
     return first;
 }
 
-static struct perfdb_entry *find_solver(const struct perfdb *db, size_t first, size_t end, const char *solver)
-{
-    for (size_t i = first; i < end; i++)
-        if (g_str_equal(perfdb_entry(db, i)->solver, solver))
-            return perfdb_entry(db, i);
-    return NULL;
-}
-
 static void take_own_params(struct perfdb *db, const struct perfdb *params)
 {
     for (size_t first = 0, end = 0, perf_end = 0; first < db->entries->len; first = end) {
         end = perfdb_record_end(db, first);
         for (size_t i = find_perf_record(params, perfdb_entry(db, first)->key, &perf_end); i < perf_end; i++) {
-            struct perfdb_entry *entry = find_solver(db, first, end, perfdb_entry(params, i)->solver);
+            struct perfdb_entry *entry = perfdb_find_solver(db, first, perfdb_entry(params, i)->solver);
             if (entry)
                 entry->config = perfdb_entry(params, i)->config;
         }
@@ -100,7 +92,7 @@ static void join(struct perfdb *db, const bool *came_with_times)
         const char *key = perfdb_entry(db, first)->key;
         for (size_t i = find_perf_record(db, key, &perf_end); i < perf_end; i++) {
             struct perfdb_entry params = *perfdb_entry(db, i);
-            struct perfdb_entry *entry = find_solver(db, first, end, params.solver);
+            struct perfdb_entry *entry = perfdb_find_solver(db, first, params.solver);
             joined[i] = true;
             params.key = key;
             if (!entry)

@@ -151,7 +151,7 @@ static bool read_line(struct reader *reader, char *line, size_t length, struct s
 {
     struct flaws *flaws = reader->flaws;
     flaws->line++;
-    if (reader->joined->len + length > INPUT_MAX_LINE_BYTES)
+    if (reader->joined->len + length > INPUT_MOST_LINE_BYTES)
         return input_refuse_line(flaws->path, flaws->line, error);
     line[length] = '\0';
     if (strlen(line) == length) {
@@ -180,7 +180,7 @@ static char judge_beginning(const GString *text, struct flaws *flaws, struct sho
 static bool read_whole_lines(struct reader *reader, struct input *input, GString *text, struct shoal_error *error)
 {
     char ending = 0;
-    for (size_t size = 1; size > 0 && text->len <= INPUT_MAX_LINE_BYTES;) {
+    for (size_t size = 1; size > 0 && text->len <= INPUT_MOST_LINE_BYTES;) {
         if (!input_append(input, text, &size, error) ||
             (!ending && !(ending = judge_beginning(text, reader->flaws, error))))
             return false;

@@ -53,12 +53,14 @@ bool miopen_is_solver_name(const char *text)
     return at > text && *at == '\0' && !miopen_algorithm_direction(text);
 }
 
-/* In a text file these would end the entry, or be taken for a comment or a continuation. Quotes and tabs come only from
- * a spreadsheet. */
+/* In a text file the marks would end the entry, or be taken for a comment or a continuation. Quotes and tabs come only
+ * from a spreadsheet. */
 bool miopen_is_params(const char *text)
 {
-    return *text && !strpbrk(text, "=;\"\t\r\n") && !strstr(text, " #") && !g_str_has_suffix(text, "\\") &&
-           g_utf8_validate(text, -1, NULL);
+    const char *at = text;
+    while ((unsigned char)*at >= ' ' && *at != '=' && *at != ';' && *at != '"')
+        at++;
+    return at > text && *at == '\0' && at[-1] != '\\' && !strstr(text, " #") && g_utf8_validate(text, -1, NULL);
 }
 
 bool miopen_has_solver(const char *name)

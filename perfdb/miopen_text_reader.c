@@ -36,8 +36,8 @@ static char *trimmed(char *text)
     return g_strchomp(text);
 }
 
-/* MIOpen compares names byte for byte. */
-static char *trimmed_name(const struct reader *reader, char *text, const char *what)
+/* MIOpen takes names and params byte for byte. */
+static char *trimmed_field(const struct reader *reader, char *text, const char *what)
 {
     size_t length = strlen(text);
     char *name = trimmed(text);
@@ -76,7 +76,7 @@ static bool read_find_values(const struct reader *reader, const char *id, char *
 {
     struct flaws *flaws = reader->flaws;
     bool old = miopen_algorithm_direction(id) != 0;
-    entry->solver = old ? trimmed_name(reader, take_field(&values, ','), "solver") : id;
+    entry->solver = old ? trimmed_field(reader, take_field(&values, ','), "solver") : id;
     char *time = take_field(&values, ',');
     char *workspace = take_field(&values, ',');
     if (!values)
@@ -102,10 +102,9 @@ static bool read_find_values(const struct reader *reader, const char *id, char *
 
 static bool read_params(const struct reader *reader, const char *id, char *values, struct perfdb_entry *entry)
 {
-    values = trimmed(values);
     entry->solver = id;
-    entry->config = perfdb_intern(reader->db, values);
-    return miopen_is_params(values) ||
+    entry->config = perfdb_intern(reader->db, trimmed_field(reader, values, "params"));
+    return miopen_is_params(entry->config) ||
            flaws_add(reader->flaws, FLAW_DAMAGE, "%.100s has no params that MIOpen could use", id);
 }
 
@@ -117,7 +116,7 @@ static bool read_entry(const struct reader *reader, char *text)
     if (!text)
         return *trimmed(id) == '\0' ||
                flaws_add(reader->flaws, FLAW_DAMAGE, "the entry \"%.100s\" has no ':', so MIOpen skips it", id);
-    if (!(reader->find_db ? read_find_values : read_params)(reader, trimmed_name(reader, id, "solver"), text, &entry))
+    if (!(reader->find_db ? read_find_values : read_params)(reader, trimmed_field(reader, id, "solver"), text, &entry))
         return false;
     if (!miopen_is_solver_name(entry.solver))
         return flaws_add(reader->flaws, FLAW_DAMAGE, "\"%.100s\" is no solver's name", entry.solver);
@@ -161,7 +160,7 @@ static bool read_record(struct reader *reader, char *line)
         return flaws_add(flaws, FLAW_DAMAGE, "the line has no '=', so MIOpen skips it");
     if (strchr(line, '='))
         return flaws_add(flaws, FLAW_DAMAGE, "the line has a second '=': two records may have run together");
-    if (!read_key(reader, trimmed_name(reader, key, "key")))
+    if (!read_key(reader, trimmed_field(reader, key, "key")))
         return false;
     while (line)
         if (!read_entry(reader, take_field(&line, ';')))

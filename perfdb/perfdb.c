@@ -214,3 +214,11 @@ size_t perfdb_find(const struct perfdb *db, const char *key)
     }
     return low < db->entries->len && g_str_equal(perfdb_entry(db, low)->key, key) ? low : db->entries->len;
 }
+
+struct perfdb_entry *perfdb_find_solver(const struct perfdb *db, size_t first, const char *solver)
+{
+    for (size_t i = first, end = perfdb_record_end(db, first); i < end; i++)
+        if (g_str_equal(perfdb_entry(db, i)->solver, solver))
+            return perfdb_entry(db, i);
+    return NULL;
+}

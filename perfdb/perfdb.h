@@ -77,4 +77,7 @@ size_t perfdb_count_records(const struct perfdb *db);
 /* The index at which the key's record begins, or else the count of entries. */
 size_t perfdb_find(const struct perfdb *db, const char *key);
 
+/* The solver's entry in the record that begins at `first`, or NULL. */
+struct perfdb_entry *perfdb_find_solver(const struct perfdb *db, size_t first, const char *solver);
+
 #endif

@@ -6,6 +6,7 @@
 #include "core/folder.h"
 #include "core/log.h"
 #include "perfdb/file.h"
+#include "perfdb/sqlite_file.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -101,8 +102,21 @@ static bool move_logs(const char *path, const char *backup, struct shoal_error *
     return true;
 }
 
+/* A file that has no backup has no place for its log either. */
+static bool check_logs(const cJSON *files, struct shoal_error *error)
+{
+    for (const cJSON *item = files->child; item; item = item->next) {
+        const char *path = json_text(item, "path");
+        g_autofree char *log = json_get(item, "aside") && !*json_text(item, "backup") ? sqlite_file_log(path) : NULL;
+        if (log)
+            return shoal_fail(error, "SQLite would apply %s to the new %s: write to another name", log, path);
+    }
+    return true;
+}
+
 bool file_output_end(cJSON *files, bool written, struct shoal_error *error)
 {
+    written = written && check_logs(files, error);
     for (cJSON *item = files->child; item; item = item->next) {
         g_autoptr(cJSON) aside = cJSON_DetachItemFromObjectCaseSensitive(item, "aside");
         const char *path = json_text(item, "path");

@@ -77,15 +77,6 @@ static struct perfdb *hidden_records(const struct user_file *file, const struct 
     return perfdb_new("");
 }
 
-static bool has_solver(const struct perfdb *db, const struct perfdb_entry *entry)
-{
-    size_t first = perfdb_find(db, entry->key);
-    for (size_t i = first, end = perfdb_record_end(db, first); i < end; i++)
-        if (g_str_equal(perfdb_entry(db, i)->solver, entry->solver))
-            return true;
-    return false;
-}
-
 static bool was_wrong(const cJSON *verdict, const char *solver)
 {
     const cJSON *name = NULL;
@@ -104,7 +95,7 @@ static bool place_kept(struct perfdb_entry *kept, const struct perfdb *results, 
         return true;
     if (kept->time_ms <= 0)
         kept->time_ms = UNMEASURED_MS;
-    if (has_solver(results, kept))
+    if (perfdb_find_solver(results, first, kept->solver))
         return true;
     if (was_wrong(verdict, kept->solver)) {
         log_warning("%s: %s gave wrong output, so MIOpen's record leaves it out", kept->key, kept->solver);

@@ -51,7 +51,7 @@ char **key_argument_join_command(char *const *words, bool (*is_own)(const char *
     g_autoptr(GStrvBuilder) joined = g_strv_builder_new();
     while (*words) {
         g_autoptr(GString) word = g_string_new(*words++);
-        if (driver_verb_type(word->str) != SHOAL_NO_TYPE || g_str_has_suffix(word->str, "MIOpenDriver"))
+        if (driver_verb_type(word->str) != SHOAL_NO_TYPE || driver_is_program(word->str))
             while (*words && !is_own(*words))
                 g_string_append_printf(word, " %s", *words++);
         g_strv_builder_add(joined, word->str);

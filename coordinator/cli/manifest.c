@@ -70,7 +70,7 @@ void manifest_add_target(cJSON *manifest, const struct perfdb *db)
     cJSON_AddItemToObject(item, "models", in_order(models));
 }
 
-/* In hexadecimal. Free it with g_free. */
+/* In hexadecimal. Free it with g_free. OpenSSL's uses the processor's SHA instructions, and GLib's does not. */
 static char *hash_file(const char *path, struct shoal_error *error)
 {
     g_autoptr(GError) cause = NULL;

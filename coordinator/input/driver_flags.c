@@ -71,6 +71,16 @@ const char *driver_verb_of(enum shoal_type type)
     return verbs[type];
 }
 
+bool driver_is_program(const char *word)
+{
+    /* A quote is the end of a quoted path with a blank in it. */
+    static const char *const endings[] = {"", ".exe", "\"", "'", ".exe\"", ".exe'", NULL};
+    for (const char *name = word; (name = strstr(name, "MIOpenDriver")); name++)
+        if (g_strv_contains(endings, name + strlen("MIOpenDriver")))
+            return true;
+    return false;
+}
+
 bool driver_is_other_verb(const char *word)
 {
     for (int i = 0; i < COUNT(other_verbs); i++)

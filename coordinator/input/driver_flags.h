@@ -53,6 +53,9 @@ enum shoal_type driver_verb_type(const char *word);
 /* NULL when no verb has that type. */
 const char *driver_verb_of(enum shoal_type type);
 
+/* Whether it is a path of MIOpenDriver. */
+bool driver_is_program(const char *word);
+
 bool driver_is_other_verb(const char *word);
 
 #endif

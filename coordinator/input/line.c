@@ -10,14 +10,6 @@
 
 static const char two_commands[] = "the line holds parts of two commands";
 
-static bool is_driver(const char *word)
-{
-    size_t length = strlen(word);
-    length -= length > 0 && strchr("\"'", word[length - 1]); /* the end of a quoted path with a blank in it */
-    length -= length >= 4 && strncmp(word + length - 4, ".exe", 4) == 0 ? 4 : 0;
-    return length >= 12 && strncmp(word + length - 12, "MIOpenDriver", 12) == 0;
-}
-
 static bool is_verb(const char *word)
 {
     return driver_verb_type(word) != SHOAL_NO_TYPE;
@@ -104,7 +96,7 @@ static struct line command_at(char *const *words, int count, int head, int first
 {
     int drivers = 0;
     for (int i = 0; i < count; i++)
-        drivers += is_driver(words[i]);
+        drivers += driver_is_program(words[i]);
     int log_heads = count_containing(words, head, "[LogCmd");
     bool logged = log_heads > 0 || count_containing(words, head, "MIOpen(") > 0 ||
                   count_containing(words, head, "miopenConvolution") > 0;
@@ -162,7 +154,7 @@ static int find_driver(char *const *words, int count)
 {
     int found = -1;
     for (int i = 0; i < count; i++)
-        if (is_driver(words[i]) && (found < 0 || (i + 1 < count && is_verb(words[i + 1]))))
+        if (driver_is_program(words[i]) && (found < 0 || (i + 1 < count && is_verb(words[i + 1]))))
             found = i;
     return found;
 }
@@ -259,7 +251,7 @@ bool line_can_continue(char *const *words, int count, const struct line_context 
 {
     struct shoal_error cause;
     enum line_kind kind = line_classify(words, count, context, &cause).kind;
-    return kind != LINE_BLANK && (kind != LINE_NOISE || is_driver(words[count - 1]));
+    return kind != LINE_BLANK && (kind != LINE_NOISE || driver_is_program(words[count - 1]));
 }
 
 int line_prefix_length(char *const *words, int count)

@@ -34,7 +34,7 @@ void lines_close(struct lines *lines)
 static bool measure_line(struct lines *lines, size_t *length, struct shoal_error *error)
 {
     GString *text = lines->text;
-    for (*length = 0; *length <= INPUT_MAX_LINE_BYTES;) {
+    for (*length = 0; *length <= INPUT_MOST_LINE_BYTES;) {
         *length += strcspn(text->str + lines->at + *length, "\r\n");
         if (lines->at + *length < text->len) {
             if (text->str[lines->at + *length] != '\0')
@@ -51,7 +51,7 @@ static bool measure_line(struct lines *lines, size_t *length, struct shoal_error
             lines->ended = size == 0;
         }
     }
-    return *length <= INPUT_MAX_LINE_BYTES || input_refuse_line(lines->name, lines->line_feeds + 1, error);
+    return *length <= INPUT_MOST_LINE_BYTES || input_refuse_line(lines->name, lines->line_feeds + 1, error);
 }
 
 /* A log that was truncated while it was written has runs of NUL bytes. They count as blanks. Any line may be where

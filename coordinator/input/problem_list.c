@@ -214,7 +214,7 @@ static bool join_lines(const struct list *list, struct lines *lines, GPtrArray *
             return false;
         if ((*cut_off = !text))
             return true;
-        if ((length += strlen(text)) > INPUT_MAX_LINE_BYTES)
+        if ((length += strlen(text)) > INPUT_MOST_LINE_BYTES)
             return input_refuse_line(list->name, list->line_number, error);
         guint before = words->len;
         words_split(text, words);

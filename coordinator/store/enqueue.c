@@ -14,7 +14,6 @@ enum {
 
 struct entry {
     const struct listed_problem *listed;
-    double cost;
     guint position;
     const struct entry *scouts_after; /* NULL unless it is a scout */
 };
@@ -23,18 +22,16 @@ struct entry {
  * deadlock on their problems. */
 static int costliest_first(const void *left, const void *right)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
-    return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost) : strcmp(a->listed->key, b->listed->key);
+    const struct listed_problem *a = ((const struct entry *)left)->listed;
+    const struct listed_problem *b = ((const struct entry *)right)->listed;
+    return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost) : strcmp(a->key, b->key);
 }
 
 static struct entry *in_order(const GPtrArray *problems)
 {
     struct entry *entries = g_new(struct entry, problems->len);
-    for (guint i = 0; i < problems->len; i++) {
-        const struct listed_problem *listed = problems->pdata[i];
-        entries[i] = (struct entry){listed, listed->cost, i + 1, NULL};
-    }
+    for (guint i = 0; i < problems->len; i++)
+        entries[i] = (struct entry){problems->pdata[i], i + 1, NULL};
     qsort(entries, problems->len, sizeof *entries, costliest_first);
     return entries;
 }
@@ -46,10 +43,10 @@ static void choose_scouts(struct entry *entries, guint count)
         return;
     double whole = 0;
     for (guint i = 0; i < count; i++)
-        whole += entries[i].cost + 1;
+        whole += entries[i].listed->cost + 1;
     guint ahead = 0;
     for (double progress = 0; progress < SCOUTS_AFTER; ahead++)
-        progress += (1.0 / count + (entries[ahead].cost + 1) / whole) / 2;
+        progress += (1.0 / count + (entries[ahead].listed->cost + 1) / whole) / 2;
     guint scouts = MIN(count / JOBS_FOR_A_SCOUT, MOST_SCOUTS);
     for (guint i = 0; i < scouts; i++)
         entries[ahead + (guint)((i + 0.5) * (count - ahead) / scouts)].scouts_after = &entries[ahead - 1];
@@ -68,7 +65,7 @@ static bool add_problems(struct store *store, const struct entry *entries, guint
         columns_text(problems, entry->listed->key);
         columns_text(problems, entry->listed->description->name);
         columns_text(problems, text);
-        columns_number(problems, entry->cost);
+        columns_number(problems, entry->listed->cost);
     }
     return store_run_of(store, problems_sql, NO_PARAMETERS, problems, error);
 }
@@ -97,7 +94,7 @@ static bool enqueue_chunk(struct store *store, const char *campaign, const cJSON
             columns_text(jobs, entry->listed->key);
             columns_integer(jobs, entry->position);
             columns_integer(jobs, entry->listed->occurrences);
-            columns_number(jobs, entry->scouts_after ? entry->scouts_after->cost : -1);
+            columns_number(jobs, entry->scouts_after ? entry->scouts_after->listed->cost : -1);
         }
         added = store_run_of(store, jobs_sql, PARAMETERS(campaign, target->valuestring), jobs, error);
     }

@@ -91,6 +91,8 @@ def test_compressed_files_are_read_and_written(db, ending):
 def test_a_user_perf_db_is_read_with_its_log_and_nothing_is_left_beside_it(db):
     connection = make_perf_db(db.folder / "gfx90a68_1.1.0.udb", [(PERF_KEY, "ConvAsm1x1U", "1")], "WAL")
     assert perf_db(db.convert("gfx90a68_1.1.0.udb", "gfx90a68.db.txt")) == {(PERF_KEY, "ConvAsm1x1U"): "1"}
+    other = db.write("other.db.txt", *PERF_LINES)
+    assert "SQLite would apply" in db("convert", other, "gfx90a68_1.1.0.udb", status=1).stderr
     connection.close()
     before = sorted(os.listdir())
     db("diff", "gfx90a68_1.1.0.udb", "gfx90a68.db.txt")
@@ -247,11 +249,13 @@ def test_check_names_all_that_miopen_would_skip_misread_or_fail_on(db):
     assert db("check", "a.ufdb.txt", status=1).stdout.startswith("a.ufdb.txt:1: MIOpen takes")
 
     db.write("a.db.txt", f"{PERF_KEY}=ConvAsm1x1U:1\r", f"{OTHER_PERF_KEY}=ConvAsm1x1U:", GOOD,
-             f"{TWINS_PERF_KEY.replace('2x2x0', '2x2x1')}=Unknown:1", f"{TWINS_PERF_KEY}=Unknown:1")
-    assert_findings(findings(db, "a.db.txt"), (1, "carriage return"), (2, "no params"), (3, "a find-db"), (4, "depth"))
+             f"{TWINS_PERF_KEY.replace('2x2x0', '2x2x1')}=Unknown:1", f"{TWINS_PERF_KEY}=Unknown:1 ;Other:2")
+    assert_findings(findings(db, "a.db.txt"), (1, "carriage return"), (2, "no params"), (3, "a find-db"), (4, "depth"),
+                    (5, "part of the params"))
 
-    make_perf_db("a.db", [(PERF_KEY, "A", "1"), (PERF_KEY, "A", "2"), (None, "B", "1"), (PERF_KEY, "C", "a;b")]).close()
-    assert_findings(findings(db, "a.db"), (3, "no whole row"), (2, "repeated"), (4, "no params"))
+    make_perf_db("a.db", [(PERF_KEY, "A", "1"), (PERF_KEY, "A", "2"), (None, "B", "1"), (PERF_KEY, "C", "a;b"),
+                          (PERF_KEY, "D", "a\1")]).close()
+    assert_findings(findings(db, "a.db"), (3, "no whole row"), (2, "repeated"), (4, "no params"), (5, "no params"))
 
     good = KERNELS[0]
     make_kernel_db(db.folder / "a.kdb", [good, ("b.o", *good[1:3], "0" * 32, good[4]), ("c.o", *good[1:4], 7),
@@ -349,7 +353,8 @@ def test_lookup_takes_a_key_a_perf_key_or_a_command(db):
     db("merge", db.write("a.fdb.txt", *FIND_LINES), db.write("a.db.txt", *PERF_LINES), "-o", "a.shoal")
     command = "conv -n 128 -c 1024 -H 14 -W 14 -k 2048 -y 1 -x 1 -u 2 -v 2 -q 0"
     expected = [(KEY, "ConvAsm1x1U", 4.0393, True), (KEY, "GemmFwd1x1_0_1", None, False)]
-    for words in [KEY], [f"./bin/MIOpenDriver {command} -F 1"], command.split(), [PERF_KEY]:
+    for words in ([KEY], [f"./bin/MIOpenDriver {command} -F 1"], command.split(), [PERF_KEY],
+                  ["MIOpenDriver.exe", *command.split()]):
         assert found("a.fdb.txt", *words) == expected
     assert [entry[0] for entry in found("a.db.txt", command)] == [PERF_KEY] * 2
     assert found("a.shoal", OTHER_KEY) == [(OTHER_PERF_KEY, "ConvAsm3x3U", None, False)]
