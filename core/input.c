@@ -10,7 +10,7 @@ enum {
     MOST_HELD_GIB = 4,
     FREE_GIB = 1,       /* what any compressed file may give */
     MOST_GROWTH = 1000, /* beyond that, for each of its own bytes */
-    SUSPECT_BYTES = 4 << 20,
+    SUSPECT_BYTES = 1 << 19,
     SUSPECT_GROWTH = 100,
 };
 

@@ -14,10 +14,9 @@ pytestmark = pytest.mark.smoke
 MIB = 1 << 20
 RECORD = f"{KEY}=A:1,0,{FWD}"
 
-
-def sanitized():
-    """AddressSanitizer reserves terabytes, and is many times slower."""
-    return b"__asan_init" in (BUILD / "bin/shoal").read_bytes()
+# AddressSanitizer reserves terabytes and is many times slower, so only the plain build is capped.
+SANITIZED = b"__asan_init" in (BUILD / "bin/shoal").read_bytes()
+plain_only = pytest.mark.skipif(SANITIZED, reason="the plain build runs it")
 
 
 def cap(megabytes, seconds, process=0):
@@ -27,7 +26,7 @@ def cap(megabytes, seconds, process=0):
 
 def capped(fresh, *arguments, megabytes=64, seconds=10, status=1, **options):
     """Gives stderr. A program that passes a cap dies, and so has another status."""
-    done = fresh.run(*arguments, status=status, preexec_fn=None if sanitized() else lambda: cap(megabytes, seconds),
+    done = fresh.run(*arguments, status=status, preexec_fn=None if SANITIZED else lambda: cap(megabytes, seconds),
                      **options)
     assert status == 0 or done.stdout == ""
     return done.stderr
@@ -58,13 +57,14 @@ def test_a_line_with_no_end_is_refused(fresh, command, line, writer):
         assert "the line is longer than the limit" in capped(fresh, *command, stdin=endless.stdout)
 
 
+@plain_only
 @pytest.mark.parametrize("word", ["#", "-t 1", "[0]:", "conv", "MIOpenDriver", "1-2-3", "\033]", '-d "a'])
 def test_the_longest_line_takes_no_quadratic_time(fresh, word):
     line = f"conv -n 1 {f'{word} ' * ((MIB - 99) // (len(word) + 1))}MIOpen(HIP): MIOpenDriver"
     capped(fresh, "problems", fresh.write([line, line.removeprefix("conv -n "), SMALL]), "--skip-bad", status=0)
 
 
-@pytest.mark.parametrize("line, cause", [
+OVERSIZED = [
     (f"conv -n {2**29 + 1}", "must be from 1 to 536870912"),
     (f"conv -n {2**32 + 1}", "must be from 1 to 536870912"),
     (f"conv -n {2**64 + 1}", "must be from 1 to 536870912"),
@@ -85,9 +85,14 @@ def test_the_longest_line_takes_no_quadratic_time(fresh, word):
     (f"reorder:{2**64 + 2}-1-1-FP32", "past the limit of 2^48 elements"),
     (f"reorder:3x3-{2**63 - 1}x1-3x1-FP32", "past the limit of 2^48 elements"),
     (f"reorder:2x2-NC-CN-FP32 length_1=1:{2**48} length_2=1:{2**48}", "past the limit of 2^48 elements"),
-], ids=lambda value: value[:30])
-def test_a_size_past_its_limit_is_refused_and_never_wraps(fresh, line, cause):
-    assert cause in capped(fresh, "problems", fresh.write([line]))
+]
+
+
+def test_a_size_past_its_limit_is_refused_and_never_wraps(fresh):
+    *errors, _ = capped(fresh, "problems", fresh.write(line for line, _ in OVERSIZED)).splitlines()
+    assert len(errors) == len(OVERSIZED)
+    for error, (_, cause) in zip(errors, OVERSIZED):
+        assert cause in error
 
 
 def test_the_largest_tensors_are_taken_with_their_true_cost(fresh):
@@ -103,9 +108,8 @@ def test_a_record_may_have_a_thousand_solvers_and_no_more(fresh):
     assert "a.fdb.txt:2: the record has more than 1000 solvers" in refusal and "1 damaged line" in refusal
 
 
+@plain_only
 def test_too_many_problems_are_refused_before_the_list_ends_even_if_bad_lines_are_skipped(fresh):
-    if sanitized():
-        pytest.skip("the plain build runs it")
     sizes = "10:41@" + ",".join(map(str, range(11, 41)))
     name = fresh.write(f"conv -c {channels} -n {sizes} -H {sizes} -W {sizes}" for channels in range(1, 10000))
     refusal = capped(fresh, "submit", name, "--name", "c", "--skip-bad", megabytes=800, seconds=60)
@@ -132,11 +136,12 @@ def test_a_file_that_decompresses_without_measure_is_refused_unheld(fresh, comma
 
 
 def test_a_file_that_compresses_very_well_is_read_whole_within_the_limit(fresh):
-    (fresh.folder / "a.zst").write_bytes(zstd_of_newlines(1 / 128, end=SMALL.encode()))
-    assert f"1 line; lines passed over: 0 of other operations, 0 of other text, {8 * MIB} blank" in capped(
+    (fresh.folder / "a.zst").write_bytes(zstd_of_newlines(1 / 1024, end=SMALL.encode()))
+    assert f"1 line; lines passed over: 0 of other operations, 0 of other text, {MIB} blank" in capped(
         fresh, "problems", "a.zst", status=0)
 
 
+@plain_only
 def test_a_file_too_large_to_hold_is_refused_unheld(fresh):
     (fresh.folder / "a.db.zst").write_bytes(zstd_of_newlines(5, literal=256))
     with (fresh.folder / "a.db").open("wb") as sparse:
@@ -145,11 +150,11 @@ def test_a_file_too_large_to_hold_is_refused_unheld(fresh):
         assert f"{name} holds more than 4 GiB" in capped(fresh, "db", "check", name)
 
 
+@plain_only
 def test_a_message_past_the_limit_costs_the_coordinator_nothing(shoal):
     server = shoal.serve()
     caller = Caller(server.url).hello()
-    if not sanitized():
-        cap(512, 10, server.pid)
+    cap(512, 10, server.pid)
     assert "the limit is 1048576" in caller.ask("claim", padding="x" * MIB)["error"]
     caller.socket.sendall(struct.pack(">Q", 1 << 30))
     assert caller.stream.read(1) == b""
