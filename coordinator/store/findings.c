@@ -3,6 +3,8 @@
 #include "coordinator/store/kernels.h"
 #include "coordinator/store/records.h"
 
+#include <math.h>
+
 #define INSERT_TRIALS "INSERT INTO trials (agent_id, job_id, token, number, solver, config, outcome, time_ms, message)"
 /* Side by side in a select list, the arrays are read without a copy of each. */
 #define GIVEN_TRIALS                                                                                                   \
@@ -15,7 +17,7 @@
 static bool is_amended_later(const cJSON *trial)
 {
     for (const cJSON *later = trial->next; later; later = later->next)
-        if ((gint64)json_number(later, "number") == (gint64)json_number(trial, "number"))
+        if (trunc(json_number(later, "number")) == trunc(json_number(trial, "number")))
             return true;
     return false;
 }
