@@ -26,6 +26,11 @@ struct input {
     int64_t given;
 };
 
+bool input_is_standard(const char *path)
+{
+    return g_str_equal(path, "-") || g_str_has_prefix(path, INPUT_STANDARD_PREFIX);
+}
+
 const char *input_name(const char *path)
 {
     return g_str_equal(path, "-") ? "<stdin>" : path;
@@ -54,7 +59,7 @@ static bool check_held(const struct input *input, int64_t size, struct shoal_err
 static bool start(struct input *input, struct shoal_error *error)
 {
     const char *name = input_name(input->path);
-    bool standard = g_str_equal(input->path, "-");
+    bool standard = input_is_standard(input->path);
     struct stat status;
     input->file = standard ? dup(STDIN_FILENO) : open(input->path, O_RDONLY | O_CLOEXEC);
     if (input->file < 0 || fstat(input->file, &status) != 0)

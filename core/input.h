@@ -11,7 +11,12 @@ enum {
     INPUT_MOST_LINE_BYTES = 1 << 20, /* for those who read lines */
 };
 
+/* Before a name, it makes that the name of standard input. */
+#define INPUT_STANDARD_PREFIX "stdin:"
+
 struct input;
+
+bool input_is_standard(const char *path);
 
 struct input *input_open(const char *path, struct shoal_error *error);
 void input_close(struct input *input);

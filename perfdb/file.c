@@ -1,6 +1,7 @@
 #include "perfdb/file.h"
 
 #include "core/compress.h"
+#include "core/input.h"
 #include "perfdb/csv_writer.h"
 #include "perfdb/miopen_kernels.h"
 #include "perfdb/miopen_sqlite.h"
@@ -13,7 +14,7 @@ static bool read_format(const char *path, const struct file_name *name, char *co
 {
     switch (name->format) {
     case FILE_SHOAL:
-        return shoal_load(path, *name->compression, keys, db, error);
+        return shoal_load(path, *name->compression || input_is_standard(path), keys, db, error);
     case FILE_FIND_DB:
     case FILE_PERF_DB:
         return miopen_text_read(path, name, db, flaws, error);

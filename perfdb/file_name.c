@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/compress.h"
+#include "core/input.h"
 #include "core/target.h"
 
 #define ARCHITECTURE "gfx(?:1[0-9a-f]{3}|[2-9][0-9a-f]{2})"
@@ -79,14 +80,17 @@ bool file_name_read(const char *path, struct file_name *name, struct shoal_error
             continue;
         name->format = (enum file_format)i;
         take_ending(stem, formats[i].before_user_ending);
-        read_stem(strrchr(stem, '/') ? strrchr(stem, '/') + 1 : stem, name);
+        char *start = stem + (input_is_standard(path) ? strlen(INPUT_STANDARD_PREFIX) : 0);
+        read_stem(strrchr(start, '/') ? strrchr(start, '/') + 1 : start, name);
         take_ending(stem, name->opencl ? ".OpenCL" : ".HIP");
         name->stem_length = strlen(stem);
         return true;
     }
     if (g_str_equal(path, "-"))
-        return shoal_fail(error, "a database's format follows from its name, so - cannot stand for one: give a file, "
-                                 "which may be compressed or a named pipe");
+        return shoal_fail(
+            error,
+            "a database's format follows from its name, so give standard input one, such as " INPUT_STANDARD_PREFIX
+            "gfx90a68.HIP.fdb.txt");
     return shoal_fail(
         error,
         "the name %s tells no format: it must end in .shoal, .fdb.txt, .ufdb.txt, .db.txt, .udb.txt, .db, "

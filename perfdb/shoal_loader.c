@@ -76,10 +76,10 @@ static bool load(const struct shoal_reader *reader, const char *path, char *cons
     return keys ? load_some(reader, keys, db, error) : load_all(reader, path, db, error);
 }
 
-bool shoal_load(const char *path, bool compressed, char *const *keys, struct perfdb *db, struct shoal_error *error)
+bool shoal_load(const char *path, bool streamed, char *const *keys, struct perfdb *db, struct shoal_error *error)
 {
-    g_autoptr(GString) bytes = compressed ? input_read_all(path, error) : NULL;
-    if (compressed && !bytes)
+    g_autoptr(GString) bytes = streamed ? input_read_all(path, error) : NULL;
+    if (streamed && !bytes)
         return false;
     struct shoal_reader *reader =
         bytes ? shoal_reader_open_bytes(path, bytes->str, bytes->len, error) : shoal_reader_open(path, error);

@@ -72,7 +72,7 @@ const struct flag options_flags[] = {
     {OPTIONS_INPUT, "type", FLAG_TEXT(type), "T", "fp32, fp16, bf16, int8, fp8 or bf8, for every line"},
     {OPTIONS_INPUT, "batch", FLAG_TEXT(batch), "N", "the batch size of every line, or a range such as 1:256@8,64"},
     {OPTIONS_INPUT, "verb", FLAG_TEXT(verb), "V", "conv, convfp16 and so on, for lines that have none"},
-    {OPTIONS_INPUT | OPTIONS_SKIP_BAD | OPTIONS_EXPORT, "skip-bad", FLAG_SWITCH(skip_bad), "name broken lines and go on"},
+    {OPTIONS_INPUT | OPTIONS_SKIP_BAD | OPTIONS_EXPORT, "skip-bad", FLAG_SWITCH(skip_bad), "name broken lines and files with nothing in them, and go on"},
     {OPTIONS_INPUT, "all-targets", FLAG_SWITCH(all_targets), "a find-db's problems are not only for the target in its name"},
     {OPTIONS_INPUT, "plugin", FLAG_LIST(plugins), "FILE", "load a plug-in's operators; tune loads its solvers too"},
     {OPTIONS_TUNE, "miopen-driver", FLAG_TEXT(miopen_driver), "PATH", "the MIOpenDriver for --engine miopen [the one in PATH or /opt/rocm/bin]"},

@@ -160,10 +160,15 @@ def test_records_that_were_written_into_each_other_or_lost_their_head_give_no_ot
     assert set(read(db.folder / f"b.{ending}").values()) <= set(read(db.write(f"c.{ending}", first, second)).values())
 
 
-def test_a_database_is_read_from_a_named_pipe_and_not_from_standard_input(db):
-    clean = db.write("a.fdb.txt", *FIND_LINES)
-    os.symlink("/dev/stdin", "piped.fdb.txt")
-    db("diff", clean, "piped.fdb.txt", input=clean.read_text())
+def test_a_database_is_read_from_standard_input_under_a_name(db):
+    clean = db.write("gfx90a68.HIP.fdb.txt", *FIND_LINES)
+    params = db.write("gfx90a68.db.txt", f"{PERF_KEY}=ConvAsm1x1U:1,2")
+    for source, name in ((clean, "a.fdb.txt.gz"), (clean, "a.shoal"), (params, "a.db")):
+        db("convert", source, name)
+        with open(name, "rb") as piped:
+            db("diff", source, f"stdin:{name.removesuffix('.gz')}", stdin=piped)
+    db("convert", f"stdin:{clean.name}", "b.shoal", input=clean.read_text())
+    assert "gfx90a68" in db("lookup", "b.shoal", KEY, "--json").stdout
     assert "format follows from its name" in db("convert", "-", "b.shoal", input="", status=1).stderr
 
 
