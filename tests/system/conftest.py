@@ -14,7 +14,12 @@ from postgres import Postgres
 def template(tmp_path_factory):
     """A home whose database is made, and a code cache that tests share, to spare each of them that time."""
     shoal = Shoal(tmp_path_factory.mktemp("template"))
-    shoal.run("status")
+    server = shoal.serve()
+    for name in ("template0", "template1"):  # two thirds of the files that each test would copy
+        shoal.sql(f"ALTER DATABASE {name} IS_TEMPLATE false")
+        shoal.sql(f"DROP DATABASE {name}")
+    server.terminate()
+    server.communicate()
     (shoal.home / "code").mkdir()
     yield shoal.home
     shutil.rmtree(shoal.home)

@@ -145,7 +145,7 @@ class Shoal:
     def sql(self, statement):
         """On the private server, which something else must keep up."""
         return subprocess.run([postgres_program("psql"), "host=/proc/self/cwd port=5432 user=shoal dbname=postgres",
-                               "-XAtqc", f"SET search_path = shoal; {statement}"], cwd=self.home / "postgres",
+                               "-XAtqc", "SET search_path = shoal", "-c", statement], cwd=self.home / "postgres",
                               env=self.env, text=True, stdout=subprocess.PIPE, check=True).stdout.strip()
 
     def end_rests(self):
