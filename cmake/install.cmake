@@ -31,8 +31,16 @@ endforeach()
 
 install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system)
 install(DIRECTORY deploy examples DESTINATION "${data}/shoal" PATTERN systemd EXCLUDE PATTERN Containerfile EXCLUDE)
-install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+# A link into the sources becomes its text.
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" README.md docs/*.md)
+list(TRANSFORM pages PREPEND "${PROJECT_SOURCE_DIR}/" OUTPUT_VARIABLE sources)
+list(TRANSFORM pages PREPEND manual/)
+add_custom_command(OUTPUT ${pages} DEPENDS ${sources} VERBATIM
+                   COMMAND "${CMAKE_COMMAND}" -E copy_directory "${PROJECT_SOURCE_DIR}/docs" manual/docs
+                   COMMAND "${CMAKE_COMMAND}" -E copy "${PROJECT_SOURCE_DIR}/README.md" manual
+                   COMMAND sed -i -E -e [=[s/\[([^]]*)\]\(\.\.\/[^)]*\)/\1/g]=] -e [=[s/\]\(LICENSE\)/](copyright)/]=] ${pages})
+add_custom_target(manual-copy ALL DEPENDS ${pages})
+install(DIRECTORY "${CMAKE_BINARY_DIR}/manual/" TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

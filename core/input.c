@@ -3,6 +3,7 @@
 #include "core/error.h"
 
 #include <archive.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -23,7 +24,8 @@ struct input {
     bool empty;
     bool held;         /* its reader keeps all of it in memory */
     bool can_rehearse; /* it can be read a second time, and has not been */
-    int64_t given;
+    int64_t taken, given;
+    char block[INPUT_BLOCK_BYTES];
 };
 
 bool input_is_standard(const char *path)
@@ -56,6 +58,17 @@ static bool check_held(const struct input *input, int64_t size, struct shoal_err
                       MOST_HELD_GIB);
 }
 
+static la_ssize_t take_block(struct archive *archive, void *data, const void **block)
+{
+    struct input *input = data;
+    ssize_t size = TEMP_FAILURE_RETRY(read(input->file, input->block, sizeof input->block));
+    if (size < 0)
+        archive_set_error(archive, errno, "%s", g_strerror(errno));
+    input->taken += MAX(size, 0);
+    *block = input->block;
+    return size;
+}
+
 static bool start(struct input *input, struct shoal_error *error)
 {
     const char *name = input_name(input->path);
@@ -76,7 +89,7 @@ static bool start(struct input *input, struct shoal_error *error)
     if (archive_read_support_filter_all(input->archive) < ARCHIVE_WARN ||
         archive_read_support_format_raw(input->archive) != ARCHIVE_OK ||
         archive_read_support_format_empty(input->archive) != ARCHIVE_OK ||
-        archive_read_open_fd(input->archive, input->file, INPUT_BLOCK_BYTES) != ARCHIVE_OK)
+        archive_read_open(input->archive, input, NULL, take_block, NULL) != ARCHIVE_OK)
         return fail_reading(input, error);
     int header = archive_read_next_header(input->archive, &entry);
     input->empty = header == ARCHIVE_EOF;
@@ -85,8 +98,9 @@ static bool start(struct input *input, struct shoal_error *error)
 
 static struct input *open_as(const char *path, bool held, struct shoal_error *error)
 {
-    struct input *input = g_new(struct input, 1);
-    *input = (struct input){.path = g_strdup(path), .held = held};
+    struct input *input = g_new0(struct input, 1);
+    input->path = g_strdup(path);
+    input->held = held;
     if (!start(input, error))
         g_clear_pointer(&input, input_close);
     return input;
@@ -119,6 +133,11 @@ static bool read_block(struct input *input, char block[INPUT_BLOCK_BYTES], size_
     *size = (size_t)MAX(filled, 0);
     if (filled < 0)
         return fail_reading(input, error);
+    /* libarchive stops at the end of what is compressed, and says nothing of the rest. */
+    if (filled == 0 && input->taken > archive_filter_bytes(input->archive, -1))
+        return shoal_fail(error,
+                          "%s goes on after its compressed part: give each file by itself, or join them with zcat -f",
+                          input_name(input->path));
     input->given += filled;
     if (has_grown(input, FREE_GIB * GIB, MOST_GROWTH))
         return shoal_fail(error,

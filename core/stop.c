@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct deadline {
@@ -52,6 +53,14 @@ bool stop_wait(int stop, int milliseconds)
 bool stop_asked(int stop)
 {
     return stop_wait(stop, 0);
+}
+
+pid_t stop_await_child(int stop, pid_t child, int *status)
+{
+    pid_t ended = 0;
+    while ((ended = waitpid(child, status, WNOHANG)) == 0 && !stop_wait(stop, 10))
+        continue;
+    return ended == 0 && (kill(-child, SIGKILL) == 0 || kill(child, SIGKILL) == 0) ? waitpid(child, status, 0) : ended;
 }
 
 void stop_ask(void)

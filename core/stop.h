@@ -4,6 +4,8 @@
 
 #include "shoal_error.h"
 
+#include <sys/types.h>
+
 /* Returns a descriptor that is readable once a stop is asked for, or -1. Call it before any thread starts.
  *
  * If the process is still there `deadline_ms` after the signal, it is ended with status 1. That is what bounds a stop
@@ -14,6 +16,9 @@ int stop_watch(int deadline_ms, struct shoal_error *error);
 bool stop_wait(int stop, int milliseconds);
 
 bool stop_asked(int stop);
+
+/* As waitpid does. At a stop it kills the child, and the process group that it leads, if any. */
+pid_t stop_await_child(int stop, pid_t child, int *status);
 
 /* Asks this process to stop. */
 void stop_ask(void);

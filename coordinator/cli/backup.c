@@ -3,16 +3,18 @@
 #include "coordinator/cli/commands.h"
 #include "coordinator/cli/output.h"
 
-typedef bool transfer(struct store *store, const char *path, int *version, struct shoal_error *error);
+typedef bool transfer(struct store *store, const char *path, int stop, int *version, struct shoal_error *error);
 
 static bool run(const struct invocation *invocation, const char *name, transfer *action, const char *verb,
                 struct shoal_error *error)
 {
     const struct options *options = invocation->options;
     const char *path = options->arguments[0];
+    if (g_str_equal(path, "-"))
+        return shoal_fail(error, "a backup is a file, and cannot be standard input or output");
     struct store *store = store_open(options->database, name, invocation->stop, error);
     int version = 0;
-    bool done = store && action(store, path, &version, error);
+    bool done = store && action(store, path, invocation->stop, &version, error);
     store_close(store);
     g_autoptr(cJSON) outcome = cJSON_CreateObject();
     json_add_text(outcome, "path", path);

@@ -34,12 +34,12 @@ static const struct command_row {
     command_action *action;
 } commands[] = {
     {{"tune", "FILE...", "Tune problem lists on this host and write the perf-db. The same command resumes it",
-      "examples/resnet18.txt --type fp16 --layout NHWC --budget 64",
+      "train.log --type fp16 --layout NHWC --budget 64",
       START | OPTIONS_TUNE | OPTIONS_OUTPUT}, 1, MANY, command_tune},
     {{"problems", "FILE...", "List the distinct problems of commands, logs or keys; - is standard input",
       "train.log --format command", OPTIONS_INPUT | OPTIONS_LISTING | OPTIONS_JSON}, 1, MANY, command_problems},
     {{"submit", "FILE... --name C", "Queue a campaign for agents to tune",
-      "examples/resnet18.txt --name resnet --target sm90_132", START | OPTIONS_SUBMIT}, 1, MANY, command_submit},
+      "train.log --name resnet --target sm90_132", START | OPTIONS_SUBMIT}, 1, MANY, command_submit},
     {{"serve", "", "Run a coordinator for agents, and print its URL",
       "--listen tcp://127.0.0.1:7461 --http 127.0.0.1:7462", OPTIONS_SERVE | REPORT}, 0, 0, command_serve},
     {{"status", "[C]", "Show where a campaign stands, or all of them",
@@ -76,7 +76,7 @@ static const struct command_row {
       "v2 --from nightly --base v1", OPTIONS_RELEASE | REPORT}, 1, MANY, command_release_create},
     {{"release list", "", "List the releases", "--json", REPORT}, 0, 0, command_release_list},
     {{"release diff", "A B", "Compare any two sources; fails if B has a regression",
-      "v1 nightly --problems examples/resnet18.txt --format markdown",
+      "v1 nightly --problems train.log --format markdown",
       OPTIONS_COMPARISON | OPTIONS_INPUT | REPORT}, 2, 2, command_release_diff},
     {{"export", "SOURCE", "Write a source's results, one file for each target and format",
       "resnet --out perf-db --format shoal --format csv",
@@ -109,7 +109,7 @@ static void print_overview(FILE *to)
           to);
     for (int i = 0; i < COUNT(commands); i++)
         fprintf(to, "  %-14s %s\n", commands[i].usage.name, commands[i].usage.summary);
-    fputs("\nExample:\n  shoal tune examples/resnet18.txt\n\nshoal COMMAND --help gives a command's options, and shoal "
+    fputs("\nExample:\n  shoal tune train.log\n\nshoal COMMAND --help gives a command's options, and shoal "
           "--version the versions.\n",
           to);
 }

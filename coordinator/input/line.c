@@ -123,6 +123,18 @@ static struct line other_operation(char *const *words, int count, int at, struct
                                                : (struct line){.kind = LINE_OTHER_OPERATION};
 }
 
+/* They tell a convolution from an operation that is not known here. */
+static bool has_channel_flags(char *const *words, int count)
+{
+    bool in = false;
+    bool out = false;
+    for (int i = 0; i < count; i++) {
+        in = in || driver_flag_find(words[i]) == FLAG_IN_CHANNELS;
+        out = out || driver_flag_find(words[i]) == FLAG_OUT_CHANNELS;
+    }
+    return in && out;
+}
+
 static struct line after_driver(char *const *words, int count, int driver, const struct line_context *context,
                                 struct shoal_error *error)
 {
@@ -133,7 +145,8 @@ static struct line after_driver(char *const *words, int count, int driver, const
         return command_at(words, count, driver, driver + 1, context->verb, error);
     bool has_flags = driver + 2 < count && words[driver + 2][0] == '-';
     bool is_title = g_ascii_strncasecmp(verb, "convolution", strlen("convolution")) == 0 || driver + 2 < count;
-    if (g_ascii_strncasecmp(verb, "conv", strlen("conv")) == 0 && (has_flags || !is_title)) {
+    if ((g_ascii_strncasecmp(verb, "conv", strlen("conv")) == 0 && (has_flags || !is_title)) ||
+        (has_flags && !driver_is_other_verb(verb) && has_channel_flags(words + driver, count - driver))) {
         shoal_error_set(error, "unknown verb %.40s: write conv, convfp16, convbfp16, convint8, convfp8 or convbfp8",
                         verb);
         return (struct line){.kind = LINE_BROKEN};

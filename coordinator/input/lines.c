@@ -54,13 +54,26 @@ static bool measure_line(struct lines *lines, size_t *length, struct shoal_error
     return *length <= INPUT_MOST_LINE_BYTES || input_refuse_line(lines->name, lines->line_feeds + 1, error);
 }
 
+/* As after `cat *.log *.gz`. */
+static bool refuse_compressed(const struct lines *lines, const char *line, struct shoal_error *error)
+{
+    static const char *const signatures[] = {"\x1f\x8b\x08", "BZh91AY&SY", "\3757zXZ", "\x28\xb5\x2f\xfd"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
+        if (*line == *signatures[i] && g_str_has_prefix(line, signatures[i]))
+            return shoal_fail(error,
+                              "%s goes on with compressed data: give each file by itself, or join them with zcat -f",
+                              lines->name);
+    return true;
+}
+
 /* A log that was truncated while it was written has runs of NUL bytes. They count as blanks. Any line may be where
  * UTF-16 begins, since PowerShell appends it to other text. */
 static bool clean(const struct lines *lines, char *line, size_t length, struct shoal_error *error)
 {
     char *end = line + length;
     *end = '\0';
-    if (strlen(line) < length && !marks_refuse_utf16(line, length, lines->name, error))
+    if (!refuse_compressed(lines, line, error) ||
+        (strlen(line) < length && !marks_refuse_utf16(line, length, lines->name, error)))
         return false;
     for (char *at = line; (at += strlen(at)) < end; at++)
         *at = ' ';

@@ -175,16 +175,21 @@ static void take_line(struct reader *reader, const GPtrArray *words, bool cut_of
 }
 
 /* Gives the rest of the line. `uniq -c` pads its count and puts a space after it, as line numbers and process ids do
- * not. One of a million or more has no padding, so it looks like a thread's id, and only the other lines can tell. */
-static const char *take_count(struct list *list, const char *text)
+ * not. One of a million or more has no padding, so it looks like a thread's id, and only the other lines can tell.
+ * The shell's `history` pads to another width, and puts two spaces. A count lasts past a progress bar's returns. */
+static const char *take_count(struct list *list, const char *text, bool after_return)
 {
     const char *number = text + strspn(text, " ");
     size_t digits = strspn(number, G_CSET_DIGITS);
     bool padded = number > text;
-    list->count = 1;
-    list->unsure_count = 0;
-    list->padded = false;
-    if (digits < (padded ? 1 : COUNT_WIDTH) || digits > MOST_COUNT_DIGITS || number[digits] != ' ' || *number == '0')
+    bool counted = digits >= (padded ? 1 : COUNT_WIDTH) && digits <= MOST_COUNT_DIGITS && number[digits] == ' ' &&
+                   *number != '0' && (number[digits + 1] != ' ' || number + digits - text >= COUNT_WIDTH);
+    if (counted || !after_return) {
+        list->count = 1;
+        list->unsure_count = 0;
+        list->padded = false;
+    }
+    if (!counted)
         return text;
     *(padded ? &list->count : &list->unsure_count) = g_ascii_strtoll(number, NULL, 10);
     list->padded = padded;
@@ -231,12 +236,12 @@ static bool read_lines(struct reader *reader, struct lines *lines, struct shoal_
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     struct list *list = &reader->list;
     const char *text = NULL;
-    while (lines_next(lines, &text, &list->line_number, error)) {
+    for (long previous = 0; lines_next(lines, &text, &list->line_number, error); previous = list->line_number) {
         if (!text)
             return true;
         bool cut_off = false;
         g_ptr_array_set_size(words, 0);
-        words_split(take_count(list, text), words);
+        words_split(take_count(list, text, list->line_number == previous), words);
         if (take_backslash(words) && line_can_continue((char **)words->pdata, (int)words->len, &reader->context) &&
             !join_lines(list, lines, words, strlen(text), &cut_off, error))
             return false;

@@ -34,10 +34,17 @@ static char *unquoted(const char *word, size_t length)
     return quoted ? g_strndup(word + 1, length - 2) : g_strndup(word, length);
 }
 
-/* A log's prefix may hold a '#' too, as in "step # 3" or a container build's "#12". */
-static bool begins_comment(const char *mark, bool first_word, const char *driver, const char *logger)
+static bool is_folder(const char *word)
 {
-    return !(driver && driver > mark && (g_ascii_isdigit(mark[1]) || (!first_word && logger && logger > mark)));
+    return *word == '/' || *word == '~' || strstr(word, ":/") || strstr(word, ":~");
+}
+
+/* A prefix may hold a '#' too, as in "step # 3", a container build's "#12", or root's prompt "node1:~ #". `previous` is
+ * the word before it, or NULL. */
+static bool begins_comment(const char *mark, const char *previous, const char *driver, const char *logger)
+{
+    return !(driver && driver > mark &&
+             (g_ascii_isdigit(mark[1]) || (previous && ((logger && logger > mark) || is_folder(previous)))));
 }
 
 void words_split(const char *line, GPtrArray *words)
@@ -45,7 +52,8 @@ void words_split(const char *line, GPtrArray *words)
     const guint before = words->len;
     const char *driver = strstr(line, "MIOpenDriver");
     const char *logger = strstr(line, "MIOpen(");
-    while (*line && !(*line == '#' && begins_comment(line, words->len == before, driver, logger))) {
+    while (*line && !(*line == '#' && begins_comment(line, words->len > before ? words->pdata[words->len - 1] : NULL,
+                                                     driver, logger))) {
         size_t length = blank_length(line);
         if (length == 0) {
             length = word_length(line);

@@ -4,82 +4,95 @@
 #include "coordinator/store/migrate.h"
 #include "coordinator/store/programs.h"
 #include "core/error.h"
+#include "core/folder.h"
 #include "core/log.h"
 #include "core/stop.h"
 
-#include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void prepare_child(void *data G_GNUC_UNUSED)
 {
-    stop_prepare_child(SIGTERM);
+    stop_prepare_child(SIGKILL);
+}
+
+static bool await(GPid pid, int stop, int log, struct shoal_error *error)
+{
+    int status = 0;
+    pid_t ended = stop_await_child(stop, pid, &status);
+    if (stop_asked(stop))
+        return shoal_fail(error, "interrupted");
+    struct shoal_error said = {{0}};
+    g_autoptr(GError) cause = NULL;
+    if (ended != pid || pread(log, said.text, sizeof said.text - 1, 0) < 0)
+        return fail_errno(error, "cannot wait for it");
+    return g_spawn_check_wait_status(status, &cause) ||
+           shoal_fail(error, "%s", *said.text ? g_strchomp(said.text) : cause->message);
 }
 
 /* On the store's database. */
-static bool run(struct store *store, const char **argv, struct shoal_error *error)
+static bool run(struct store *store, const char **argv, int stop, struct shoal_error *error)
 {
     g_autofree char *program = programs_find(argv[0], store_server_major(store), error);
     g_auto(GStrv) environment = program ? store_environment(store, error) : NULL;
     if (!environment)
         return false;
-    g_autofree char *said = NULL;
+    int log = memfd_create("shoal-log", MFD_CLOEXEC);
+    if (log < 0)
+        return fail_errno(error, "cannot run %s", program);
     g_autoptr(GError) cause = NULL;
-    int status = 0;
+    GPid pid = 0;
     argv[0] = program;
-    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_STDOUT_TO_DEV_NULL, prepare_child, NULL, NULL, &said,
-                      &status, &cause))
-        return shoal_fail(error, "%s", cause->message);
-    return g_spawn_check_wait_status(status, &cause) ||
-           shoal_fail(error, "%s", *said ? g_strchomp(said) : cause->message);
+    bool ran = (g_spawn_async_with_fds(NULL, (char **)argv, environment, G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, NULL,
+                                       &pid, -1, log, log, &cause) ||
+                shoal_fail(error, "%s", cause->message)) &&
+               await(pid, stop, log, error);
+    close(log);
+    return ran;
 }
 
-static bool sync_folder_of(const char *path)
-{
-    g_autofree char *name = g_path_get_dirname(path);
-    int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool synced = folder >= 0 && fsync(folder) == 0;
-    return folder >= 0 && close(folder) == 0 && synced;
-}
-
-bool backup_write(struct store *store, const char *path, int *version, struct shoal_error *error)
+bool backup_write(struct store *store, const char *path, int stop, int *version, struct shoal_error *error)
 {
     if (!migrate_read_version(store, version, error))
         return false;
     if (*version == 0)
         return shoal_fail(error, "the database holds nothing of Shoal's: is SHOAL_HOME, SHOAL_DB or --db as it was?");
-    g_autofree char *aside = g_strconcat(path, ".XXXXXX", NULL);
-    int file = g_mkstemp_full(aside, O_WRONLY | O_CLOEXEC, 0600);
-    if (file < 0)
-        return fail_errno(error, "cannot write %s", path);
+    g_autofree char *aside = file_write_aside(path, "", 0, 0600, error);
+    if (!aside)
+        return false;
+    /* pg_dump syncs the file. */
     const char *argv[] = {
         "pg_dump", "--format=custom", "--schema=shoal", "--no-privileges", "--no-password", "--file", aside, NULL};
-    bool written = (run(store, argv, error) || fail_within(error, "cannot write %s", path)) &&
-                   ((fsync(file) == 0 && rename(aside, path) == 0 && sync_folder_of(path)) ||
-                    fail_errno(error, "cannot write %s", path));
-    close(file);
-    if (!written && unlink(aside) != 0)
-        log_debug("cannot remove %s", aside);
-    return written;
+    if (run(store, argv, stop, error))
+        return file_put_in_place(aside, path, error);
+    file_discard(aside);
+    return fail_within(error, "cannot write %s", path);
 }
 
 /* Any command makes the schema, so a schema alone does not count. */
 static bool check_empty(struct store *store, struct shoal_error *error)
 {
-    static const char sql[] = "SELECT EXISTS (TABLE sources) OR EXISTS (TABLE access_tokens) AS used";
+    static const char sql[] =
+        "SELECT EXISTS (TABLE sources) OR EXISTS (TABLE access_tokens) AS used,"
+        "       (SELECT min(view_schema || '.' || view_name) FROM information_schema.view_table_usage"
+        "        WHERE table_schema = 'shoal' AND view_schema <> 'shoal') AS view";
     int version = 0;
     g_autoptr(cJSON) coordinators = health_coordinators(store, error);
-    if (!coordinators || !migrate_read_version(store, &version, error) || !migrate_check_version(version, error))
+    if (!coordinators || !migrate_read_version(store, &version, error))
         return false;
     if (coordinators->child)
         return shoal_fail(error, "the database is in use: stop %s first", json_text(coordinators->child, "name"));
     g_autoptr(cJSON) row = version > 0 ? store_row(store, sql, NO_PARAMETERS, error) : cJSON_CreateObject();
-    return row && (!json_flag(row, "used") ||
-                   shoal_fail(error, "the database has sources or tokens, and a restore overwrites nothing: give a new "
-                                     "one with --db, or another SHOAL_HOME"));
+    if (json_flag(row, "used") || json_get(row, "view"))
+        return shoal_fail(error,
+                          "the database has %s%s, and a restore overwrites nothing: give a new one with --db, or "
+                          "another SHOAL_HOME",
+                          json_get(row, "view") ? "the view " : "sources or tokens", json_text(row, "view"));
+    return row != NULL;
 }
 
-bool backup_restore(struct store *store, const char *path, int *version, struct shoal_error *error)
+static bool fill(struct store *store, const char *path, int stop, int *version, struct shoal_error *error)
 {
     g_autofree char *file = g_canonicalize_filename(path, NULL);
     const char *argv[] = {"pg_restore",
@@ -91,12 +104,28 @@ bool backup_restore(struct store *store, const char *path, int *version, struct 
                           "--dbname=application_name=pg_restore",
                           file,
                           NULL};
-    /* The lock lasts as long as the connection, and keeps other commands from making a schema meanwhile. */
-    return store_run(store, "SELECT pg_advisory_lock(" MIGRATE_LOCK ")", NO_PARAMETERS, error) &&
-           check_empty(store, error) &&
-           store_run_script(store, "DROP SCHEMA IF EXISTS shoal CASCADE; CREATE SCHEMA shoal", error) &&
-           (run(store, argv, error) || fail_within(error, "cannot restore %s", path)) &&
-           migrate_read_version(store, version, error) &&
-           (*version > 0 || shoal_fail(error, "%s is no backup of Shoal's", path)) && migrate(store, error) &&
-           store_run_script(store, "ANALYZE", error);
+    return run(store, argv, stop, error) && migrate_read_version(store, version, error) &&
+           (*version > 0 || shoal_fail(error, "it is no backup of Shoal's")) &&
+           (*version <= migrate_newest() ||
+            shoal_fail(error, "it has schema version %d, and this Shoal knows only %d: use a newer Shoal", *version,
+                       migrate_newest())) &&
+           migrate(store, error);
+}
+
+/* pg_restore has a connection of its own, so the unused schema stands aside until the outcome is known. The lock lasts
+ * as long as this connection, and keeps other commands from making a schema meanwhile. */
+bool backup_restore(struct store *store, const char *path, int stop, int *version, struct shoal_error *error)
+{
+    static const char begin_sql[] = "DROP SCHEMA IF EXISTS shoal_unused CASCADE; CREATE SCHEMA IF NOT EXISTS shoal;"
+                                    "ALTER SCHEMA shoal RENAME TO shoal_unused; CREATE SCHEMA shoal";
+    static const char undo_sql[] = "DROP SCHEMA shoal CASCADE; ALTER SCHEMA shoal_unused RENAME TO shoal";
+    struct shoal_error later;
+    if (!store_run(store, "SELECT pg_advisory_lock(" MIGRATE_LOCK ")", NO_PARAMETERS, error) ||
+        !check_empty(store, error) || !store_run_script(store, begin_sql, error))
+        return false;
+    if (fill(store, path, stop, version, error))
+        return store_run_script(store, "DROP SCHEMA shoal_unused CASCADE; ANALYZE", error);
+    if (!store_run_script(store, undo_sql, &later))
+        log_warning("%s", later.text);
+    return fail_within(error, "cannot restore %s", path);
 }

@@ -12,7 +12,6 @@
 #include <pwd.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* PostgreSQL refuses to run as root. */
@@ -159,12 +158,7 @@ bool cluster_initialise(const struct cluster *cluster, int lock, int stop, struc
     if (!folder_remove(unfinished, error) || !cluster_spawn(cluster, argv, lock, &pid, error))
         return false;
     int status = 0;
-    pid_t ended = 0;
-    while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && !stop_wait(stop, 10))
-        continue;
-    /* It would take its time over SIGINT, and what it leaves is removed at the next try. */
-    if (ended == 0 && kill(-pid, SIGKILL) == 0)
-        ended = waitpid(pid, &status, 0);
+    pid_t ended = stop_await_child(stop, pid, &status);
     if (ended != pid || status != 0)
         return cluster_fail(cluster, "initdb failed", error);
     return (renameat(cluster->folder, "new", cluster->folder, "data") == 0 && fsync(cluster->folder) == 0) ||

@@ -113,7 +113,8 @@ class Shoal:
         text = ""
         while not text.endswith("}\n"):
             text += process.stdout.readline() or pytest.fail(process.log.read_text())
-        process.url, process.http = json.loads(text)["url"], json.loads(text)["http"]
+        process.printed = json.loads(text)
+        process.url, process.http = process.printed["url"], process.printed["http"]
         return process
 
     def agent(self, url, *arguments, **options):

@@ -75,9 +75,11 @@ def answers(shoal, export):
     for route in ("campaigns", "campaigns/fleet", "sources", "comparisons/tuned/v1",
                   *(f"campaigns/fleet/{part}" for part in parts)):
         yield f"/api/{route}", web.get(*route.split("/"))
-    yield "/metrics", {name.split("{")[0]: 0 for name in web.metrics() if name.startswith(("shoal_jobs", "shoal_tri"))}
-    token = shoal.json("access", "add", "agents")["token_file"]
-    agent = shoal.join(server.url, "a", "--token-file", token)
+    yield "/metrics", dict.fromkeys(re.findall(r"# TYPE (.*)", web.request("/metrics").text))
+    yield "shoal serve", server.printed
+    added = shoal.json("access", "add", "agents")
+    yield "shoal access add", added
+    agent = shoal.join(server.url, "a", "--token-file", added["token_file"])
     yield "/api/fleet", web.get("fleet")
     file = export / "gfx90a68.shoal"
     shoal.write([KEY, f"{KEY} batch=1:2"])

@@ -42,3 +42,14 @@ class Postgres:
 
     def sql(self, statement):
         return subprocess.run([program("psql"), self.url, "-XAtc", statement], text=True, capture_output=True)
+
+    def hold(self, statement):
+        """A psql that has run it in a transaction, and waits for more."""
+        holder = subprocess.Popen([program("psql"), self.url, "-XAtq"], text=True, stdin=subprocess.PIPE,
+                                  stdout=subprocess.PIPE)
+        print(f"BEGIN; {statement}; SELECT 1;", file=holder.stdin, flush=True)
+        holder.stdout.readline()
+        return holder
+
+    def has_waiter(self):
+        return self.sql("SELECT 1 FROM pg_locks WHERE NOT granted").stdout

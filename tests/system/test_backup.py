@@ -4,7 +4,7 @@ import os
 import stat
 import subprocess
 
-from harness import SMALL, Shoal, small_keys
+from harness import SMALL, eventually, small_keys
 from postgres import program
 from wire import Caller, trial
 
@@ -49,28 +49,44 @@ def test_a_backup_of_a_running_campaign_goes_on_in_another_server(shoal, postgre
     shoal.run("backup", "again")
 
 
-def test_a_restore_overwrites_nothing_and_takes_only_a_whole_backup(shoal, tmp_path, template):
+def test_a_restore_overwrites_nothing_and_takes_only_a_whole_backup(shoal, url, postgres):
     shoal.submit([SMALL], "c", "--target", "gfx90a68")
     shoal.run("backup", "b")
+    shoal.sql("INSERT INTO migrations VALUES (999)")
+    shoal.run("backup", "newer")
+    (shoal.folder / "cut").write_bytes((shoal.folder / "b").read_bytes()[:-100])
+    postgres.sql("CREATE TABLE public.mine ()")
+    subprocess.run([program("pg_dump"), "-Fc", "-f", shoal.folder / "foreign", postgres.url], check=True)
+
+    shoal.env["SHOAL_DB"] = postgres.url
+    server = shoal.serve()
+    assert f"stop shoal serve {server.pid} on " in shoal.run("restore", "b", status=1).stderr
+    server.terminate()
+    eventually(lambda: not postgres.sql("SELECT 1 FROM pg_stat_activity WHERE application_name ~ 'serve'").stdout,
+               "it has left")
+    shoal.run("access", "roles")
+    postgres.sql("CREATE VIEW public.mine_too AS TABLE shoal.sources")
+    assert "has the view public.mine_too" in shoal.run("restore", "b", status=1).stderr
+    postgres.sql("DROP VIEW public.mine_too")
+    for name, cause in (("absent", "No such file"), ("list.txt", "archive"), ("cut", "end of file"),
+                        ("foreign", "is no backup of Shoal's"), ("newer", "has schema version 999"),
+                        ("-", "cannot be standard input")):
+        assert cause in shoal.run("restore", name, status=1).stderr
+        assert postgres.sql("SELECT has_table_privilege('shoal_reader', 'shoal.jobs', 'SELECT')").stdout == "t\n"
+    shoal.run("restore", "b")
     assert "overwrites nothing" in shoal.run("restore", "b", status=1).stderr and shoal.jobs()["queued"] == 1
 
-    other = Shoal(tmp_path, tmp_path / "other")
-    other.copy_database_from(template)
-    server = other.serve()
-    assert f"stop shoal serve {server.pid} on " in other.run("restore", "b", status=1).stderr
-    other.sql("CREATE TABLE public.foreign_table ()")
-    subprocess.run([program("pg_dump"), "-Fc", "-n", "public", "-f", tmp_path / "foreign",
-                    "host=/proc/self/cwd port=5432 user=shoal dbname=postgres"], cwd=other.home / "postgres",
-                   env=other.env, check=True)
-    server.terminate()
-    server.communicate()
-    (tmp_path / "cut").write_bytes((tmp_path / "b").read_bytes()[:-100])
-    for name, cause in (("absent", "No such file"), ("list.txt", "archive"), ("cut", "end of file"),
-                        ("foreign", "foreign is no backup of Shoal's")):
-        assert cause in other.run("restore", name, status=1).stderr
-    assert "holds nothing of Shoal's" in other.run("backup", "b", status=1).stderr
-    other.run("restore", "b")
-    assert other.json("status") == shoal.json("status")
+
+def test_an_interrupted_backup_leaves_nothing(fresh, postgres):
+    fresh.env["SHOAL_DB"] = postgres.url
+    assert "holds nothing of Shoal's" in fresh.run("backup", "b", status=1).stderr
+    fresh.run("status")
+    holder = postgres.hold("LOCK shoal.trials")
+    backup = fresh.start("backup", "b")
+    eventually(postgres.has_waiter, "it waits")
+    backup.terminate()
+    assert backup.wait() == 1 and "interrupted" in backup.log.read_text() and not list(fresh.folder.glob("b*"))
+    holder.communicate()
 
 
 def test_a_backup_that_fails_leaves_the_old_one(shoal, url):
@@ -80,4 +96,6 @@ def test_a_backup_that_fails_leaves_the_old_one(shoal, url):
                             cwd=shoal.folder, text=True, capture_output=True)
     assert failed.returncode == 1 and "cannot write out/b" in failed.stderr
     assert os.listdir(shoal.folder / "out") == ["b"] and (shoal.folder / "out/b").read_text() == "old\n"
+    os.mkfifo(shoal.folder / "pipe")
+    assert "not a plain file" in shoal.run("backup", "pipe", status=1).stderr
     assert "cannot write nowhere/b: No such file" in shoal.run("backup", "nowhere/b", status=1).stderr

@@ -3,11 +3,9 @@
 import os
 import shutil
 import signal
-import subprocess
 
 import pytest
 from harness import BUILD, ROOT, SMALL, Shoal, eventually
-from postgres import program
 from wire import Caller
 
 SUBMIT = ["submit", "list.txt", "--target", "gfx90a68", "--name"]
@@ -107,12 +105,9 @@ def test_a_given_database_is_used_and_no_private_one_is_made(fresh, postgres):
 
 
 def test_a_schema_that_becomes_newer_while_a_command_waits_for_the_lock_is_refused(fresh, postgres):
-    newer = subprocess.Popen([program("psql"), postgres.url, "-XAtq"], text=True, stdin=subprocess.PIPE,
-                             stdout=subprocess.PIPE)
-    print("BEGIN; SELECT pg_advisory_xact_lock(hashtext('shoal migrations'));", file=newer.stdin, flush=True)
-    newer.stdout.readline()
+    newer = postgres.hold("SELECT pg_advisory_xact_lock(hashtext('shoal migrations'))")
     waiter = fresh.start("status", "--db", postgres.url)
-    eventually(lambda: postgres.sql("SELECT 1 FROM pg_locks WHERE NOT granted").stdout, "it waits")
+    eventually(postgres.has_waiter, "it waits")
     newer.communicate("CREATE SCHEMA shoal; CREATE TABLE shoal.migrations AS SELECT 999 AS version; COMMIT")
     assert waiter.wait() == 1 and "has schema version 999" in waiter.log.read_text()
 

@@ -123,11 +123,16 @@ def test_a_page(installed, prefix, page, request):
             assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+def test_links_lead_somewhere_in_the_checkout_and_installed(prefix):
+    for page in PAGES:
+        check_links(page)
+        check_links(prefix / "share/doc/shoal" / page.relative_to(ROOT))
+
+
+def check_links(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
-        assert target.exists(), path
+        assert target.exists(), (page, path)
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], path
 

@@ -100,6 +100,29 @@ def test_a_count_too_wide_for_padding_is_one_only_among_other_counts(fresh):
     assert counted(fresh, fresh.write(["      2 -n 2 -c 4 -H 10 -W 10 -k 4 -F 1"]), "--verb", "conv") == [(SMALL, 2)]
 
 
+@pytest.mark.parametrize("line, count", [
+    (f"node1:~ # {COMMAND}", 1), (f"/ # {COMMAND}", 1), (f"  501  {COMMAND}", 1), (f"    501  {COMMAND}", 501),
+    (f"   9 {COMMAND}", 9), (f"      3 \r 10%|#  | 1/10\r{LOG}{COMMAND}", 3)])
+def test_a_roots_prompt_is_no_comment_and_a_historys_number_no_count(fresh, line, count):
+    assert counted(fresh, fresh.write([line, OTHER, f"later # {COMMAND}"])) == [(SMALL, count), (OTHER_KEY, 1)]
+
+
+@pytest.mark.parametrize("verb", ["$T", "fp16"])
+def test_a_convolution_under_an_unknown_verb_is_no_other_operation(fresh, verb):
+    name = fresh.write([OTHER, COMMAND.replace("conv", verb)])
+    assert f"list.txt:2: unknown verb {verb}" in fresh.run("problems", name, status=1).stderr
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_plain_and_compressed_text_in_one_file_is_refused(fresh, module):
+    plain, packed = f"{COMMAND}\n".encode(), module.compress(f"{OTHER}\n".encode())
+    for name, contents in (("a", plain + packed), ("b", packed + plain), ("c", packed + packed)):
+        (fresh.folder / name).write_bytes(contents)
+    assert "a goes on with compressed data" in fresh.run("problems", "a", status=1).stderr
+    assert re.search("b goes on after its compressed part|cannot read b", fresh.run("problems", "b", status=1).stderr)
+    assert counted(fresh, "c") == [(OTHER_KEY, 2)]
+
+
 def test_a_key_goes_on_with_its_range(fresh):
     assert len(counted(fresh, fresh.write([f"{SMALL} \\", "  batch=1:4"]))) == 2
 

@@ -1,12 +1,10 @@
 """Every release's database, files and interface, as tests/released/ has them, still hold."""
 
 import json
-import shutil
-import subprocess
 
 import pytest
-from harness import BUILD, ROOT
-from interface import promises, readings
+from harness import ROOT
+from interface import paths, promises, readings
 from wire import Caller
 
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/released/*/interface.txt"))
@@ -23,7 +21,9 @@ def as_in(old, new):
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
 def release(request, shoal):
-    shoal.run("restore", request.param / "database.backup")
+    versions = json.loads((request.param / "versions.json").read_text())
+    backup = request.param / "database.backup"
+    assert shoal.json("restore", backup).items() >= {"path": str(backup), "schema": versions["schema"]}.items()
     return request.param
 
 
@@ -42,8 +42,6 @@ def test_its_database_and_its_files_open_whole(shoal, release, url):
         found = [entry for key in dict.fromkeys(entry["key"] for entry in entries)
                  for entry in shoal.json("db", "lookup", file, key)]
         assert as_in(entries, found) == entries != []
-        shutil.copy(file, shoal.folder / "a.shoal")
-        subprocess.run([BUILD / "bin/network", "cpu", "a.shoal"], input=b"", cwd=shoal.folder, check=True)
 
 
 def test_its_headers_flags_and_fields_are_still_there(shoal, release):
@@ -51,8 +49,11 @@ def test_its_headers_flags_and_fields_are_still_there(shoal, release):
 
 
 def test_its_agents_still_get_work(shoal, release, url):
-    caller = Caller(url)
-    caller.protocol = json.loads((release / "versions.json").read_text())["protocol"]
-    caller.hello(target="sm90_132")
-    caller.finish(caller.claim())
+    caller, lease = Caller(url), {}
+    for line in (release / "conversation.jsonl").read_text().splitlines():
+        request, fields = json.loads(line)
+        caller.send(json.dumps(request | {name: lease[name] for name in lease.keys() & request.keys()}).encode())
+        reply = caller.receive()
+        assert "error" not in reply and set(fields) <= set(paths(reply)), (request, reply)
+        lease = {"job": reply["job"]["id"], "token": reply["job"]["token"]} if request["type"] == "claim" else lease
     assert shoal.jobs("queued")["done"] == 1

@@ -12,8 +12,6 @@ REQ_GREETING = b"\0SP\0\0\x30\0\0"
 
 
 class Caller:
-    protocol = PROTOCOL
-
     def __init__(self, url, agent=None):
         host, port = url.removeprefix("tcp://").rsplit(":", 1)
         self.socket = socket.create_connection((host, int(port)), timeout=PATIENCE_S)
@@ -31,7 +29,7 @@ class Caller:
         return json.loads(self.stream.read(size)[4:])
 
     def message(self, kind, **fields):
-        return json.dumps({"protocol": self.protocol, "type": kind, "agent": self.agent, **fields}).encode()
+        return json.dumps({"protocol": PROTOCOL, "type": kind, "agent": self.agent, **fields}).encode()
 
     def ask(self, kind, **fields):
         self.send(self.message(kind, **fields))
