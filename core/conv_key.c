@@ -112,13 +112,21 @@ static bool read_types(const char **text, struct shoal_conv *conv, struct shoal_
     return take(text, "-") || expected("data type", *text, error);
 }
 
+/* Another word that begins with g, as in "_gamma", is an unknown suffix. */
+static bool take_group_mark(const char **text)
+{
+    return take(text, "_g") && strspn(*text, "abcdefghijklmnopqrstuvwxyz") == 0;
+}
+
 static bool read_suffixes(const char *text, struct shoal_conv *conv, struct shoal_error *error)
 {
     const char *rest = text;
-    if (take(&rest, "_g") && strspn(rest, "abcdefghijklmnopqrstuvwxyz") == 0) {
+    if (take_group_mark(&rest)) {
         if (!take_number(&rest, &conv->groups))
             return expected("group count", rest, error);
         text = rest;
+        if (take_group_mark(&rest)) /* a count of 1 is not written, so the second would take its place */
+            return shoal_fail(error, "the key has two group counts");
     }
     for (int tensor = 0; tensor < SHOAL_CONV_TENSORS; tensor++) {
         rest = text;

@@ -52,6 +52,19 @@ bool span_read(const char *text, struct span *span, struct shoal_error *error)
     return *text == '\0' || *text == ' ' || shoal_fail(error, form);
 }
 
+/* Some dimensions follow from others, as a convolution's y_h does from x_h, and then one size undoes another. */
+static bool check_sizes(const struct range *range, const int64_t *sizes, const struct problem *problem,
+                        struct shoal_error *error)
+{
+    int64_t dimensions[SHOAL_MAX_DIMENSIONS];
+    problem->description->dimensions(problem->data, dimensions);
+    for (int i = 0; i < range->count; i++)
+        if (dimensions[range->spans[i].dimension] != sizes[i])
+            return shoal_fail(error, "%s follows from another dimension that has a range, so give only one of them",
+                              problem->description->dimension_names[range->spans[i].dimension]);
+    return true;
+}
+
 bool range_add_span(struct range *range, const char *dimension, const struct span *span, struct shoal_error *error)
 {
     const struct shoal_description *description = range->largest.description;
@@ -70,7 +83,11 @@ bool range_add_span(struct range *range, const char *dimension, const struct spa
     memmove(&range->spans[at + 1], &range->spans[at], (size_t)(range->count++ - at) * sizeof *span);
     range->spans[at] = *span;
     range->spans[at].dimension = number;
-    return description->resize(range->largest.data, dimension, span_most(span), error);
+    int64_t largest[RANGE_MOST_SPANS] = {0};
+    for (int i = 0; i < range->count; i++)
+        largest[i] = span_most(&range->spans[i]);
+    return description->resize(range->largest.data, dimension, span_most(span), error) &&
+           check_sizes(range, largest, &range->largest, error);
 }
 
 bool range_read_spans(const char *text, struct range *range, struct shoal_error *error)
@@ -120,7 +137,7 @@ static bool resize(const struct range *range, const int64_t *sizes, struct probl
         if (!description->resize(problem->data, name, sizes[i], error))
             return fail_within(error, "with %s %" PRId64, name, sizes[i]);
     }
-    return true;
+    return check_sizes(range, sizes, problem, error);
 }
 
 bool range_problem_at(const struct range *range, const int64_t *sizes, struct problem *problem,

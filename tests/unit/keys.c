@@ -73,6 +73,7 @@ START_TEST(malformed_keys_name_their_fault)
         {SIZES "NCHW-FP32-", "direction"},
         {SIZES "NCHW-FP32-Fx", "goes on after its end"},
         {SIZES "NCHW-FP32-F_g", "group count"},
+        {SIZES "NCHW-FP32-F_g1_g2", "two group counts"},
         {SIZES "NCHW-FP32-F_g4", "4 groups do not divide"},
     };
     for (int i = 0; i < COUNT(cases); i++) {

@@ -51,6 +51,7 @@ START_TEST(a_bad_range_names_its_fault)
         {"n=1:2", "no dimension named n"},
         {"batch", "only ranges"},
         {"batch=1:999999999", "batch must be from 1 to"},
+        {"x_h=4:9 y_h=1:5", "x_h follows from another dimension"},
         {"batch=1:2 x_h=4:5 x_w=4:5 y_h=1:2", "at most 3"},
     };
     for (int i = 0; i < COUNT(cases); i++) {
