@@ -1,5 +1,6 @@
 """Fixtures. Every test drives the real programs against a real PostgreSQL, in a SHOAL_HOME of its own."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -20,7 +21,10 @@ def template(tmp_path_factory):
         shoal.sql(f"DROP DATABASE {name}")
     server.terminate()
     server.communicate()
-    (shoal.home / "code").mkdir()
+    base = tmp_path_factory.getbasetemp()
+    code = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "code"
+    code.mkdir(exist_ok=True)
+    (shoal.home / "code").symlink_to(code)
     yield shoal.home
     shutil.rmtree(shoal.home)
 

@@ -23,6 +23,11 @@ FAULTS = {name: int(number) for name, number in
           re.findall(r"#define FAULT_(\w+) (\d+)", (ROOT / "tests/plugin/faults.h").read_text())}
 
 
+def plain_only(test):
+    """For a test that the sanitizers would make many times slower. CI runs it on the plain build."""
+    return pytest.mark.smoke(pytest.mark.skipif(SANITIZED, reason="the plain build runs it")(test))
+
+
 def small_keys(count):
     """Distinct problems that the test plug-in's solvers take."""
     return [f"4-10-10-3x3-4-8-8-{batch}-0x0-1x1-1x1-0-NCHW-FP32-F" for batch in range(1, count + 1)]
@@ -36,10 +41,12 @@ def shared_data(name):
 
 
 def eventually(probe, what):
-    deadline = time.monotonic() + PATIENCE_S
+    """The longer it takes, the less often it looks, since a probe may cost what is awaited its core."""
+    began = time.monotonic()
     while not (value := probe()):
-        assert time.monotonic() < deadline, f"it never came about that {what}"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE_S, f"it never came about that {what}"
+        time.sleep(min(0.05 + waited / 3, 0.7))
     return value
 
 

@@ -1,6 +1,6 @@
 """shoal import, exports in MIOpen's formats, and find-dbs as problem lists."""
 
-from harness import SMALL, shared_data, small_keys
+from harness import SMALL, plain_only, shared_data, small_keys
 from miopen_files import (FIND_LINES, FWD, IRREGULAR_KEY, KERNELS, KEY, OTHER_KEY, OTHER_PERF_KEY, PERF_LINES, TWINS,
                           TWINS_PERF_KEY, find_db, kernel_db, make_kernel_db, perf_db)
 from wire import Caller, result
@@ -68,6 +68,7 @@ def test_a_damaged_or_empty_file_imports_nothing(shoal):
     assert shoal.json("import", damaged, "--name", "a", "--skip-bad")["targets"][0]["keys"] == 5
 
 
+@plain_only
 def test_a_pair_that_miopen_ships_comes_back(shoal, url):
     times, params = (shared_data(f"miopen-db/gfx942130.{ending}.bz2") for ending in ("HIP.fdb.txt", "db"))
     assert shoal.json("import", times, params, "--name", "a")["targets"][0]["under_perf_key"] == 0

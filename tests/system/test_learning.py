@@ -106,8 +106,9 @@ def test_the_pool_reaches_the_same_layer_and_the_same_cost_and_the_reply_is_boun
 
 def test_previews_follow_the_queue_once_and_never_run_far_ahead(shoal, url):
     one, two, unlike = Caller(url).hello("one"), Caller(url).hello("two"), Caller(url).hello("unlike", model="other")
-    keys = small_keys(70)[::-1]
-    shoal.submit(keys)
+    shoal.submit(small_keys(70))
+    keys = shoal.sql("SELECT key FROM jobs JOIN problems ON problems.id = problem_id"
+                     " ORDER BY queue_cost DESC, jobs.id").split()
     job = one.claim()
     shoal.submit([layer()], "another")
     ahead = one.preview(job)

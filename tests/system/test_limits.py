@@ -5,7 +5,7 @@ import struct
 import subprocess
 
 import pytest
-from harness import SANITIZED, SMALL
+from harness import SANITIZED, SMALL, plain_only
 from miopen_files import FWD, KEY
 from wire import Caller
 
@@ -15,7 +15,6 @@ MIB = 1 << 20
 RECORD = f"{KEY}=A:1,0,{FWD}"
 
 # AddressSanitizer reserves terabytes and is many times slower, so only the plain build is capped.
-plain_only = pytest.mark.skipif(SANITIZED, reason="the plain build runs it")
 
 
 def cap(megabytes, seconds, process=0):

@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from harness import PLUGIN, ROOT, SMALL, shared_data, small_keys
+from harness import PLUGIN, ROOT, SMALL, plain_only, shared_data, small_keys
 from miopen_files import PREFIXES
 
 COMMAND = "MIOpenDriver conv -n 2 -c 4 -H 10 -W 10 -k 4 -F 1"
@@ -263,6 +263,7 @@ def test_the_real_lists_oddities(fresh):
     assert mixed.stderr.count("lone layout flag") == 1 and mixed.stdout.count("NHWC-NHWC-NHWC") == 59
 
 
+@plain_only
 def test_every_key_of_a_real_find_db_comes_back_as_it_was(fresh):
     path = shared_data("miopen-db/gfx1030_36.HIP.fdb.txt.bz2")
     keys = [line.split("=")[0] for line in bz2.open(path, "rt")]
