@@ -4,8 +4,8 @@
 SHOAL_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libglib2.0-dev libcjson-dev libnng-dev libpq-dev libarchive-dev
     libssl-dev libsqlite3-dev libbz2-dev libmicrohttpd-dev libjs-chart.js postgresql)
 SHOAL_DEB_PACKAGES=(dpkg-dev file)
-SHOAL_TEST_PACKAGES=("${SHOAL_DEB_PACKAGES[@]}" groff-base iproute2 check g++ clang-15 python3-pytest python3-pytest-xdist prometheus chromium chromium-driver
-    chromium-sandbox python3-selenium fonts-dejavu-core)
+SHOAL_TEST_PACKAGES=("${SHOAL_DEB_PACKAGES[@]}" groff-base iproute2 check g++ clang-15 python3-pytest python3-pytest-xdist
+    prometheus chromium chromium-driver chromium-sandbox python3-selenium fonts-dejavu-core)
 
 # Without apt: each package's sign is a program, a module of pkg-config, or a header. Shoal runs without PostgreSQL.
 name_missing_packages() {
