@@ -10,6 +10,13 @@ bool constraints_allow(const struct constraints *constraints, const struct shoal
     return plan->workspace <= constraints->max_workspace && !(constraints->deterministic && plan->nondeterministic);
 }
 
+bool solver_applies(const struct shoal_solver *solver, const struct problem *problem, const struct shoal_target *target)
+{
+    struct shoal_error reason = {""};
+    return strcmp(solver->operator_name, problem->description->name) == 0 &&
+           solver->applies(problem->data, target, &reason);
+}
+
 static bool count_combinations(const struct shoal_solver *solver, size_t *count, struct shoal_error *error)
 {
     *count = 1;

@@ -2,6 +2,7 @@
 #ifndef KERNELS_SPACE_H
 #define KERNELS_SPACE_H
 
+#include "core/problem.h"
 #include "shoal_plugin.h"
 
 enum {
@@ -16,6 +17,10 @@ struct constraints {
 };
 
 bool constraints_allow(const struct constraints *constraints, const struct shoal_plan *plan);
+
+/* For a solver of the registry, of any operator. */
+bool solver_applies(const struct shoal_solver *solver, const struct problem *problem,
+                    const struct shoal_target *target);
 
 struct space {
     struct shoal_config *configs;

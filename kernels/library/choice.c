@@ -1,6 +1,7 @@
 #include "kernels/library/choice.h"
 
 #include "core/error.h"
+#include "kernels/library/precedent.h"
 #include "kernels/plan.h"
 
 /* Behind an outdated winner, a solver that was so much slower is a worse bet than that winner's default. */
@@ -14,7 +15,10 @@ struct question {
     bool damaged; /* a file is, and the error says how */
     struct shoal_error *error;
 
+    struct precedents precedents; /* once no exact entry has served */
+
     /* Of the record that is being read. */
+    const struct shoal_reader *reader;
     float outdated_ms;
     bool closed;
 };
@@ -25,13 +29,6 @@ bool choice_constraints(size_t max_workspace, unsigned flags, struct constraints
     *constraints = (struct constraints){max_workspace, (flags & SHOAL_DETERMINISTIC) != 0};
     return (flags & ~(unsigned)SHOAL_DETERMINISTIC) == 0 ||
            shoal_fail(error, "this libshoal does not know the flags 0x%x", flags);
-}
-
-static bool applies(const struct question *question, const struct shoal_solver *solver, struct shoal_error *reason)
-{
-    shoal_error_set(reason, "it does not apply");
-    return strcmp(solver->operator_name, question->problem->description->name) == 0 &&
-           solver->applies(question->problem->data, &question->shoal->device->target, reason);
 }
 
 /* The config must be valid. */
@@ -62,14 +59,15 @@ static void consider_entry(const struct perfdb_entry *entry, void *data)
         question->outdated_ms = question->outdated_ms > 0 ? question->outdated_ms : entry->time_ms;
         return;
     }
-    struct shoal_error reason;
-    struct shoal_config config = {{0}};
-    config_read(solver, entry->config, &config);
+    const struct shoal_target *target = &question->shoal->device->target;
+    struct pick pick = {.solver = solver};
+    config_read(solver, entry->config, &pick.config);
     if ((question->outdated_ms > 0 && entry->time_ms > outrun * question->outdated_ms) ||
-        !applies(question, solver, &reason) ||
-        !config_is_valid(solver, question->problem->data, &question->shoal->device->target, &config, exact)) {
+        !solver_applies(solver, question->problem, target) ||
+        !config_is_valid(solver, question->problem->data, target, &pick.config, exact) ||
+        !(exact || precedents_accept(&question->precedents, question->reader, entry, &pick))) {
         question->closed = !exact;
-    } else if (take(question, solver, &config)) {
+    } else if (take(question, solver, &pick.config)) {
         snprintf(choice->tuned_key, sizeof choice->tuned_key, "%s", entry->key);
         choice->tuned_ms = entry->time_ms;
     }
@@ -78,10 +76,11 @@ static void consider_entry(const struct perfdb_entry *entry, void *data)
 static bool consider_record(const struct shoal_reader *reader, const char *key, void *data)
 {
     struct question *question = data;
+    question->reader = reader;
     question->outdated_ms = 0;
     question->closed = false;
     question->damaged = !shoal_reader_find(reader, key, consider_entry, question, question->error);
-    return question->damaged || question->choice->solver;
+    return question->damaged || question->choice->solver || precedents_are_spent(&question->precedents);
 }
 
 static bool ask_files(struct question *question)
@@ -93,6 +92,7 @@ static bool ask_files(struct question *question)
         if (consider_record(shoal->catalogue.readers[i], choice->key, question))
             return !question->damaged;
     choice->origin = SHOAL_RANGE;
+    question->precedents = precedents_start(shoal->registry, &shoal->device->target, question->problem);
     if (!neighbours_in_ranges(shoal->neighbours, question->problem, consider_record, question, question->error))
         return false;
     if (question->damaged || choice->solver)
@@ -129,13 +129,13 @@ static bool take_default(const struct question *question, const struct shoal_sol
 static bool ask_solvers(const struct question *question)
 {
     struct choice *choice = question->choice;
-    struct shoal_error reason;
     struct shoal_error *error = question->error;
     size_t least = SIZE_MAX;
     const struct shoal_solver *solver = NULL;
     choice->origin = SHOAL_DEFAULT;
     for (int i = 0; !choice->solver && (solver = registry_solver_at(question->shoal->registry, i)); i++)
-        if (applies(question, solver, &reason) && !take_default(question, solver, &least))
+        if (solver_applies(solver, question->problem, &question->shoal->device->target) &&
+            !take_default(question, solver, &least))
             return false;
     if (choice->solver)
         return true;

@@ -21,7 +21,7 @@ RESNET = "Resnet50_v1.5_FP16_BS128.txt"
 LAYERS = ["-c 3 -H 224 -W 224 -k 64 -y 7 -x 7 -p 3 -q 3 -u 2 -v 2", "-c 64 -H 56 -W 56 -k 64 -p 1 -q 1",
           "-c 128 -H 28 -W 28 -k 512 -y 1 -x 1", "-c 256 -H 14 -W 14 -k 256 -p 1 -q 1",
           "-c 2048 -H 7 -W 7 -k 512 -y 1 -x 1"]
-OTHER_SIZES = 20
+MOST_POINTS, OTHER_SIZES = 12, 20
 
 
 class Bench:
@@ -54,12 +54,16 @@ class Bench:
         return plans
 
     def report(self, what: str, figure: float, least: float, most: float) -> None:
-        print(f"{what}: {figure:.3g} (from {least} to {most})", flush=True)
+        print(f"{what}: {figure:.4g} (from {least} to {most})", flush=True)
         self.met = self.met and least <= figure <= most
 
 
 def total(plans: list[dict[str, Any]]) -> float:
     return float(sum(plan["time_ms"] for plan in plans))
+
+
+def shares_of(own: list[dict[str, Any]], plans: list[dict[str, Any]]) -> list[float]:
+    return [best["time_ms"] / plan["time_ms"] for best, plan in zip(own, plans, strict=True)]
 
 
 def origins(plans: list[dict[str, Any]]) -> str:
@@ -88,13 +92,14 @@ def ranges(bench: Bench) -> None:
     others = []
     for number, line in enumerate(lines):
         keys = bench.keys("-", [f"{line} -n {batch}" for batch in range(1, most + 1)])
-        bench.report(f"layer {number + 1}: tuned points", len(points.intersection(keys)), 2, 12)
+        bench.report(f"layer {number + 1}: tuned points", len(points.intersection(keys)), 2, MOST_POINTS)
         rest = [key for key in keys if key not in points]
-        others.append(random.Random(number).sample(rest, min(OTHER_SIZES, len(rest))))
+        others.append(random.Random(number).sample(rest, OTHER_SIZES))
     bench.release("each", sum(others, []))
     for number, keys in enumerate(others):
         ranged, own = bench.run(keys, "ranged"), bench.run(keys, "each")
-        shares = [a["time_ms"] / b["time_ms"] for a, b in zip(own, ranged)]
+        shares = shares_of(own, ranged)
+        print(f"layer {number + 1} with no file: {statistics.mean(shares_of(own, bench.run(keys))):.3f}")
         bench.report(f"layer {number + 1}: the mean share of tuning each size ({origins(ranged)}; the least "
                      f"{min(shares):.3g})", statistics.mean(shares), 0.95, float("inf"))
 
@@ -111,6 +116,8 @@ def main() -> None:
     parser.add_argument("--most", type=int, default=256, help="their largest batch size")
     parser.add_argument("--each", action="store_true", help="print every plan")
     arguments = parser.parse_args()
+    if arguments.most < MOST_POINTS + OTHER_SIZES:
+        parser.error(f"--most must be at least {MOST_POINTS + OTHER_SIZES}")
     arguments.tuned, arguments.other = arguments.tuned.resolve(), arguments.other.resolve()
     with fresh_home() as home:
         bench = Bench(arguments, home)

@@ -4,6 +4,7 @@ import csv
 import os
 import pty
 import re
+from operator import itemgetter
 
 import pytest
 from harness import DEVICE, PLUGIN, ROOT, SMALL, small_keys
@@ -26,19 +27,22 @@ def test_every_feature_is_verified_stored_and_exported(shoal):
     assert outcomes <= {"ok", "too_slow"}
 
     results = shoal.json("results", "c")
-    assert [result["key"] for result in results] == keys
+    best = [result for result in results if result["best"]]
+    assert [result["key"] for result in best] == keys
     target = results[0]["target"]
     assert sorted(os.listdir(shoal.folder / "a/b")) == [f"{target}.csv", f"{target}.shoal", "manifest.json"]
     rows = list(csv.DictReader((shoal.folder / f"a/b/{target}.csv").read_text().splitlines()))
-    for result, row in zip(sorted(results, key=lambda result: result["key"]), rows, strict=True):
-        assert result["verified"] and result["best"] and 0 < result["time_ms"] <= result["default_ms"]
+    in_order = itemgetter("key", "solver")
+    for result, row in zip(sorted(results, key=in_order), sorted(rows, key=in_order), strict=True):
+        assert result["verified"] and 0 < result["time_ms"] <= result["default_ms"]
         assert all(result[name] for name in ("agent", "device", "model", "driver", "compiler", "solver_version"))
-        (entry,) = shoal.json("db", "lookup", f"a/b/{target}.shoal", result["key"])
+        (entry,) = [entry for entry in shoal.json("db", "lookup", f"a/b/{target}.shoal", result["key"])
+                    if entry["solver"] == result["solver"]]
         for name in ("key", "target", "solver", "config", "solver_version"):
             assert entry[name] == row[name] == result[name]
         assert entry["time_ms"] == pytest.approx(result["time_ms"], rel=1e-6)
         assert entry["workspace"] == int(row["workspace"]) == result["workspace"]
-    assert [(result["flop"], result["occurrences"]) for result in results[-2:]] == [(72, 2), (32, 1)]
+    assert [(result["flop"], result["occurrences"]) for result in best[-2:]] == [(72, 2), (32, 1)]
 
     shoal.run("export", "c", "--out", "again")
     assert (shoal.folder / f"again/{target}.shoal").read_bytes() == (shoal.folder / f"a/b/{target}.shoal").read_bytes()
@@ -60,7 +64,7 @@ def test_the_closing_table_weights_its_total_by_occurrences(shoal):
 def test_the_same_command_finds_its_campaign_and_other_options_make_another(shoal):
     tune = ["tune", shoal.write([SMALL], "my net.txt"), "--device", DEVICE, "--search", "none"]
     first = shoal.json(*tune)
-    assert re.fullmatch("my_net-[0-9a-f]{8}", first["name"]) and first["trials"] == 1
+    assert re.fullmatch("my_net-[0-9a-f]{8}", first["name"]) and first["trials"] == len(first["results"]) > 0
     assert shoal.json(*tune) == first
     assert shoal.json(*tune, "--seed", "1")["name"] != first["name"]
     clash = shoal.run(*tune, "--name", first["name"], "--batch", "3", status=1)

@@ -1,0 +1,77 @@
+/* When libshoal borrows another problem's winner, with the H100's solvers. A choice needs no more than the target. */
+#include "core/target.h"
+#include "kernels/library/choice.h"
+#include "kernels/plan.h"
+#include "tests/unit/library_fixture.h"
+
+/* The tiles of batch 64 and 91 fill the device alike, and those of 135 do not. */
+#define LAYER(batch) "256-14-14-3x3-256-14-14-" #batch "-1x1-1x1-1x1-0-NHWC-NHWC-NHWC-FP16-F"
+#define POINTWISE "256-14-14-1x1-256-14-14-64-0x0-1x1-1x1-0-NHWC-NHWC-NHWC-FP16-F"
+#define TILES(m, n, consumers)                                                                                         \
+    "tile_m=" #m ",tile_n=" #n ",tile_k=64,consumers=" #consumers ",residents=1,boxes=2,split=0"
+#define GENERAL "tile_m=128,tile_n=128,tile_k=32,waves_m=2,waves_n=2,stages=4,split=0"
+
+static const struct {
+    struct {
+        const char *key, *solver, *config;
+        float time_ms, default_ms;
+    } entries[2];
+    const char *key, *expected;
+} cases[] = {
+    {{{LAYER(64), "sm90_gemm", TILES(128, 64, 2), 1, 1.1F}}, LAYER(91), "sm90_gemm " TILES(128, 64, 2)},
+    {{{LAYER(64), "sm90_gemm", TILES(128, 64, 2), 1, 1.1F}}, LAYER(135), NULL},
+    {{{LAYER(64), "sm90_gemm", TILES(128, 64, 2), 1, 1.3F}}, LAYER(135), "sm90_gemm " TILES(128, 64, 2)},
+    {{{LAYER(64), "sm90_gemm", TILES(256, 128, 2), 1, 1.1F}}, LAYER(135), "sm90_gemm " TILES(256, 128, 2)},
+    /* The lead is over the solver that would run untuned, and not over the winner's own default. */
+    {{{LAYER(64), "gpu_gemm", GENERAL, 1, 2}, {LAYER(64), "sm90_gemm", TILES(128, 64, 2), 1.05F, 1.1F}},
+     LAYER(135),
+     NULL},
+    {{{LAYER(64), "gpu_gemm", GENERAL, 1, 1}, {LAYER(64), "sm90_gemm", TILES(128, 64, 2), 1.2F, 1.3F}},
+     LAYER(135),
+     "gpu_gemm " GENERAL},
+    {{{LAYER(64), "gpu_gemm", GENERAL, 1, 1}}, LAYER(135), "gpu_gemm " GENERAL},
+    {{{POINTWISE, "gpu_gemm", GENERAL, 1, 1}}, LAYER(135), NULL},
+    /* Behind one that was passed over, only one that is alike serves. */
+    {{{LAYER(128), "sm90_gemm", TILES(128, 64, 2), 1, 1.1F}, {LAYER(64), "gpu_gemm", GENERAL, 1, 1}}, LAYER(135), NULL},
+    {{{LAYER(128), "sm90_gemm", TILES(128, 64, 2), 1, 1.1F}, {LAYER(167), "gpu_gemm", GENERAL, 1, 1}},
+     LAYER(135),
+     "gpu_gemm " GENERAL},
+};
+
+START_TEST(a_winner_serves_a_problem_that_is_alike_or_after_a_clear_win)
+{
+    struct shoal_error error;
+    struct device device = {0};
+    struct shoal shoal = {.device = &device, .registry = registry_new(NULL, &error)};
+    struct perfdb *db = perfdb_new("sm90_132");
+    for (int i = 0; i < 2 && cases[_i].entries[i].key; i++) {
+        struct perfdb_entry *entry = add_entry(db, cases[_i].entries[i].key, cases[_i].entries[i].solver,
+                                               cases[_i].entries[i].config, cases[_i].entries[i].time_ms);
+        entry->default_ms = cases[_i].entries[i].default_ms;
+        entry->solver_version = registry_solver(shoal.registry, entry->solver)->version;
+    }
+    save_db(db);
+    struct problem problem;
+    struct choice choice;
+    ASSERT_SUCCEEDS(target_read("sm90_132", &device.target, &error) &&
+                    catalogue_open(&shoal.catalogue, "sm90_132", fixture_files, &error) &&
+                    (shoal.neighbours = neighbours_new(&shoal.catalogue, shoal.registry, &error)) &&
+                    registry_read_key(shoal.registry, cases[_i].key, &problem, &error) &&
+                    choice_make(&shoal, &problem, &(struct constraints){SIZE_MAX, false}, &choice, &error));
+    char config[CONFIG_TEXT_SIZE];
+    config_write(choice.solver, &choice.config, config);
+    g_autofree char *got = g_strjoin(" ", choice.solver->name, config, NULL);
+    ck_assert_int_eq(choice.origin, cases[_i].expected ? SHOAL_NEAREST : SHOAL_DEFAULT);
+    ck_assert_str_eq(got, cases[_i].expected ? cases[_i].expected : "sm90_gemm " TILES(256, 128, 2));
+    plan_clear(&choice.plan);
+    neighbours_free(shoal.neighbours);
+    catalogue_close(&shoal.catalogue);
+    registry_free(shoal.registry);
+}
+END_TEST
+
+void add_precedents(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, make_folder, remove_folder);
+    tcase_add_loop_test(tests, a_winner_serves_a_problem_that_is_alike_or_after_a_clear_win, 0, COUNT(cases));
+}
