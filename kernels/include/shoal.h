@@ -29,8 +29,8 @@ enum shoal_flags {
 /* Where a plan's config came from. */
 enum shoal_origin {
     SHOAL_EXACT,   /* the problem itself was tuned */
-    SHOAL_RANGE,   /* a tuned range holds it */
-    SHOAL_NEAREST, /* the nearest tuned problem whose config is valid here */
+    SHOAL_RANGE,   /* a tuned range holds it, and the config of one of its points suits it */
+    SHOAL_NEAREST, /* the nearest tuned problem whose config is valid here, and suits it */
     SHOAL_DEFAULT,
 };
 
