@@ -46,3 +46,22 @@ cJSON *results_show(struct store *store, const char *source, const char *key, st
     shoal_error_set(error, "\"%s\" has no problem with the key %s", source, key);
     return NULL;
 }
+
+/* A trial's own number counts within one lease, and a job may have had several. */
+cJSON *results_trials(struct store *store, const char *source, const char *key, const char *target,
+                      struct shoal_error *error)
+{
+    g_autoptr(cJSON) problem = results_show(store, source, key, error);
+    cJSON *job = NULL;
+    cJSON_ArrayForEach (job, json_get(problem, "jobs"))
+        if (g_str_equal(json_text(job, "target"), target))
+            break;
+    if (problem && !job)
+        shoal_error_set(error, "\"%s\" has no job for %s on %s", source, key, target);
+    cJSON *trials = cJSON_DetachItemFromObjectCaseSensitive(job, "trials");
+    cJSON *trial = NULL;
+    int number = 0;
+    cJSON_ArrayForEach (trial, trials)
+        cJSON_SetNumberHelper(cJSON_GetObjectItemCaseSensitive(trial, "number"), ++number);
+    return trials;
+}

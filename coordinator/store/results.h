@@ -11,4 +11,8 @@ cJSON *results_list(struct store *store, const char *source, const char *target,
 /* All that is known of one problem, as `shoal show --json` gives it. Fails when the source lacks the problem. */
 cJSON *results_show(struct store *store, const char *source, const char *key, struct shoal_error *error);
 
+/* Of one job, numbered in their order. Fails when the source has no such job. */
+cJSON *results_trials(struct store *store, const char *source, const char *key, const char *target,
+                      struct shoal_error *error);
+
 #endif

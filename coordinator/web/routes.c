@@ -51,6 +51,13 @@ static cJSON *read_problem(const struct asking *asking, struct shoal_error *erro
     return results_show(asking->store, json_text(asking->campaign, "name"), asking->question->path[4], error);
 }
 
+static cJSON *read_trials(const struct asking *asking, struct shoal_error *error)
+{
+    char *const *path = asking->question->path;
+    cJSON *trials = results_trials(asking->store, json_text(asking->campaign, "name"), path[4], path[6], error);
+    return rows_page_of_json(trials, false, asking->fields, asking->paging);
+}
+
 static cJSON *read_failures(const struct asking *asking, struct shoal_error *error)
 {
     return rows_page_of_json(failures_by_cause(asking->store, json_text(asking->campaign, "id"), error), false,
@@ -93,6 +100,8 @@ static const struct route {
     {"api/campaigns/*/problems", read_problems,
      {"key", "target", "solver", "occurrences", "time_ms", "default_ms", "speedup", "total_ms"}},
     {"api/campaigns/*/problems/*", read_problem, {0}},
+    {"api/campaigns/*/problems/*/trials/*", read_trials,
+     {"number", "solver", "config", "outcome", "time_ms", "message", "agent"}},
     {"api/campaigns/*/failures", read_failures,
      {"trials", "cause", "outcome", "solver", "target", "last_at", "key", "agent", "message"}},
     {"api/campaigns/*/unsolved", read_unsolved, {"target", "state", "message"}},

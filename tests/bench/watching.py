@@ -70,12 +70,13 @@ def rates(bed: Testbed, url: str, port: int, rounds: int, *crowd: Any) -> None:
           f"{len(times)} answers, median {statistics.median(times):.0f} ms, {max(times):.0f} at most", flush=True)
 
 
-def time_calls(bed: Testbed, key: str) -> None:
+def time_calls(bed: Testbed, key: str, target: str) -> None:
     """Each on a new coordinator, so that none is a shared answer."""
     problems = "/api/campaigns/c/problems"
     fields = ("key", "target", "solver", "occurrences", "time_ms", "default_ms", "speedup", "total_ms")
     for path in ["/", "/healthz", "/metrics", "/api/campaigns", "/api/sources", "/api/fleet?sort=name&limit=500",
                  *(f"/api/{path}" for path in CAMPAIGN_VIEW), f"{problems}/{key}", f"{problems}?offset=10000&limit=500",
+                 f"{problems}/{key}/trials/{target}?sort=time_ms",
                  *(f"{problems}?q={text}" for text in ("FP16", key, "nothing", "-8-28-28-1-&sort=-speedup")),
                  *(f"{problems}?sort={sign}{field}" for field in fields for sign in ("", "-")), "/api/comparisons/c/c"]:
         port = free_port()
@@ -105,10 +106,10 @@ def main() -> None:
         print("Fifty clients that never pause, and never ask the same:")
         rates(bed, url, port, 2, 50, lambda number, turn: [f"campaigns/c/problems?q=x{number}-{turn}"], 0)
         coordinator.terminate()
-        ((jobs, trials, key),) = bed.sql(
-            "SELECT sum(done), sum(trials), (SELECT key FROM problems LIMIT 1) FROM tallies")
+        ((jobs, trials, key, target),) = bed.sql(
+            "SELECT sum(done), sum(trials), (SELECT key FROM problems LIMIT 1), min(target) FROM tallies")
         print(f"With {int(jobs):,} jobs and {int(trials):,} trials:")
-        time_calls(bed, key)
+        time_calls(bed, key, target)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,8 @@ def answers(shoal, export):
     """Each command's and route's JSON. It changes the database, which is a restored backup."""
     server = shoal.serve_http("--lease", "1h")
     web = Web(server.http)
-    parts = ("progress", "speedups", "problems", f"problems/{KEY}", "failures", "unsolved")
+    parts = ("progress", "speedups", "problems", f"problems/{KEY}", f"problems/{KEY}/trials/gfx90a68", "failures",
+             "unsolved")
     for route in ("campaigns", "campaigns/fleet", "sources", "comparisons/tuned/v1",
                   *(f"campaigns/fleet/{part}" for part in parts)):
         yield f"/api/{route}", web.get(*route.split("/"))

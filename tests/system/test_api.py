@@ -46,6 +46,23 @@ def test_a_campaign_with_any_name_is_as_the_commands_give_it(shoal, server, web)
         assert "no URL can hold" in shoal.submit([SMALL], name, status=2).stderr
 
 
+def test_a_jobs_trials_are_a_table_through_all_its_leases(shoal, server, web):
+    shoal.submit([SMALL], NAME, "--target", "gfx90a68", "--target", "sm90_132")
+    first = Caller(server.url).hello("first")
+    first.report(first.claim(), trial(1, time_ms=3), trial(2, time_ms=4, outcome="too_slow", message="too slow"))
+    first.ask("goodbye")
+    second = Caller(server.url).hello("second")
+    second.finish(second.claim(), trials=[trial(1, config="a=7", time_ms=5), trial(2, config="a=8", time_ms=1)])
+    path = ("campaigns", NAME, "problems", SMALL, "trials")
+    shown = shoal.json("show", NAME, SMALL)["jobs"][0]["trials"]
+    assert web.get(*path, "gfx90a68") == {
+        "total": 4, "rows": [row | {"number": number} for number, row in enumerate(shown, 1)]}
+    assert web.column("number", *path, "gfx90a68", sort="-time_ms", offset=1, limit=3) == [2, 1, 4]
+    assert [web.column("number", *path, "gfx90a68", q=q) for q in ("too slow", "second", "a=8")] == [[2], [3, 4], [4]]
+    assert web.get(*path, "sm90_132") == {"total": 0, "rows": []}
+    assert f"has no job for {SMALL} on t" in web.get(*path, "t", status=404)["error"]
+
+
 def test_a_filter_finds_costly_and_cheap_problems_among_many(shoal, server, web):
     shoal.submit([SMALL], "c", "--target", "gfx90a68")
     shoal.sql("INSERT INTO standings (campaign_id, occurrences, time_ms, key, target, solver)"

@@ -139,7 +139,11 @@ def test_names_and_messages_show_as_typed(shoal, server, page, live):
     page.click("#problems a")
     page.shows("#provenance dd", AGENT)
     assert page.texts("#trials .message") == [MESSAGE] and quote(NAME, safe="()") in page.fragment()
-    assert not page.texts("main :is(img, b, script)") and (live or page.requests() == [])
+    assert not page.texts("main :is(img, b, script)")
+    page.click("#trials th button", "ms")
+    page.click("#trials th[aria-sort=ascending] button")
+    page.lists("#trials td:first-child", ["2", "1", "3"])
+    assert any("/trials/gfx90a68?sort=-time_ms" in url for url in page.requests()) if live else page.requests() == []
 
 
 def test_the_report_of_a_release_compares_it_with_its_base(shoal, server, page):

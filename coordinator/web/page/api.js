@@ -67,20 +67,3 @@ function getUntil(superseded) {
         return recentAnswers.get(key)?.answer;
     };
 }
-
-/**
- * Filters, sorts and pages as the API does, for the rows that the page already has.
- * @template {Record<string, any>} Row
- * @param {Row[]} rows
- * @param {{q: string, sort: string, offset: number, limit: number}} query
- * @returns {Table<Row>}
- */
-function localTable(rows, {q, sort, offset, limit}) {
-    const found = rows.filter(row => !q || Object.values(row).some(value => value?.includes?.(q)));
-    const field = sort.replace(/^-/, "");
-    const direction = field === sort ? 1 : -1;
-    if (field)
-        found.sort(({[field]: a}, {[field]: b}) =>
-            Number(a == null) - Number(b == null) || direction * (Number(a > b) - Number(a < b)));
-    return {total: found.length, rows: found.slice(offset, offset + limit)};
-}

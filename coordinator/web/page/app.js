@@ -37,7 +37,7 @@ async function liveView(route, get) {
     if (section === "campaigns" && depth === 2)
         return campaignView(route, get, name);
     if (section === "campaigns" && depth === 4 && part === "problems")
-        return problemView(route, name, await get(["campaigns", name, "problems", key]));
+        return problemView(route, get, name, key);
     if (section === "releases" && depth === 1)
         return releasesView(route, get);
     return refusalView(new RequestError(404, "There is no such view"));

@@ -101,16 +101,26 @@ function dimensionsCard({dimensions = {}}) {
 }
 
 /**
+ * The job on the URL's target. Its trials are numbered through all its leases, as in the API's table of them.
+ * @param {Route} route
+ * @param {Problem} problem
+ * @returns {Job}
+ */
+function chosenJob(route, {jobs}) {
+    const job = jobs.find(({target}) => target === route.query.get("target")) ?? jobs[0];
+    return {...job, trials: job.trials.map((trial, index) => ({...trial, number: index + 1}))};
+}
+
+/**
  * @param {Route} route
  * @param {string} name of the source
  * @param {Problem | Result[]} shown what `shoal show --json` gives
+ * @param {Table<Trial>} trials
  * @returns {View}
  */
-function problemView(route, name, shown) {
+function problemContent(route, name, shown, trials) {
     const problem = asProblem(shown);
-    const found = problem.jobs.find(({target}) => target === route.query.get("target")) ?? problem.jobs[0];
-    // A trial's own number counts within one lease, and a job may have had several.
-    const job = {...found, trials: found.trials.map((trial, index) => ({...trial, number: index + 1}))};
+    const job = chosenJob(route, problem);
     const solvers = solversOf(job);
     const solver = solvers.find(item => item === route.query.get("solver")) ?? solvers[0];
     const result = job.results.find(item => item.solver === solver);
@@ -122,7 +132,6 @@ function problemView(route, name, shown) {
                            job.occurrences != null && `${counted(job.occurrences, "time")} in the list`);
     const tried = job.trials.length > 0;
     const charted = withEarlierWinners(job);
-    const trials = trialsLayout();
 
     return {title: problem.key, settled: !["queued", "running"].includes(job.state), content: [
         pageHeading(problem.key, {above: [!snapshot && link("#/campaigns", "Campaigns"), campaignLink(name)],
@@ -133,7 +142,20 @@ function problemView(route, name, shown) {
         resultsCard(problem, job),
         tried && parametersCard(charted, solver, solverChoice),
         result && provenanceCard(result, !tried && solverChoice),
-        tried && tableCard(route, trials, localTable(job.trials, tableQuery(route, trials))),
+        tried && tableCard(route, trialsLayout(), trials),
         dimensionsCard(problem),
     ]};
+}
+
+/**
+ * @param {Route} route
+ * @param {Get} get
+ * @param {string} name of the campaign
+ * @param {string} key
+ */
+async function problemView(route, get, name, key) {
+    const path = ["campaigns", name, "problems", key];
+    const problem = await get(path);
+    const trials = await get([...path, "trials", chosenJob(route, problem).target], tableQuery(route, trialsLayout()));
+    return problemContent(route, name, problem, trials);
 }

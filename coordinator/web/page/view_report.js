@@ -2,13 +2,22 @@
 "use strict";
 
 /**
+ * Filters, sorts and pages as the API does.
  * @template {Record<string, any>} Row
  * @param {Route} route
  * @param {TableLayout<Row>} layout
- * @param {Maybe<Table<Row>>} held
+ * @param {Maybe<{rows: Row[]}>} held
+ * @returns {Table<Row>}
  */
 function heldTable(route, layout, held) {
-    return localTable(held?.rows ?? [], tableQuery(route, layout));
+    const {q, sort, offset, limit} = tableQuery(route, layout);
+    const found = (held?.rows ?? []).filter(row => !q || Object.values(row).some(value => value?.includes?.(q)));
+    const field = sort.replace(/^-/, "");
+    const direction = field === sort ? 1 : -1;
+    if (field)
+        found.sort(({[field]: a}, {[field]: b}) =>
+            Number(a == null) - Number(b == null) || direction * (Number(a > b) - Number(a < b)));
+    return {total: found.length, rows: found.slice(offset, offset + limit)};
 }
 
 /**
@@ -53,8 +62,10 @@ function sourceContent(route, report) {
 function reportView(route, report) {
     const {source, status, comparison, details} = report;
     const key = route.path[3];
-    if (route.path.length === 4 && Object.hasOwn(details, key))
-        return problemView(route, source.name, details[key]);
+    if (route.path.length === 4 && Object.hasOwn(details, key)) {
+        const rows = chosenJob(route, asProblem(details[key])).trials;
+        return problemContent(route, source.name, details[key], heldTable(route, trialsLayout(), {rows}));
+    }
     if (route.path.length > 0)
         return refusalView(new RequestError(404, "This report does not hold that"));
     const changes = changesLayout();
