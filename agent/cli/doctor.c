@@ -1,5 +1,6 @@
 /* shoal-agent doctor. As in an agent, only children touch a runtime or a compiler, so a crash of one is a finding. */
 #include "agent/cli/commands.h"
+#include "agent/job/self_test.h"
 #include "agent/measure/measurer.h"
 #include "core/checkup.h"
 #include "core/folder.h"
@@ -7,8 +8,7 @@
 #include "kernels/registry.h"
 
 enum {
-    LIST_TIMEOUT_S = 120,
-    COORDINATOR_TRIES = 3,
+    COORDINATOR_TRIES = 3
 };
 
 // clang-format off
@@ -36,11 +36,10 @@ struct visit {
 /* It compiles, loads and runs the verifier's kernels and the probe. */
 static void check_device(const struct visit *visit, const char *name, enum health failed, const char *advice)
 {
-    static const char key[] = "16-10-10-3x3-16-8-8-2-0x0-1x1-1x1-0-NCHW-FP32-F";
     struct shoal_error error;
     struct problem problem;
     double ms = 0;
-    const struct shoal_operator *operation = registry_read_key(visit->registry, key, &problem, &error);
+    const struct shoal_operator *operation = registry_read_key(visit->registry, self_test_key, &problem, &error);
     struct measurer *measurer = operation ? measurer_new(&visit->children, visit->pool, NULL, name, 0, &error) : NULL;
     if (measurer)
         measurer_set_problem(measurer, operation, &problem);
@@ -63,7 +62,7 @@ static bool check_compiler(const struct visit *visit, enum shoal_device_kind kin
     return found;
 }
 
-/* `listed` is the measuring child's answer. Gives whether the vendor has GPUs here. */
+/* `listed` is measurer_survey's. Gives whether the vendor has GPUs here. */
 static bool check_vendor(const struct visit *visit, enum shoal_device_kind kind, const cJSON *listed)
 {
     const struct kind *vendor = &kinds[kind];
@@ -82,14 +81,10 @@ static bool check_vendor(const struct visit *visit, enum shoal_device_kind kind,
 static void check_devices(const struct visit *visit)
 {
     struct shoal_error error;
-    struct child *child = child_new(&visit->children, "measure");
-    SCOPED_FRAME request = frame_request("list", NULL);
-    SCOPED_FRAME reply = {0};
-    bool listed = child_call(child, &request, LIST_TIMEOUT_S, &reply, &error) == TRANSFER_DONE;
-    child_free(child);
+    g_autoptr(cJSON) listed = measurer_survey(&visit->children, &error);
     bool any_gpu = false;
     for (enum shoal_device_kind kind = SHOAL_HIP; listed && kind <= SHOAL_CUDA; kind++)
-        any_gpu |= check_vendor(visit, kind, reply.head);
+        any_gpu |= check_vendor(visit, kind, listed);
     if (!listed)
         checkup_add(visit->findings, "GPUs", HEALTH_BROKEN, "install the GPU's driver and runtime again", "%s",
                     error.text);

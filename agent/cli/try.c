@@ -30,12 +30,13 @@ static bool run(const struct options *options, const struct retrial_options *set
 {
     struct retrial retrial;
     struct registry *registry = registry_new((const char *const *)options->plugins, error);
-    bool ok = registry && subject_find(registry, options->arguments[0], options->solver, &retrial.subject, error) &&
-              retrial_run(&retrial, settings, error) && output_retrial(&retrial, options->json, error) &&
-              (retrial.measurement.outcome == OUTCOME_OK ||
-               shoal_fail(error, "the trial ended in %s", outcome_name(retrial.measurement.outcome)));
+    bool ran = registry && subject_find(registry, options->arguments[0], options->solver, &retrial.subject, error) &&
+               retrial_run(&retrial, settings, error);
+    if (ran)
+        output_retrial(&retrial, options->json);
     registry_free(registry);
-    return ok;
+    return ran && (retrial.measurement.outcome == OUTCOME_OK ||
+                   shoal_fail(error, "the trial ended in %s", outcome_name(retrial.measurement.outcome)));
 }
 
 enum exit_status command_try(const struct options *options, struct shoal_error *error)

@@ -5,7 +5,7 @@
 #include "kernels/plan.h"
 #include "kernels/space.h"
 
-static const char small_key[] = "16-10-10-3x3-16-8-8-2-0x0-1x1-1x1-0-NCHW-FP32-F";
+const char self_test_key[] = "16-10-10-3x3-16-8-8-2-0x0-1x1-1x1-0-NCHW-FP32-F";
 
 static bool try_config(const struct job_tools *tools, const struct shoal_solver *solver, const struct problem *problem,
                        const struct shoal_config *config, struct shoal_error *error)
@@ -49,7 +49,7 @@ static bool try_solver(const struct job_tools *tools, const char *name, const ch
 bool self_test_run(const struct tuning *tuning, struct shoal_error *error)
 {
     const char *built_in = tuning->toolchain->target.kind == SHOAL_CPU ? "cpu_gemm" : "gpu_fma";
-    if (!try_solver(tuning->tools, built_in, small_key, "", error))
+    if (!try_solver(tuning->tools, built_in, self_test_key, "", error))
         return fail_within(error, "it fails its self-test");
     const cJSON *name = NULL;
     cJSON_ArrayForEach (name, json_get(tuning->job, "solvers")) {

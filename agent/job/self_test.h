@@ -4,6 +4,9 @@
 
 #include "agent/job/tuning.h"
 
+/* A small problem that every device has a solver for. */
+extern const char self_test_key[];
+
 /* Verifies what every sound device gets right: a built-in solver's default config on a small problem, and the results
  * that the job reuses. */
 bool self_test_run(const struct tuning *tuning, struct shoal_error *error);

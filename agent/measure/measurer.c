@@ -40,22 +40,28 @@ static bool ask(struct child *child, const struct frame *request, double timeout
     return false;
 }
 
-char **measurer_list_gpus(const struct child_setup *setup, struct shoal_error *error)
+cJSON *measurer_survey(const struct child_setup *setup, struct shoal_error *error)
 {
     struct child *child = child_new(setup, "measure");
     SCOPED_FRAME request = frame_request("list", NULL);
     SCOPED_FRAME reply = {0};
     bool listed = ask(child, &request, open_timeout_s, &reply, error) || fail_within(error, "cannot look for GPUs");
     child_free(child);
-    if (!listed)
+    return listed ? g_steal_pointer(&reply.head) : NULL;
+}
+
+char **measurer_list_gpus(const struct child_setup *setup, struct shoal_error *error)
+{
+    g_autoptr(cJSON) survey = measurer_survey(setup, error);
+    if (!survey)
         return NULL;
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, json_get(reply.head, "reasons"))
+    cJSON_ArrayForEach (item, json_get(survey, "reasons"))
         log_debug("%s", cJSON_GetStringValue(item));
-    cJSON_ArrayForEach (item, json_get(reply.head, "unusable"))
+    cJSON_ArrayForEach (item, json_get(survey, "unusable"))
         log_warning("passing over the %s GPUs: %s", item->string, cJSON_GetStringValue(item));
-    cJSON_ArrayForEach (item, json_get(reply.head, "devices"))
+    cJSON_ArrayForEach (item, json_get(survey, "devices"))
         g_strv_builder_add(names, cJSON_GetStringValue(item));
     return g_strv_builder_end(names);
 }

@@ -22,6 +22,9 @@ enum measurer_status {
     MEASURER_DEVICE_FAILED,  /* nothing can, or the agent is stopping */
 };
 
+/* This host's GPUs: {devices: [name], reasons: {vendor: why it has none}, unusable: {vendor: why}}. */
+cJSON *measurer_survey(const struct child_setup *setup, struct shoal_error *error);
+
 /* The names of this host's usable GPUs, if any. Free it with g_strfreev. */
 char **measurer_list_gpus(const struct child_setup *setup, struct shoal_error *error);
 

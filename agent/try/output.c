@@ -1,6 +1,5 @@
 #include "agent/try/output.h"
 
-#include "core/error.h"
 #include "core/log.h"
 #include "kernels/space.h"
 
@@ -61,7 +60,7 @@ static void print_text(const cJSON *trial)
     print_lines(g_strchomp(text->str));
 }
 
-bool output_retrial(const struct retrial *retrial, bool json, struct shoal_error *error)
+void output_retrial(const struct retrial *retrial, bool json)
 {
     g_autoptr(cJSON) trial = describe(retrial);
     if (json) {
@@ -70,5 +69,4 @@ bool output_retrial(const struct retrial *retrial, bool json, struct shoal_error
     } else {
         print_text(trial);
     }
-    return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(error, "cannot write the output");
 }

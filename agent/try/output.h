@@ -4,6 +4,6 @@
 #include "agent/try/retrial.h"
 
 /* On stdout: what was tried and where, the outcome, and the time or the whole message. */
-bool output_retrial(const struct retrial *retrial, bool json, struct shoal_error *error);
+void output_retrial(const struct retrial *retrial, bool json);
 
 #endif

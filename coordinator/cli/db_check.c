@@ -105,7 +105,7 @@ static void check_export(const char *manifest, struct check *check)
     if (!paths)
         report_unreadable(manifest, cause.text, check);
     if (paths && check->findings == before && !check->json)
-        print_line("%s is in order: %u file%s", manifest, g_strv_length(paths), paths[1] ? "s" : "");
+        print_line("%s is in order: %u file%s", manifest, g_strv_length(paths), plural(g_strv_length(paths)));
     for (char **path = paths; path && *path; path++) {
         struct file_name name;
         if (file_name_read(*path, &name, &cause) && name.format != FILE_CSV)

@@ -105,11 +105,7 @@ static bool fill(struct store *store, const char *path, int stop, int *version, 
                           file,
                           NULL};
     return run(store, argv, stop, error) && migrate_read_version(store, version, error) &&
-           (*version > 0 || shoal_fail(error, "it is no backup of Shoal's")) &&
-           (*version <= migrate_newest() ||
-            shoal_fail(error, "it has schema version %d, and this Shoal knows only %d: use a newer Shoal", *version,
-                       migrate_newest())) &&
-           migrate(store, error);
+           (*version > 0 || shoal_fail(error, "it is no backup of Shoal's")) && migrate(store, error);
 }
 
 /* pg_restore has a connection of its own, so the unused schema stands aside until the outcome is known. The lock lasts

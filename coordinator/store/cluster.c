@@ -158,6 +158,7 @@ bool cluster_initialise(const struct cluster *cluster, int lock, int stop, struc
     if (!folder_remove(unfinished, error) || !cluster_spawn(cluster, argv, lock, &pid, error))
         return false;
     int status = 0;
+    /* A stop kills initdb, which is slow over SIGINT. The next try removes what it leaves. */
     pid_t ended = stop_await_child(stop, pid, &status);
     if (ended != pid || status != 0)
         return cluster_fail(cluster, "initdb failed", error);

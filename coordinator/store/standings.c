@@ -42,6 +42,11 @@ static char *page_sql(const char *rows, const char *order, const char *ties)
         rows, order, ties);
 }
 
+static bool is_costliest_first(const struct paging *paging)
+{
+    return !paging->sort || (g_str_equal(paging->sort, "total_ms") && paging->descending);
+}
+
 static char *order_of(const struct paging *paging)
 {
     const char *field = paging->sort ? paging->sort : "total_ms";
@@ -59,7 +64,7 @@ cJSON *standings_page(struct store *store, const cJSON *source, const struct pag
     const char *id = json_text(source, "id");
     g_autofree char *order = order_of(paging);
     /* A filter that many rows pass fills its page from the start of the index. */
-    if (kept && g_str_has_prefix(order, "total_ms + 0 DESC")) {
+    if (kept && *paging->filter && is_costliest_first(paging)) {
         g_autofree char *sql =
             page_sql("SELECT * FROM standings WHERE campaign_id = $1 ORDER BY total_ms DESC, arrival LIMIT 12000",
                      order, "arrival");
