@@ -30,7 +30,7 @@ def test_every_feature_is_verified_stored_and_exported(shoal):
     best = [result for result in results if result["best"]]
     assert [result["key"] for result in best] == keys
     target = results[0]["target"]
-    assert sorted(os.listdir(shoal.folder / "a/b")) == [f"{target}.csv", f"{target}.shoal", "manifest.json"]
+    assert set(os.listdir(shoal.folder / "a/b")) == {f"{target}.csv", f"{target}.shoal", "manifest.json"}
     rows = list(csv.DictReader((shoal.folder / f"a/b/{target}.csv").read_text().splitlines()))
     in_order = itemgetter("key", "solver")
     for result, row in zip(sorted(results, key=in_order), sorted(rows, key=in_order), strict=True):
