@@ -48,20 +48,25 @@ cJSON *results_show(struct store *store, const char *source, const char *key, st
 }
 
 /* A trial's own number counts within one lease, and a job may have had several. */
-cJSON *results_trials(struct store *store, const char *source, const char *key, const char *target,
-                      struct shoal_error *error)
+cJSON *results_trials(struct store *store, const cJSON *campaign, const char *key, const char *target,
+                      const struct paging *paging, struct shoal_error *error)
 {
-    g_autoptr(cJSON) problem = results_show(store, source, key, error);
-    cJSON *job = NULL;
-    cJSON_ArrayForEach (job, json_get(problem, "jobs"))
-        if (g_str_equal(json_text(job, "target"), target))
-            break;
-    if (problem && !job)
-        shoal_error_set(error, "\"%s\" has no job for %s on %s", source, key, target);
-    cJSON *trials = cJSON_DetachItemFromObjectCaseSensitive(job, "trials");
-    cJSON *trial = NULL;
-    int number = 0;
-    cJSON_ArrayForEach (trial, trials)
-        cJSON_SetNumberHelper(cJSON_GetObjectItemCaseSensitive(trial, "number"), ++number);
-    return trials;
+    static const char job_sql[] =
+        "SELECT id::text, (SELECT count(*) FROM trials WHERE job_id = jobs.id) FROM jobs"
+        " WHERE (campaign_id, problem_id, target) = ($1, (SELECT id FROM problems WHERE key = $2), $3)";
+    g_autoptr(cJSON) job = store_row(store, job_sql, PARAMETERS(json_text(campaign, "id"), key, target), error);
+    if (job && !json_get(job, "id"))
+        shoal_error_set(error, "\"%s\" has no job for %s on %s", json_text(campaign, "name"), key, target);
+    if (!json_get(job, "id"))
+        return NULL;
+    g_autofree char *sql =
+        g_strdup_printf("SELECT * FROM ("
+                        "    SELECT row_number() OVER (ORDER BY token, number) AS number, solver, config, outcome,"
+                        "           time_ms, message, agents.name AS agent, token::text AS lease"
+                        "    FROM trials JOIN agents ON agents.id = agent_id WHERE job_id = $1) AS trial"
+                        " WHERE strpos(solver, $4) > 0 OR strpos(config, $4) > 0 OR strpos(outcome, $4) > 0"
+                        "    OR strpos(message, $4) > 0 OR strpos(agent, $4) > 0"
+                        " ORDER BY %s %s NULLS LAST, number OFFSET $2 LIMIT $3",
+                        paging->sort ? paging->sort : "number", paging->descending ? "DESC" : "");
+    return paging_query(store, sql, json_text(job, "id"), paging, json_number(job, "count"), error);
 }

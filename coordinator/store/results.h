@@ -2,7 +2,7 @@
 #ifndef COORDINATOR_STORE_RESULTS_H
 #define COORDINATOR_STORE_RESULTS_H
 
-#include "coordinator/store/store.h"
+#include "coordinator/store/paging.h"
 
 /* As `shoal results --json` gives them: by target, then in the list's order, then fastest first. `target` may be NULL.
  */
@@ -11,8 +11,8 @@ cJSON *results_list(struct store *store, const char *source, const char *target,
 /* All that is known of one problem, as `shoal show --json` gives it. Fails when the source lacks the problem. */
 cJSON *results_show(struct store *store, const char *source, const char *key, struct shoal_error *error);
 
-/* Of one job, numbered in their order. Fails when the source has no such job. */
-cJSON *results_trials(struct store *store, const char *source, const char *key, const char *target,
-                      struct shoal_error *error);
+/* A page of one job's, numbered in their order. `campaign` is as sources_find gives it. Fails if it has no such job. */
+cJSON *results_trials(struct store *store, const cJSON *campaign, const char *key, const char *target,
+                      const struct paging *paging, struct shoal_error *error);
 
 #endif

@@ -54,8 +54,7 @@ static cJSON *read_problem(const struct asking *asking, struct shoal_error *erro
 static cJSON *read_trials(const struct asking *asking, struct shoal_error *error)
 {
     char *const *path = asking->question->path;
-    cJSON *trials = results_trials(asking->store, json_text(asking->campaign, "name"), path[4], path[6], error);
-    return rows_page_of_json(trials, false, asking->fields, asking->paging);
+    return results_trials(asking->store, asking->campaign, path[4], path[6], asking->paging, error);
 }
 
 static cJSON *read_failures(const struct asking *asking, struct shoal_error *error)

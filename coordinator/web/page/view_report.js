@@ -63,7 +63,8 @@ function reportView(route, report) {
     const {source, status, comparison, details} = report;
     const key = route.path[3];
     if (route.path.length === 4 && Object.hasOwn(details, key)) {
-        const rows = chosenJob(route, asProblem(details[key])).trials;
+        // The lease is not shown, so no filter may find it.
+        const rows = chosenJob(route, asProblem(details[key])).trials.map(trial => ({...trial, lease: ""}));
         return problemContent(route, source.name, details[key], heldTable(route, trialsLayout(), {rows}));
     }
     if (route.path.length > 0)
