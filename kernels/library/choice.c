@@ -12,6 +12,7 @@ struct question {
     const struct problem *problem;
     const struct constraints *constraints;
     struct choice *choice;
+    bool any_winner;
     bool damaged; /* a file is, and the error says how */
     struct shoal_error *error;
 
@@ -65,7 +66,7 @@ static void consider_entry(const struct perfdb_entry *entry, void *data)
     if ((question->outdated_ms > 0 && entry->time_ms > outrun * question->outdated_ms) ||
         !solver_applies(solver, question->problem, target) ||
         !config_is_valid(solver, question->problem->data, target, &pick.config, exact) ||
-        !(exact || precedents_accept(&question->precedents, question->reader, entry, &pick))) {
+        !(exact || question->any_winner || precedents_accept(&question->precedents, question->reader, entry, &pick))) {
         question->closed = !exact;
     } else if (take(question, solver, &pick.config)) {
         snprintf(choice->tuned_key, sizeof choice->tuned_key, "%s", entry->key);
@@ -146,11 +147,24 @@ static bool ask_solvers(const struct question *question)
                       question->constraints->deterministic ? " with SHOAL_DETERMINISTIC" : "");
 }
 
+static bool ask(struct question question)
+{
+    struct choice *choice = question.choice;
+    *choice = (struct choice){0};
+    problem_key(question.problem, choice->key);
+    bool read = ask_files(&question);
+    choice->passed_over = question.precedents.passed_over > 0;
+    return read && (choice->solver || ask_solvers(&question) || fail_within(question.error, "%s", choice->key));
+}
+
 bool choice_make(const struct shoal *shoal, const struct problem *problem, const struct constraints *constraints,
                  struct choice *choice, struct shoal_error *error)
 {
-    struct question question = {shoal, problem, constraints, choice, .error = error};
-    *choice = (struct choice){0};
-    problem_key(problem, choice->key);
-    return ask_files(&question) && (choice->solver || ask_solvers(&question) || fail_within(error, "%s", choice->key));
+    return ask((struct question){shoal, problem, constraints, choice, .error = error});
+}
+
+bool choice_make_tuned(const struct shoal *shoal, const struct problem *problem, const struct constraints *constraints,
+                       struct choice *choice, struct shoal_error *error)
+{
+    return ask((struct question){shoal, problem, constraints, choice, .any_winner = true, .error = error});
 }

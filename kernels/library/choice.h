@@ -13,6 +13,7 @@ struct choice {
     char key[SHOAL_KEY_SIZE], tuned_key[SHOAL_KEY_SIZE];
     float tuned_ms;
     bool outdated;
+    bool passed_over; /* a winner that is valid here, for not suiting the problem */
 };
 
 /* From what the public functions take. */
@@ -22,5 +23,10 @@ bool choice_constraints(size_t max_workspace, unsigned flags, struct constraints
 /* Clear `choice->plan` even when it fails. */
 bool choice_make(const struct shoal *shoal, const struct problem *problem, const struct constraints *constraints,
                  struct choice *choice, struct shoal_error *error);
+
+/* The same, but it passes over no winner. That is for a host that cannot compile a default, since files carry only the
+ * winners' code. */
+bool choice_make_tuned(const struct shoal *shoal, const struct problem *problem, const struct constraints *constraints,
+                       struct choice *choice, struct shoal_error *error);
 
 #endif

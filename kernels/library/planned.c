@@ -34,6 +34,21 @@ static void describe(struct shoal_planned *planned, bool compiled)
                                           .tensor_bytes = planned->tensor_bytes};
 }
 
+static bool load_code(struct shoal *shoal, const struct problem *problem, const struct constraints *constraints,
+                      struct shoal_planned *planned, bool *compiled, struct shoal_error *error)
+{
+    struct choice *choice = &planned->choice;
+    if (codes_bind(shoal->codes, &choice->plan, &planned->bound, compiled, error))
+        return true;
+    if (!choice->passed_over)
+        return false;
+    plan_clear(&choice->plan);
+    free(planned->bound.kernels);
+    planned->bound = (struct bound_plan){0};
+    return choice_make_tuned(shoal, problem, constraints, choice, error) &&
+           codes_bind(shoal->codes, &choice->plan, &planned->bound, compiled, error);
+}
+
 static bool prepare(struct shoal *shoal, const char *key, const struct constraints *constraints,
                     struct shoal_planned *planned, struct shoal_error *error)
 {
@@ -46,7 +61,7 @@ static bool prepare(struct shoal *shoal, const char *key, const struct constrain
     if (choice->origin == SHOAL_NEAREST || choice->origin == SHOAL_DEFAULT)
         misses_add(shoal->misses, choice->key);
     if (!signature_of(operation, problem.data, &planned->signature, error) ||
-        !codes_bind(shoal->codes, &choice->plan, &planned->bound, &compiled, error))
+        !load_code(shoal, &problem, constraints, planned, &compiled, error))
         return fail_within(error, "%s", choice->key);
     planned->device = shoal->device;
     describe(planned, compiled);

@@ -41,7 +41,7 @@ struct rival {
 static void note_rival(const struct perfdb_entry *entry, void *data)
 {
     struct rival *rival = data;
-    if (!entry->miopen && strcmp(entry->solver, rival->solver->name) == 0)
+    if (strcmp(entry->solver, rival->solver->name) == 0 && strcmp(entry->solver_version, rival->solver->version) == 0)
         rival->default_ms = entry->default_ms;
 }
 

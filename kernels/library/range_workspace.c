@@ -37,6 +37,26 @@ static void sizes_of_sample(const struct range *range, const int64_t *samples, i
     }
 }
 
+static void raise_to(size_t *bytes, struct choice *choice)
+{
+    *bytes = choice->plan.workspace > *bytes ? choice->plan.workspace : *bytes;
+    plan_clear(&choice->plan);
+}
+
+/* With the winner that a host without a compiler would take. */
+static bool cover(const struct shoal *shoal, const struct problem *problem, const struct constraints *constraints,
+                  size_t *bytes, struct shoal_error *error)
+{
+    struct choice choice;
+    bool chosen = choice_make(shoal, problem, constraints, &choice, error);
+    raise_to(bytes, &choice);
+    if (chosen && choice.passed_over) {
+        chosen = choice_make_tuned(shoal, problem, constraints, &choice, error);
+        raise_to(bytes, &choice);
+    }
+    return chosen;
+}
+
 bool shoal_range_workspace(struct shoal *shoal, const char *text, size_t max_workspace, unsigned flags, size_t *bytes,
                            struct shoal_error *error)
 {
@@ -54,14 +74,8 @@ bool shoal_range_workspace(struct shoal *shoal, const char *text, size_t max_wor
     for (int64_t number = count_samples(&range, samples); number-- > 0;) {
         int64_t sizes[RANGE_MOST_SPANS];
         struct problem problem;
-        struct choice choice;
         sizes_of_sample(&range, samples, number, sizes);
-        if (!range_problem_at(&range, sizes, &problem, error))
-            return false;
-        bool chosen = choice_make(shoal, &problem, &constraints, &choice, error);
-        *bytes = choice.plan.workspace > *bytes ? choice.plan.workspace : *bytes;
-        plan_clear(&choice.plan);
-        if (!chosen)
+        if (!range_problem_at(&range, sizes, &problem, error) || !cover(shoal, &problem, &constraints, bytes, error))
             return false;
     }
     return true;

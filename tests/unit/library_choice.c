@@ -1,4 +1,4 @@
-/* Which config libshoal chooses from its files, on the cpu with the test solvers of picky.c. */
+/* Which config libshoal chooses from its files, on the cpu with the test solvers of picky.c and fickle.c. */
 #include "core/folder.h"
 #include "tests/unit/library_fixture.h"
 
@@ -132,6 +132,24 @@ START_TEST(a_size_that_its_intervals_winner_does_not_fit_stays_in_the_range)
 }
 END_TEST
 
+START_TEST(a_winner_that_was_passed_over_serves_where_the_default_cannot_be_compiled)
+{
+    struct perfdb *db = new_db();
+    add_entry(db, "fickle:1", "fickle", "step=4,broken=0", 1)->default_ms = 1.1F;
+    perfdb_add_interval(db, &(struct perfdb_interval){"fickle:30 items=1:30", "items=1:30", "fickle:1"});
+    save_db(db);
+    struct shoal_error error;
+    struct shoal *shoal = open_on("cpu");
+    assert_choice(shoal, "fickle:9", "range fickle step=4");
+    assert_choice(shoal, "fickle:10", "default fickle step=2");
+    assert_choice(shoal, "fickle:30", "range fickle step=4");
+    size_t bytes = 0;
+    ASSERT_SUCCEEDS(shoal_range_workspace(shoal, "fickle:1 items=1:30", SHOAL_ANY_WORKSPACE, 0, &bytes, &error));
+    ck_assert_uint_eq(bytes, 12000);
+    shoal_close(shoal);
+}
+END_TEST
+
 START_TEST(a_damaged_file_gives_an_error_or_the_right_answer)
 {
     struct shoal_error error;
@@ -172,5 +190,6 @@ void add_library_choice(TCase *tests)
     tcase_add_test(tests, the_first_file_counts_and_constraints_pass_to_the_next_entry);
     tcase_add_test(tests, a_range_answers_for_each_size_and_gives_its_largest_workspace);
     tcase_add_test(tests, a_size_that_its_intervals_winner_does_not_fit_stays_in_the_range);
+    tcase_add_test(tests, a_winner_that_was_passed_over_serves_where_the_default_cannot_be_compiled);
     tcase_add_test(tests, a_damaged_file_gives_an_error_or_the_right_answer);
 }

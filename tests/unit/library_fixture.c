@@ -3,7 +3,8 @@
 #include "core/folder.h"
 #include "perfdb/shoal_writer.h"
 
-const char *const fixture_plugins[] = {PLUGINS "/picky.so", PLUGINS "/nms.so", PLUGINS "/nonzero.so", NULL};
+const char *const fixture_plugins[] = {PLUGINS "/picky.so", PLUGINS "/nms.so", PLUGINS "/nonzero.so",
+                                       PLUGINS "/fickle.so", NULL};
 
 char *fixture_folder;
 const char *fixture_files[4];
