@@ -39,12 +39,17 @@ def submit(bed: Testbed, name: str, first: int, count: int) -> float:
     return time.monotonic() - began
 
 
+def load_command(bed: Testbed, url: str, jobs: int, *access: object) -> list[str]:
+    """Stores the code object that the generator's results name."""
+    bed.sql("INSERT INTO kernels VALUES (repeat('0', 64), 'shoal-0', '', '', 0, 'code') ON CONFLICT DO NOTHING")
+    return [*map(str, [BUILD / "bin/load", url, min(jobs, AGENTS), jobs, *access])]
+
+
 def load(bed: Testbed, url: str, jobs: int, *access: object) -> tuple[float, float]:
     """Jobs and trials a second, of the rows that the database then has."""
-    bed.sql("INSERT INTO kernels VALUES (repeat('0', 64), 'shoal-0', '', '', 0, 'code') ON CONFLICT DO NOTHING")
     count = "SELECT (SELECT count(*) FROM jobs WHERE state = 'done'), (SELECT count(*) FROM trials)"
     (before,) = bed.sql(count)
-    seconds = float(subprocess.check_output([*map(str, [BUILD / "bin/load", url, AGENTS, jobs, *access])]))
+    seconds = float(subprocess.check_output(load_command(bed, url, jobs, *access)))
     (after,) = bed.sql(count)
     done, trials = (int(new) - int(old) for old, new in zip(before, after))
     assert done == jobs
@@ -105,7 +110,7 @@ def neighbours() -> None:
         with testbed() as (bed, _):
             submit(bed, "c", 0, size)
             _, url = bed.serve_and_wait()
-            subprocess.check_output([*map(str, [BUILD / "bin/load", url, min(size, AGENTS), size])])
+            load(bed, url, size)
             assert bed.sql("SELECT count(*) FROM lessons") == [[str(size)]]
             ((agent,),) = bed.sql("SELECT id FROM agents LIMIT 1")
             times = [ask_ms(url, agent, job) for (job,) in bed.sql("SELECT id FROM jobs ORDER BY random() LIMIT 200")]
@@ -127,7 +132,7 @@ def million() -> None:
         with testbed() as (bed, _):
             submit(bed, "c", 0, size)
             coordinator, url = bed.serve_and_wait()
-            busy = bed.start("load", BUILD / "bin/load", url, AGENTS, size - 90_000)
+            busy = bed.start("load", *load_command(bed, url, size - 90_000))
             under_load = []
             while busy.poll() is None:
                 under_load.append(status_ms(bed, "c"))
