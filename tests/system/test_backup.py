@@ -26,6 +26,7 @@ def test_a_backup_of_a_running_campaign_goes_on_in_another_server(shoal, postgre
     caller.finish(caller.claim())
     shoal.run("release", "create", "v1", "--from", "other")
     running = caller.claim()
+    eventually(lambda: shoal.sql("SELECT 1 FROM milestones WHERE trials = 2"), "the coordinator has no more to note")
     before = contents(shoal.sql)
     assert shoal.json("backup", "b") == {"path": "b", "schema": shoal.json("--version")["schema"]}
     assert stat.S_IMODE((shoal.folder / "b").stat().st_mode) == 0o600
