@@ -11,7 +11,7 @@
     "tile_m=" #m ",tile_n=" #n ",tile_k=64,consumers=" #consumers ",residents=1,boxes=2,split=0"
 #define GENERAL "tile_m=128,tile_n=128,tile_k=32,waves_m=2,waves_n=2,stages=4,split=0"
 
-static const struct {
+static const struct example {
     struct {
         const char *key, *solver, *config;
         float time_ms, default_ms;
@@ -38,17 +38,19 @@ static const struct {
      "gpu_gemm " GENERAL},
 };
 
-START_TEST(a_winner_serves_a_problem_that_is_alike_or_after_a_clear_win)
+/* The entries of the solver `outdated` are of another version. */
+static void assert_example(const struct example *example, const char *outdated)
 {
     struct shoal_error error;
     struct device device = {0};
     struct shoal shoal = {.device = &device, .registry = registry_new(NULL, &error)};
     struct perfdb *db = perfdb_new("sm90_132");
-    for (int i = 0; i < 2 && cases[_i].entries[i].key; i++) {
-        struct perfdb_entry *entry = add_entry(db, cases[_i].entries[i].key, cases[_i].entries[i].solver,
-                                               cases[_i].entries[i].config, cases[_i].entries[i].time_ms);
-        entry->default_ms = cases[_i].entries[i].default_ms;
-        entry->solver_version = registry_solver(shoal.registry, entry->solver)->version;
+    for (int i = 0; i < 2 && example->entries[i].key; i++) {
+        struct perfdb_entry *entry = add_entry(db, example->entries[i].key, example->entries[i].solver,
+                                               example->entries[i].config, example->entries[i].time_ms);
+        entry->default_ms = example->entries[i].default_ms;
+        if (g_strcmp0(entry->solver, outdated) != 0)
+            entry->solver_version = registry_solver(shoal.registry, entry->solver)->version;
     }
     save_db(db);
     struct problem problem;
@@ -56,17 +58,32 @@ START_TEST(a_winner_serves_a_problem_that_is_alike_or_after_a_clear_win)
     ASSERT_SUCCEEDS(target_read("sm90_132", &device.target, &error) &&
                     catalogue_open(&shoal.catalogue, "sm90_132", fixture_files, &error) &&
                     (shoal.neighbours = neighbours_new(&shoal.catalogue, shoal.registry, &error)) &&
-                    registry_read_key(shoal.registry, cases[_i].key, &problem, &error) &&
+                    registry_read_key(shoal.registry, example->key, &problem, &error) &&
                     choice_make(&shoal, &problem, &(struct constraints){SIZE_MAX, false}, &choice, &error));
     char config[CONFIG_TEXT_SIZE];
     config_write(choice.solver, &choice.config, config);
     g_autofree char *got = g_strjoin(" ", choice.solver->name, config, NULL);
-    ck_assert_int_eq(choice.origin, cases[_i].expected ? SHOAL_NEAREST : SHOAL_DEFAULT);
-    ck_assert_str_eq(got, cases[_i].expected ? cases[_i].expected : "sm90_gemm " TILES(256, 128, 2));
+    ck_assert_int_eq(choice.origin, example->expected ? SHOAL_NEAREST : SHOAL_DEFAULT);
+    ck_assert_str_eq(got, example->expected ? example->expected : "sm90_gemm " TILES(256, 128, 2));
     plan_clear(&choice.plan);
     neighbours_free(shoal.neighbours);
     catalogue_close(&shoal.catalogue);
     registry_free(shoal.registry);
+}
+
+START_TEST(a_winner_serves_a_problem_that_is_alike_or_after_a_clear_win)
+{
+    assert_example(&cases[_i], NULL);
+}
+END_TEST
+
+START_TEST(the_time_of_a_rivals_other_version_does_not_count)
+{
+    const struct example example = {
+        {{LAYER(64), "gpu_gemm", GENERAL, 1, 2}, {LAYER(64), "sm90_gemm", TILES(128, 64, 2), 1.05F, 1.1F}},
+        LAYER(135),
+        "gpu_gemm " GENERAL};
+    assert_example(&example, "sm90_gemm");
 }
 END_TEST
 
@@ -74,4 +91,5 @@ void add_precedents(TCase *tests)
 {
     tcase_add_checked_fixture(tests, make_folder, remove_folder);
     tcase_add_loop_test(tests, a_winner_serves_a_problem_that_is_alike_or_after_a_clear_win, 0, COUNT(cases));
+    tcase_add_test(tests, the_time_of_a_rivals_other_version_does_not_count);
 }
