@@ -11,3 +11,11 @@ char *pins_text(const cJSON *target)
     g_string_append(text, json_text(target, "compiler"));
     return g_string_free(text, FALSE);
 }
+
+char *pins_summary(const cJSON *target)
+{
+    const int count = cJSON_GetArraySize(json_get(target, "solvers"));
+    if (count <= 2)
+        return pins_text(target);
+    return g_strdup_printf("pinned to %d solvers and %s", count, json_text(target, "compiler"));
+}

@@ -54,7 +54,7 @@ static bool print_status(const struct invocation *invocation, const cJSON *statu
     putchar('\n');
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(status, "targets")) {
-        g_autofree char *pins = pins_text(target);
+        g_autofree char *pins = pins_summary(target);
         print_line("%s: %s", json_text(target, "target"), pins);
         print_obstacle(status, target, false);
     }

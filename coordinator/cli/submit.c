@@ -25,7 +25,7 @@ bool command_submit(const struct invocation *invocation, struct shoal_error *err
     print_line("%s campaign %s", json_flag(campaign, "created") ? "Submitted" : "There is already this", options->name);
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(campaign, "targets")) {
-        g_autofree char *pins = pins_text(target);
+        g_autofree char *pins = pins_summary(target);
         print_line("  %s: %.0f job%s; %s", json_text(target, "target"), json_number(target, "jobs"),
                    plural(json_number(target, "jobs")), pins);
     }

@@ -84,7 +84,7 @@ static cJSON *submit_for(const struct invocation *invocation, const struct local
     cJSON *campaign = name ? submit(invocation->store, &submission, error) : NULL;
     const cJSON *target = NULL;
     cJSON_ArrayForEach (target, json_get(campaign, "targets")) {
-        g_autofree char *pins = pins_text(target);
+        g_autofree char *pins = pins_summary(target);
         log_info("%s campaign %s: %.0f job%s on %s; %s", json_flag(campaign, "created") ? "starting" : "resuming", name,
                  json_number(target, "jobs"), plural(json_number(target, "jobs")), json_text(target, "target"), pins);
     }

@@ -65,6 +65,14 @@ def test_only_agents_that_match_the_pins_get_jobs(shoal, url):
     assert newer.claim()["campaign"] == "d"
 
 
+def test_many_pins_are_counted_in_text_and_listed_in_json(shoal, url):
+    versions = {"r": "1", "s": "2", "t": "3"}
+    Caller(url).hello(solvers=versions)
+    for printed in shoal.submit([SMALL]).stdout, shoal.run("status", "c").stdout:
+        assert "pinned to 3 solvers and a compiler\n" in printed
+    assert shoal.json("status", "c")["targets"][0]["solvers"] == versions
+
+
 def test_only_agents_that_have_the_operator_get_its_jobs(shoal, url):
     shoal.submit(["product:100"], "c", "--plugin", PLUGIN, "--target", "gfx90a68")
     assert Caller(url).hello("plain").claim() is None
