@@ -18,6 +18,17 @@ class Browser:
         self.driver.get("about:blank")
         self.driver.get(url)
 
+    @contextmanager
+    def looking(self, width, scheme):
+        send = self.driver.execute_cdp_cmd
+        send("Emulation.setDeviceMetricsOverride", dict(width=width, height=800, deviceScaleFactor=1, mobile=False))
+        send("Emulation.setEmulatedMedia", dict(features=[dict(name="prefers-color-scheme", value=scheme)]))
+        try:
+            yield
+        finally:
+            send("Emulation.clearDeviceMetricsOverride", {})
+            send("Emulation.setEmulatedMedia", dict(features=[]))
+
     def script(self, text, *arguments):
         return self.driver.execute_script(text, *arguments)
 

@@ -1,5 +1,7 @@
 """The dashboard and the report, in a browser."""
 
+import re
+import signal
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -106,6 +108,38 @@ def test_each_view_is_reached_by_clicking_and_by_its_url(shoal, server, page):
         page.shows(*sign)
     page.open(server.http + "#/nowhere")
     page.shows("h1", "Not found")
+
+
+def test_each_view_fits_a_narrow_window_in_light_and_dark(shoal, server, page):
+    def brightness(part):
+        colour = page.script("return getComputedStyle(document.body)[arguments[0]]", part)
+        return sum(map(int, re.findall(r"\d+", colour))) / 3
+
+    caller = Caller(server.url).hello()
+    for name, time_ms in (("old", 4), ("new", 1)):
+        (key,) = tune(shoal, caller, name, [time_ms])
+        shoal.run("release", "create", f"{name}-release", "--from", name)
+    views = {"campaigns": "#campaigns a", "campaigns/new": "#problems a", "fleet": "#devices .name",
+             f"campaigns/new/problems/{key}": "#parameters canvas", "releases": "#changes td"}
+    for scheme, bright, dim in (("light", "backgroundColor", "color"), ("dark", "color", "backgroundColor")):
+        with page.looking(380, scheme):
+            for path, sign in views.items():
+                page.open(f"{server.http}#/{path}")
+                page.shows(sign)
+                eventually(lambda: page.script("return document.documentElement.scrollWidth") <= 380, f"{path} fits")
+                assert brightness(bright) > 200 and brightness(dim) < 50, (scheme, path)
+
+
+def test_a_view_says_that_it_is_loading(server, page):
+    page.open(server.http)
+    page.shows(".empty", "There is no campaign yet")
+    server.send_signal(signal.SIGSTOP)
+    try:
+        page.click("#navigation a", "Fleet")
+        page.shows(".loading[role=status]", "Loading…")
+    finally:
+        server.send_signal(signal.SIGCONT)
+    page.lists(".loading", [])
 
 
 def test_a_winner_that_this_job_never_tried_is_in_its_charts(shoal, server, page):
